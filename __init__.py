@@ -1,0 +1,1 @@
+"""Causelog: the audit ledger for AI on-call diagnosis."""

@@ -1,0 +1,1 @@
+"""The causelog command: reads settings and wires everything."""

@@ -1,0 +1,1 @@
+"""Synthetic examples that ship with the package."""

@@ -1,0 +1,1 @@
+"""The event-sourced application, and all the SQL."""

@@ -1,0 +1,1 @@
+"""Background followers of the ledger."""
