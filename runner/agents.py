@@ -1,0 +1,164 @@
+"""The one interface of the agents, whether a playbook or a model drives them.
+
+An agent knows only the arguments that it is given here, and all of them are masked. It writes drafts: the fields of a
+step, as JSON in the contract's camelCase. The runner adds what it owns (`type`, `run`, `scenario`, `id`, `at` and the
+fields named below), overwriting the agent's, and the ledger judges the step. A rejected draft goes to `repair`.
+
+The runner interrupts an agent by cancelling its coroutine, so an agent must await, never block. After an interruption,
+or an `AgentError`, the only call that may still come is the Evidence Agent's `handoff`.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from ..domain.verdict import Violation
+from ..providers.base import Series, TaggedRequest
+
+Json = dict[str, Any]
+
+
+class AgentError(Exception):
+    """The agent could not answer. The message is recorded."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`producer` and `usage` have the contract's fields, and go on the step as they are."""
+
+    body: Json
+    producer: Json = field(default_factory=dict[str, Any])
+    usage: Json = field(default_factory=dict[str, Any])
+
+
+@dataclass(frozen=True)
+class Incident:
+    """What was reported. `now` is the cutoff or, with none, the run's start: nothing later may be asked for."""
+
+    now: datetime
+    ticket: str | None = None
+    context: str | None = None
+    alert: Json | None = None
+    since: datetime | None = None  # when the alert began to fire, if that is known
+    gaps: tuple[str, ...] = ()  # what is missing from the ticket's text
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the Router chooses from. It sees names and alerts, never samples."""
+
+    providers: Mapping[str, frozenset[str]]  # the operations of each, by name
+    targets: Sequence[Json]  # auto-discovery: the firing alerts to route, as in an `alerts` report, with `provider`
+    firing: Sequence[Json]  # every other firing alert, in the same shape; never a target beside a payload
+    earlier_routes: Sequence[Json]  # in a rerun, the routes of the original
+    labels: Callable[[str, Series], Awaitable[list[dict[str, str]]]]  # a provider's label sets; none if it cannot say
+
+
+class Query(BaseModel):
+    """One planned request. Its report becomes `scenarios/<scenario>/compact/<id>.json`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, populate_by_name=True)
+
+    id: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")
+    request: TaggedRequest
+    dependency_label: str | None = Field(
+        default=None, description="For a query of dependencies: the result's label that names them."
+    )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A batch of queries. With `more`, the agent is asked again in the same round, once it has the results."""
+
+    queries: Sequence[Query]
+    more: bool = False
+    usage: Json = field(default_factory=dict[str, Any])  # added to that of the round's handoff
+
+
+@dataclass(frozen=True)
+class Result:
+    """What the executor made of a query. `status` is the contract's coverage status, and final."""
+
+    query_id: str
+    operation: str
+    status: str
+    ref: str | None = None
+    report: Json | None = None
+    error: Json | None = None  # {code, message, queryId, terminal}
+
+
+@dataclass(frozen=True)
+class Objective:
+    round: int
+    question: str
+    stop_condition: str
+
+
+class Author(Protocol):
+    async def repair(self, draft: Draft, violations: Sequence[Violation]) -> Draft:
+        """Write a rejected draft again."""
+        ...
+
+
+class Router(Author, Protocol):
+    async def route(self, incident: Incident, survey: Survey) -> Sequence[Draft]:
+        """`route` steps: role, entity, timeWindow, provider, tier?, alert?. The runner owns deadline and attempt."""
+        ...
+
+    async def reconcile(self, scenarios: Sequence[Json]) -> Draft:
+        """The `reconciliation`. Each scenario is {scenario, route, status, humanRequired, decision, observations,
+        boundedFailures}, where `decision` is its last accepted packet, or None after a reserve."""
+        ...
+
+
+class DiagnosticAgent(Author, Protocol):
+    """One for each scenario, kept through its rounds. It is offline: it sees handoffs, never a provider or a report."""
+
+    async def ask(self) -> Draft:
+        """The `question`."""
+        ...
+
+    async def decide(self, handoff: Json, rounds_left: int) -> Draft:
+        """The `packet`, given the round's accepted handoff."""
+        ...
+
+
+class EvidenceAgent(Author, Protocol):
+    """One for each scenario. It is never shown a packet, or the schema of one."""
+
+    async def plan(self, objective: Objective, results: Sequence[Result]) -> Plan:
+        """The next batch. `results` are those of this round so far; in round 1 they begin with the attachments.
+
+        Every selector of a metric query must name the route's instance, if it has one, or a dependency that a query
+        with `dependency_label` has shown. A query that ends in a comparison (`x > 0`) can prove absence.
+        """
+        ...
+
+    async def handoff(self, objective: Objective, results: Sequence[Result]) -> Draft:
+        """The `handoff`: lifecycle, summary, facts, gaps, meta?. At the evidence deadline it is asked for once, with
+        the results so far. The runner owns round, attempt, timeWindow, queryCoverage, acquisitionErrors, artifactRefs.
+        """
+        ...
+
+
+class ResponseAgent(Author, Protocol):
+    async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
+        """The `response`, in wording only. `scenarios` are those of `Router.reconcile`, with their statuses revised.
+        `related` names other firing alerts, which may appear only in `relatedRisks`."""
+        ...
+
+
+class Agents(Protocol):
+    """Makes fresh agents. `route` is the scenario's accepted `route` step. Runs on several threads may share it."""
+
+    def router(self) -> Router: ...
+
+    def diagnostic(self, incident: Incident, route: Json) -> DiagnosticAgent: ...
+
+    def evidence(self, route: Json, operations: frozenset[str]) -> EvidenceAgent: ...
+
+    def responder(self, incident: Incident) -> ResponseAgent: ...
