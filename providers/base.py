@@ -120,6 +120,7 @@ class SlowQuery(RangeRequest):
     instance: Text | None = None
     digest: Text | None = None
     text: Text | None = None
+    finished_by: Time | None = None  # records that finish later are left out; the executor sets it to the cutoff
     limit: int = Field(default=20, ge=1, le=100)
     handoff_fields: tuple[Text, ...] = Field(default=(), max_length=MAX_HANDOFF_FIELDS)
 

@@ -60,10 +60,10 @@ def _series(request: MetricRange, row: Any) -> dict[str, Any] | None:
 
 
 def _baseline(points: Sequence[Point]) -> dict[str, Any]:
-    """`spread` is a standard deviation that outliers do not move; `low` and `high` leave out 1% at each end."""
+    """`spread` is a standard deviation that outliers do not move; `low` and `high` leave out 5% at each end."""
     values = sorted(value for _, value in points)
     median = statistics.median(values)
-    tail = len(values) // 100
+    tail = len(values) // 20
     return {
         "start": iso(points[0][0]),
         "end": iso(points[-1][0]),

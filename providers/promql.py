@@ -1,0 +1,79 @@
+"""Just enough of PromQL to see which series an expression reads, and to put a name safely into one."""
+
+import json
+import re
+from dataclasses import dataclass
+
+_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`"""
+_BRACES = rf"""\{{(?:{_STRING}|[^{{}}"'`])*\}}"""
+_NAME = r"[a-zA-Z_:][\w:]*"
+_TOKEN = re.compile(
+    rf"""{_STRING} | \#[^\n]* | \[[^\]]*\] | \d[\w.]*
+    | (?i:by|without|on|ignoring|group_left|group_right)\s*\([^)]*\)
+    | {_NAME}(?=\s*\(|\s+(?i:by|without)\s*\()
+    | (?i:and|or|unless|bool|offset|atan2|inf|nan|group_left|group_right)(?![\w:])
+    | (?P<selector>(?P<metric>{_NAME})(?:\s*{_BRACES})?|{_BRACES})""",
+    re.VERBOSE,
+)
+_MATCHER = re.compile(rf"(\w+|{_STRING})\s*(=~|!~|!=|=)\s*({_STRING})")
+_FILTER = re.compile(r"(.+?)(?:[<>]=?|[!=]=)\s*-?[\d.]+(?:e-?\d+)?\s*", re.DOTALL)
+_REGEX_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+
+
+@dataclass(frozen=True)
+class Matcher:
+    label: str
+    operator: str
+    value: str
+
+    def names(self) -> set[str] | None:
+        """The only values that it lets through, or None if it is open-ended."""
+        if self.operator == "=":
+            return {self.value}
+        if self.operator != "=~" or re.search(r"[+*?()\[\]{}^$]|\\\w", re.sub(r"\\\W", "", self.value)):
+            return None
+        return {re.sub(r"\\(.)", r"\1", name) for name in re.findall(r"(?:\\.|[^|\\])+", self.value)}
+
+
+@dataclass(frozen=True)
+class Selector:
+    text: str
+    span: tuple[int, int]
+    metric: str | None
+    matchers: tuple[Matcher, ...]
+
+
+def selectors(query: str) -> list[Selector]:
+    return [
+        Selector(token["selector"], token.span(), token["metric"], _matchers(token["selector"]))
+        for token in _TOKEN.finditer(query)
+        if token["selector"]
+    ]
+
+
+def moves_in_time(query: str) -> bool:
+    """Whether `@` or a negative `offset` could make it read later than the range that it is asked for."""
+    code = re.sub(rf"{_STRING}|#[^\n]*", " ", query)
+    return bool(re.search(r"@|\boffset\b(?!\s*\d\w*)", code, re.IGNORECASE))
+
+
+def unfiltered(query: str) -> str | None:
+    """`x` for `x > 0`: the expression whose samples a final comparison filters."""
+    found = _FILTER.fullmatch(query)
+    return found[1].strip() if found else None
+
+
+def any_of(names: list[str]) -> str:
+    """What goes between the quotes of `label=~"..."` to match exactly these values."""
+    pattern = "|".join(_REGEX_SPECIAL.sub(r"\\\g<0>", name) for name in names)
+    return json.dumps(pattern, ensure_ascii=False)[1:-1]
+
+
+def _matchers(selector: str) -> tuple[Matcher, ...]:
+    return tuple(Matcher(_unquoted(label), op, _unquoted(value)) for label, op, value in _MATCHER.findall(selector))
+
+
+def _unquoted(text: str) -> str:
+    if text[0] in "\"'":
+        return re.sub(r"""\\([\\"'])""", r"\1", text[1:-1])
+    return text.strip("`")
