@@ -1,0 +1,50 @@
+"""Events about the ledger itself, and the decisions on holding and erasing a run."""
+
+from .aggregates import Diagnosis
+from .errors import Conflict, Erased, UserError
+from .events import Event, HoldPlaced, HoldReleased, RunErased
+from .masking import mask_text
+from .values import given
+
+
+class StepsExported(Event):
+    run_key: str | None = None
+    """None for every run."""
+
+
+class KeyRotated(Event):
+    retired: str
+    verifier_key: str
+
+
+class RestoreAccepted(Event):
+    """The operator let sealing go on from a log that does not extend the last seal."""
+
+    reason: str
+    abandoned_seal: str
+
+
+def stated(reason: str) -> str:
+    """An operator's reason, fit for the log."""
+    if not given(reason) or len(reason) > 2000:
+        raise UserError("Give a reason of 1 to 2,000 characters.")
+    return mask_text(reason.encode("utf-8", "replace").decode())
+
+
+def place_hold(diagnosis: Diagnosis, reason: str) -> HoldPlaced:
+    if diagnosis.run.erasure is not None:
+        raise Erased("This run was erased, so there is nothing left to hold.")
+    return HoldPlaced(reason=stated(reason))
+
+
+def release_hold(diagnosis: Diagnosis, reason: str) -> HoldReleased:
+    if diagnosis.run.hold is None:
+        raise Conflict("This run is not on hold, so there is nothing to release.")
+    return HoldReleased(reason=stated(reason))
+
+
+def erase(diagnosis: Diagnosis, reason: str) -> RunErased | None:
+    """None if the run is erased already."""
+    if diagnosis.run.hold is not None:
+        raise Conflict(f"This run is on hold ({diagnosis.run.hold}). Release the hold before erasing it.")
+    return RunErased(reason=stated(reason)) if diagnosis.run.erasure is None else None

@@ -1,0 +1,64 @@
+"""An event with what the ledger adds to it, and the opaque keys under which it is filed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from typing import NamedTuple
+
+from .events import CheckpointWritten, Event, ScenarioAborted
+
+RUN = "run:"
+_RUN_KEY = re.compile(r"run:[0-9a-f]{32}")
+
+# Senders that are no token.
+IMPORT = "import"
+LOCAL = "local"
+
+
+class Recorded(NamedTuple):
+    position: int
+    """In the whole log, from 1."""
+    subject: str
+    """The key of the run, or of another aggregate."""
+    number: int
+    """Within the subject, from 1, with no gaps."""
+    originator_id: str
+    """The stream: the subject itself, or one of a run's scenarios."""
+    originator_version: int
+    topic: str
+    recorded_at: str
+    sender: str
+    event: Event
+
+
+def key_of(kind: str, name: str) -> str:
+    """A key that holds none of the name's text, so it can outlive an erasure."""
+    return f"{kind}:{_digest(name)}"
+
+
+def run_key(run: str) -> str:
+    return key_of("run", run)
+
+
+def is_run_key(text: str) -> bool:
+    return _RUN_KEY.fullmatch(text) is not None
+
+
+def stream_key(subject: str, scenario: str | None) -> str:
+    return subject if scenario is None else f"{subject}/{_digest(subject + scenario)[:16]}"
+
+
+def _digest(name: str) -> str:
+    return sha256(name.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def whole_steps(history: Iterable[Recorded]) -> Iterator[list[Recorded]]:
+    """Each event together with those that it caused."""
+    group: list[Recorded] = []
+    for recorded in history:
+        if group and type(recorded.event) not in (CheckpointWritten, ScenarioAborted):
+            yield group
+            group = []
+        group.append(recorded)
+    if group:
+        yield group

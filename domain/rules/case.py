@@ -1,0 +1,61 @@
+"""What a rule is given, and how rules are listed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from ..aggregates import Diagnosis, Scenario
+from ..packet import Claim, Decision
+from ..policy import Policy
+from ..steps import Step
+from ..support import Support
+from ..verdict import Violation
+
+Violations = Iterator[Violation]
+
+
+class Case:
+    """A well-shaped step, with the state and the policy that it is judged against."""
+
+    def __init__(self, diagnosis: Diagnosis, step: Step, policy: Policy, at: str | None) -> None:
+        self.diagnosis = diagnosis
+        self.run = diagnosis.run
+        self.step = step
+        self.policy = policy
+        self.at = at
+
+    @property
+    def scenario(self) -> Scenario:
+        """Only for content rules, which run after the order stage has found the route."""
+        return self.diagnosis.scenarios[vars(self.step)["scenario"]]
+
+    @cached_property
+    def support(self) -> Support:
+        assert isinstance(self.step, Decision)
+        return Support(self.scenario, self.step)
+
+
+Rule = Callable[[Any, Case], Iterable[Violation]]
+AnyRule = TypeVar("AnyRule", bound=Rule)
+
+
+class Rules:
+    """One group of rules, by the type of step that they judge."""
+
+    def __init__(self) -> None:
+        self.by_step: dict[type[Step], list[Rule]] = {}
+
+    def on(self, *shapes: type[Step]) -> Callable[[AnyRule], AnyRule]:
+        def listed(rule: AnyRule) -> AnyRule:
+            for shape in shapes:
+                self.by_step.setdefault(shape, []).append(rule)
+            return rule
+
+        return listed
+
+
+def claims(decision: Decision) -> Iterator[tuple[str, Claim]]:
+    """Each claim with its path."""
+    for field, listed in (("observations", decision.observations), ("counterEvidence", decision.counter_evidence)):
+        for index, claim in enumerate(listed):
+            yield f"{field}[{index}]", claim

@@ -1,0 +1,108 @@
+"""Evidence: a handoff belongs to its round, cites canonical refs and keeps the executor's coverage."""
+
+from collections.abc import Iterator
+
+from ..coverage import Coverage, after_handoff
+from ..policy import Policy
+from ..steps import CoverageEntry, Handoff, Query
+from ..values import excerpt
+from ..verdict import Violation
+from .case import Case, Rules, Violations
+
+rules = Rules()
+
+
+def _refs(handoff: Handoff) -> Iterator[tuple[str, str]]:
+    for number, fact in enumerate(handoff.facts):
+        for index, ref in enumerate(fact.refs):
+            yield f"facts[{number}].refs[{index}]", ref
+    for index, entry in enumerate(handoff.query_coverage):
+        if entry.ref is not None:
+            yield f"queryCoverage[{index}].ref", entry.ref
+    for index, ref in enumerate(handoff.artifact_refs):
+        yield f"artifactRefs[{index}]", ref
+
+
+def without_pseudo_refs(handoff: Handoff, policy: Policy) -> Handoff:
+    if not any(policy.is_pseudo(ref) for _, ref in _refs(handoff)):
+        return handoff
+
+    def kept(refs: list[str]) -> list[str]:
+        return [ref for ref in refs if not policy.is_pseudo(ref)]
+
+    facts = [fact.model_copy(update={"refs": kept(fact.refs)}) for fact in handoff.facts]
+    coverage = [entry.model_copy(update={"ref": _real_ref(entry, policy)}) for entry in handoff.query_coverage]
+    changes = {"facts": facts, "query_coverage": coverage, "artifact_refs": kept(handoff.artifact_refs)}
+    return handoff.model_copy(update=changes)
+
+
+def _real_ref(entry: CoverageEntry, policy: Policy) -> str | None:
+    return None if entry.ref is None or policy.is_pseudo(entry.ref) else entry.ref
+
+
+def _not_canonical(path: str, ref: str, scenario: str, policy: Policy) -> Violation:
+    pattern = policy.ref_glob.replace("{scenario}", scenario[:80])
+    message = f"{excerpt(ref)} is not a canonical ref. Cite a compact report of this scenario: {pattern}"
+    return Violation("diagnostic_artifactrefs_invalid", path, message)
+
+
+@rules.on(Query)
+def query_ref_invalid(query: Query, case: Case) -> Violations:
+    if query.ref is not None and not case.policy.is_canonical(query.ref, query.scenario):
+        yield _not_canonical("ref", query.ref, query.scenario, case.policy)
+
+
+@rules.on(Handoff)
+def handoff_refs_invalid(handoff: Handoff, case: Case) -> Violations:
+    policy, known = case.policy, set(case.scenario.known_refs)
+    for path, ref in _refs(handoff):
+        if ref in known or policy.is_pseudo(ref) or policy.is_canonical(ref, handoff.scenario):
+            known.add(ref)
+        else:
+            yield _not_canonical(path, ref, handoff.scenario, policy)
+
+
+@rules.on(Handoff)
+def fact_without_canonical_ref(handoff: Handoff, case: Case) -> Violations:
+    policy = case.policy
+    for index, fact in enumerate(handoff.facts if handoff.lifecycle == "complete" else ()):
+        kept = (ref for ref in fact.refs if not policy.is_pseudo(ref))
+        if fact.required and not any(policy.is_canonical(ref, handoff.scenario) for ref in kept):
+            message = "A complete handoff needs a canonical ref for each required fact. Cite one, or make it a gap."
+            yield Violation("fact_without_canonical_ref", f"facts[{index}].refs", message)
+
+
+@rules.on(Handoff)
+def handoff_stale(handoff: Handoff, case: Case) -> Violations:
+    if handoff.round != case.scenario.round:
+        message = f"Round {case.scenario.round} is open. Send the handoff for that round's question."
+        yield Violation("handoff_stale", "round", message)
+    attempt = case.scenario.route.get("attempt")
+    if handoff.attempt != (attempt := 1 if attempt is None else attempt):
+        yield Violation("handoff_stale", "attempt", f"The route is for attempt {attempt}. Send that attempt's handoff.")
+
+
+@rules.on(Handoff)
+def handoff_window_mismatch(handoff: Handoff, case: Case) -> Violations:
+    if handoff.time_window.span != case.scenario.window:
+        window = case.scenario.route["timeWindow"]
+        message = f"Use the route's window, {window['start']} to {window['end']}."
+        yield Violation("handoff_window_mismatch", "timeWindow", message)
+
+
+@rules.on(Handoff)
+def coverage_mismatch(handoff: Handoff, case: Case) -> Violations:
+    added: dict[str, Coverage] = {}
+    for index, entry in enumerate(handoff.query_coverage):
+        known = added.get(entry.query_id) or case.scenario.coverage.get(entry.query_id)
+        ref, path = _real_ref(entry, case.policy), f"queryCoverage[{index}]"
+        if known and known.status != entry.status:
+            message = f"Query {excerpt(entry.query_id)} has status {known.status}. Repeat that status."
+            yield Violation("coverage_mismatch", f"{path}.status", message)
+        elif entry.status == "verified_empty" and not (known and known.queried):
+            message = "Only the executor's `query` step can say verified_empty. Send that, or say unclassified_empty."
+            yield Violation("coverage_mismatch", f"{path}.status", message)
+        if known and known.ref and ref and known.ref != ref:
+            message = f"Query {excerpt(entry.query_id)} has the ref {excerpt(known.ref)}. Repeat it, or give none."
+            yield Violation("coverage_mismatch", f"{path}.ref", message)
+        added[entry.query_id] = after_handoff(known, entry.status, ref)

@@ -1,0 +1,64 @@
+"""The order stage. Order is arrival order, never `at`."""
+
+from ..aggregates import Run, Scenario
+from ..steps import ScenarioStep, Step
+from ..values import instant
+from ..verdict import Violation
+from .case import Case, Violations
+
+_AGAIN = " To have this step judged again, send it under a new id."
+
+
+def order(step: Step, case: Case) -> Violations:
+    if step.type == "run":
+        if case.run.start:
+            yield _violation("run_already_started", "run", "This run has started. Give another attempt its own `run`.")
+    elif not case.run.start:
+        yield _violation("run_unknown", "run", "This run has no accepted `run` step. Send that first.")
+    else:
+        yield from _run_order(step, case.run)
+        if isinstance(step, ScenarioStep):
+            yield from _scenario_order(step, case.diagnosis.scenarios.get(step.scenario), case.at)
+
+
+def _run_order(step: Step, run: Run) -> Violations:
+    if step.type in ("discovery", "route", "reconciliation", "abort") and run.outcome:
+        yield _out_of_order(f"The run has its outcome, so it takes no `{step.type}`. Start another run.")
+    if step.type == "response" and not run.reconciliation:
+        yield _out_of_order("A `response` follows an accepted `reconciliation`. Send that first.")
+    if step.type == "response" and run.response:
+        yield _out_of_order("The run has its response. Send a `review` to comment on it.")
+
+
+def _scenario_order(step: ScenarioStep, scenario: Scenario | None, at: str | None) -> Violations:
+    if step.type == "route":
+        if scenario:
+            yield _violation("route_already_frozen", "scenario", "This route is frozen. Route a new scenario instead.")
+    elif scenario is None:
+        yield _violation("route_missing", "scenario", "This scenario has no accepted `route`. Send that first.")
+    elif step.type != "checkpoint":
+        if not scenario.is_open:
+            message = f"A {scenario.closed_by} closed this scenario. Route a new one for more evidence."
+            yield _violation("scenario_closed", "scenario", message)
+        yield from _round_order(step, scenario)
+        # No accepted step is past the deadline, so only the step's own time can put its effective time there.
+        if step.type in ("question", "handoff", "packet") and at and instant(at) > scenario.deadline:
+            message = f"The route's deadline was {scenario.route['deadline']}. Send a `reserve` to keep what is known."
+            yield _violation("deadline_passed", "at", message)
+
+
+def _round_order(step: Step, scenario: Scenario) -> Violations:
+    if step.type == "question" and scenario.round:
+        yield _out_of_order("The scenario has its question. Ask the next in a packet's `evidenceRefinement`.")
+    elif step.type in ("query", "handoff", "packet") and not scenario.round:
+        yield _out_of_order(f"A `{step.type}` follows the scenario's `question`. Send that first.")
+    elif step.type == "packet" and not scenario.has_current_handoff:
+        yield _out_of_order(f"Round {scenario.round} has no accepted `handoff`. Send one first, or a `reserve`.")
+
+
+def _out_of_order(message: str) -> Violation:
+    return _violation("step_out_of_order", "type", message)
+
+
+def _violation(code: str, path: str, message: str) -> Violation:
+    return Violation(code, path, message + _AGAIN)

@@ -1,0 +1,84 @@
+"""Scope: which alert a run may diagnose, and up to when it may look."""
+
+from ..aggregates import Run
+from ..steps import Packet, Query, Reconciliation, Route, RunStep
+from ..values import Interval, Json, excerpt, fold, given, instant, timestamp
+from ..verdict import Violation
+from .case import Case, Rules, Violations, claims
+
+rules = Rules()
+
+
+def mode_of(run: RunStep) -> str:
+    if alert := run.alert:
+        texts = (alert.alert_name, alert.service, alert.severity, alert.description, *(alert.labels or {}).values())
+        if any(map(given, texts)):
+            return "payload"
+    return "ticket" if given(run.ticket) or given(run.context) else "auto_discovery"
+
+
+def _agree(one: Json, other: Json) -> bool:
+    """Whether two alerts are the same in the fields that both give."""
+    pairs = ((fold(one.get(field)), fold(other.get(field))) for field in ("alertName", "service"))
+    return all(a == b for a, b in pairs if a and b)
+
+
+def _is_for(route_alert: Json, alerts: list[Json]) -> bool:
+    return given(route_alert.get("alertName")) and any(_agree(route_alert, alert) for alert in alerts)
+
+
+def _firing(run: Run) -> list[Json]:
+    return [alert for alert in run.alerts or () if alert["state"] == "firing"]
+
+
+@rules.on(Route)
+def discovery_required(_: Route, case: Case) -> Violations:
+    if case.run.mode == "auto_discovery" and case.run.alerts is None:
+        message = "This run has no ticket and no alert. Send a `discovery` of the active alerts before any route."
+        yield Violation("discovery_required", "type", message)
+
+
+@rules.on(Route)
+def route_out_of_scope(route: Route, case: Case) -> Violations:
+    alert = route.alert.model_dump(by_alias=True) if route.alert else {}
+    if case.run.mode == "payload" and not _agree(alert, (case.run.start or {})["alert"]):
+        message = "This run is for the alert that it was given. Route that one, and name others in `relatedRisks`."
+        yield Violation("route_out_of_scope", "alert", message)
+    if case.run.mode == "auto_discovery" and not _is_for(alert, _firing(case.run)):
+        yield Violation("route_out_of_scope", "alert", "Set `alert.alertName` to an alert that was discovered firing.")
+
+
+@rules.on(Reconciliation)
+def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
+    if case.run.mode != "auto_discovery" or not (firing := _firing(case.run)):
+        return
+    oldest = min(instant(alert["activeAt"]) for alert in firing)
+    first = [
+        alert
+        for alert in firing
+        if fold(alert.get("severity")) in case.policy.urgent_severities or instant(alert["activeAt"]) == oldest
+    ]
+    if not any(_is_for(s.route.get("alert") or {}, first) for s in case.diagnosis.scenarios.values()):
+        message = (
+            "No scenario is for an urgent alert or the longest-firing one. "
+            f"Route one first, such as {excerpt(first[0]['alertName'])}."
+        )
+        yield Violation("alert_priority_skipped", "outcome", message)
+
+
+@rules.on(Route, Query, Packet)
+def evidence_after_cutoff(step: Route | Query | Packet, case: Case) -> Violations:
+    if cutoff := case.run.cutoff:
+        for path, interval in _intervals(step):
+            if interval and instant(interval.end) > cutoff:
+                message = f"This ends after the run's cutoff. End it at {timestamp(cutoff)} or before."
+                yield Violation("evidence_after_cutoff", f"{path}.end", message)
+
+
+def _intervals(step: Route | Query | Packet) -> list[tuple[str, Interval | None]]:
+    if type(step) is Route:
+        return [("timeWindow", step.time_window)]
+    if type(step) is Query:
+        return [("interval", step.interval)]
+    assert isinstance(step, Packet)
+    return [(f"{path}.interval", claim.interval) for path, claim in claims(step)]

@@ -1,0 +1,63 @@
+"""The shape stage: fields, types and the handoff's size."""
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ..intake import Submission, step_type
+from ..packet import DECISION_FIELDS
+from ..policy import Policy
+from ..steps import STEPS, Handoff, ProviderError, Step
+from ..values import Json
+from ..verdict import MAX_VIOLATIONS, Violation
+
+_DIAGNOSIS_FIELDS = DECISION_FIELDS | {"identity", "causality", "risk", "transactionShape", "execution"}
+_REPAIRS = {
+    "missing": "This field is required. Add it.",
+    "extra_forbidden": "This field is unknown. Remove it, or move it into the step's `meta`.",
+    "string_pattern_mismatch": "This text must not be blank. Give it a value.",
+    "model_type": "Input should be a JSON object.",
+}
+
+
+def shaped(submission: Submission, policy: Policy) -> Step | list[Violation]:
+    """The typed step, or why it has no valid shape."""
+    shape = STEPS.get(step_type(submission.step))
+    if shape is None:
+        return [Violation("schema_invalid", "type", f"Set `type` to one of: {', '.join(STEPS)}.")]
+    violations = []
+    if shape is Handoff and submission.size > policy.max_handoff_bytes:
+        message = (
+            f"The handoff has {submission.size:,} bytes, over the limit of {policy.max_handoff_bytes:,}. "
+            "Keep the facts short, and put the data in a query's report."
+        )
+        violations.append(Violation("handoff_too_large", "", message))
+    try:
+        step = shape.model_validate(submission.step)
+    except ValidationError as error:
+        problems = error.errors(include_url=False, include_input=False, include_context=False)
+        return violations + [_violation(shape, problem) for problem in problems[:MAX_VIOLATIONS]]
+    return violations or step
+
+
+def _violation(shape: type[Step], problem: ErrorDetails) -> Violation:
+    where = problem["loc"]
+    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in where).removeprefix(".")
+    if shape is Handoff and len(where) == 1 and where[0] in _DIAGNOSIS_FIELDS:
+        message = "A handoff is neutral evidence. Remove this field; only the packet may classify."
+        return Violation("handoff_carries_diagnosis", path, message)
+    reason = problem["msg"].removeprefix("Value error, ")
+    return Violation("schema_invalid", path, _REPAIRS.get(problem["type"]) or f"{reason[0].upper()}{reason[1:]}.")
+
+
+def well_formed_errors(handoff: Json) -> list[Json]:
+    """The acquisition errors that can be kept from a handoff that is rejected."""
+    listed = handoff.get("acquisitionErrors")
+    return [error for error in listed if _is_error(error)] if isinstance(listed, list) else []
+
+
+def _is_error(error: object) -> bool:
+    try:
+        ProviderError.model_validate(error)
+    except ValidationError:
+        return False
+    return True

@@ -1,0 +1,134 @@
+"""The contract's value types: text, enums, times, intervals and entities."""
+
+import re
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic.alias_generators import to_camel
+
+Json = dict[str, Any]
+
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d{1,30})?([Zz]|[+-]\d\d:[0-5]\d)", re.ASCII)
+
+
+def fold(text: str | None) -> str:
+    """A name as it is compared: without case or surrounding space. Absent and blank both give ''."""
+    return text.strip().casefold() if text else ""
+
+
+def given(text: str | None) -> bool:
+    return bool(text and not text.isspace())
+
+
+def excerpt(text: str, length: int = 80) -> str:
+    """A sender's text, quoted and short enough for a message."""
+    return repr(text if len(text) <= length else text[:length] + "…")
+
+
+@lru_cache(maxsize=4096)
+def instant(text: str) -> datetime:
+    """The moment that an RFC 3339 time names, in UTC."""
+    try:
+        if _RFC_3339.fullmatch(text):
+            return datetime.fromisoformat(text.upper()).astimezone(UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("give an RFC 3339 time with an offset, such as 2026-07-30T09:00:00Z")
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def _checked_time(text: str) -> str:
+    instant(text)
+    return text
+
+
+# Python counts the four separator controls as space too, and `given` must agree with this.
+Text = Annotated[str, StringConstraints(pattern=r"[^\s\x1c-\x1f]")]
+Time = Annotated[str, AfterValidator(_checked_time), Field(json_schema_extra={"format": "date-time"})]
+# Marks a Literal as an enum of the contract, whose values ignore case and surrounding space.
+Folded = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
+
+
+class Shape(BaseModel):
+    """A part of a step: camelCase outside, no unknown fields, no coercion."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True, strict=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, data: Any) -> Any:
+        if isinstance(data, dict) and None in data.values():
+            optional = _optional_fields(cls)
+            return {key: value for key, value in data.items() if value is not None or key not in optional}
+        return data
+
+
+@cache
+def _optional_fields(shape: type[Shape]) -> frozenset[str]:
+    return frozenset(field.alias or name for name, field in shape.model_fields.items() if not field.is_required())
+
+
+class Span(NamedTuple):
+    """An interval as it is compared: two instants, ends included."""
+
+    start: datetime
+    end: datetime
+
+    @classmethod
+    def of(cls, interval: Json) -> "Span":
+        return cls(instant(interval["start"]), instant(interval["end"]))
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start <= other.end and other.start <= self.end
+
+    def contains(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+
+class Interval(Shape):
+    start: Time
+    end: Time
+
+    @model_validator(mode="after")
+    def _starts_first(self) -> "Interval":
+        if instant(self.start) > instant(self.end):
+            raise ValueError("start is after end: swap them")
+        return self
+
+    @property
+    def span(self) -> Span:
+        return Span(instant(self.start), instant(self.end))
+
+
+class EntityName(NamedTuple):
+    """An entity as it is compared: folded, with '' for no instance."""
+
+    component: str
+    instance: str
+
+    @classmethod
+    def of(cls, entity: Json) -> "EntityName":
+        return cls(fold(entity["component"]), fold(entity.get("instance")))
+
+    def covers(self, other: "EntityName") -> bool:
+        return self.component == other.component and self.instance in ("", other.instance)
+
+    def matches(self, other: "EntityName") -> bool:
+        return self.covers(other) or other.covers(self)
+
+    def __str__(self) -> str:
+        return f"{self.component}/{self.instance}" if self.instance else self.component
+
+
+class Entity(Shape):
+    component: Text
+    instance: str | None = None
+
+    @property
+    def name(self) -> EntityName:
+        return EntityName(fold(self.component), fold(self.instance))

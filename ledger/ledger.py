@@ -1,0 +1,171 @@
+"""The ledger: record steps, and read back what was recorded. Safe to share between threads."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from datetime import UTC, datetime
+from typing import Any, Self, TypeVar, cast
+
+from eventsourcing.application import AggregateNotFoundError
+
+from ..domain.aggregates import Diagnosis, Scenario
+from ..domain.decide import judge
+from ..domain.errors import NotFound, UserError
+from ..domain.events import BodyErased, Event, RunEvent
+from ..domain.evolve import evolve_scenario, fold_events
+from ..domain.intake import Submission, parse_json, take
+from ..domain.policy import Policy
+from ..domain.recorded import LOCAL, Recorded, is_run_key, run_key
+from ..domain.values import Json, excerpt, timestamp
+from ..domain.verdict import Verdict
+from ..projections.cutoff import NOW, Cutoff, until
+from ..projections.run_view import run_view
+from ..projections.summary import RunSummary
+from . import log
+from .application import EventLog
+from .batch import Batch, check_reviewer
+from .database import connect
+from .leases import LEASE_SECONDS, Lease
+from .schema import open_schema
+from .writer import QUEUE_BYTES, Writer
+
+T = TypeVar("T")
+Answer = Verdict | UserError
+"""A step's verdict, or why it was not recorded."""
+
+
+class Ledger:
+    def __init__(self, db: str, policy: Policy | None = None, queue_bytes: int = QUEUE_BYTES) -> None:
+        self.policy = policy or Policy()
+        """What a run freezes when it starts."""
+        self.database = connect(db)
+        try:
+            self.origin = open_schema(self.database)
+        except BaseException:
+            self.database.close()
+            raise
+        self._application = EventLog(self.database)
+        self.writer = Writer(self.database, self._application, queue_bytes)
+
+    def close(self) -> None:
+        self.writer.close()
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(self, submissions: Sequence[Submission], sender: str) -> Future[list[Answer]]:
+        """Queues steps. The answers come once they are durable."""
+        keys = [run_key(submission.run) for submission in submissions]
+
+        def work(batch: Batch) -> list[Answer]:
+            return [batch.record(key, step, sender, self.policy) for key, step in zip(keys, submissions, strict=True)]
+
+        return self.writer.submit(work, keys, sum(submission.size for submission in submissions))
+
+    def record(self, steps: Iterable[Json], sender: str = LOCAL) -> list[Verdict]:
+        """Records steps made in this process, as if they had come over HTTP. Raises if one is not recorded."""
+        now = timestamp(datetime.now(UTC))
+        answers = self.submit([take(parse_json(json.dumps(step).encode()), now) for step in steps], sender).result()
+        for answer in answers:
+            if isinstance(answer, UserError):
+                raise answer
+        return cast(list[Verdict], answers)
+
+    def dry_run(self, submissions: Sequence[Submission], sender: str) -> list[Answer]:
+        """What `submit` would answer now. Writes nothing."""
+        histories = {run: self.events(run_key(run)) for run in {submission.run for submission in submissions}}
+        summaries = {run: RunSummary.of(history) for run, history in histories.items() if history}
+        states = {run: summary.diagnosis for run, summary in summaries.items()}
+        answers: list[Answer] = []
+        for submission in submissions:
+            try:
+                check_reviewer(summaries.get(submission.run), submission, sender)
+                verdict, _, states[submission.run] = judge(
+                    states.get(submission.run, Diagnosis()), submission, self.policy
+                )
+                answers.append(verdict)
+            except UserError as error:
+                answers.append(error)
+        return answers
+
+    def transact(self, work: Callable[[Batch], T]) -> T:
+        """Runs `work` under the append lock, and commits what it appended."""
+        return self.writer.submit(work).result()
+
+    def change(
+        self, subject: str, decide: Callable[[list[Recorded]], Sequence[Event]], sender: str = LOCAL
+    ) -> list[Recorded]:
+        """Appends what `decide` makes of a subject's whole history. `decide` is pure: it may be called again."""
+        return self.transact(lambda batch: batch.append(subject, decide(batch.history(subject)), sender))
+
+    def append(self, subject: str, events: Sequence[Event], sender: str = LOCAL) -> list[Recorded]:
+        """Appends events that do not depend on the subject's state."""
+        return self.transact(lambda batch: batch.append(subject, events, sender))
+
+    def key(self, run: str) -> str:
+        """The key of a recorded run, given its id or, as a tombstone is named, the key itself."""
+        for key in (run, run_key(run)) if is_run_key(run) else (run_key(run),):
+            if log.exists(self.database, key):
+                return key
+        raise NotFound(f"There is no run {excerpt(run)} in this store. `causelog runs` lists the ids.")
+
+    def events(self, subject: str) -> list[Recorded]:
+        """The history of any aggregate, by its key. Empty if it has none."""
+        return log.history(self.database, subject)
+
+    def history(self, run: str, cutoff: Cutoff = NOW) -> list[Recorded]:
+        return until(self.events(self.key(run)), cutoff)
+
+    def diagnosis(self, run: str, cutoff: Cutoff = NOW) -> Diagnosis:
+        return folded(self.history(run, cutoff), run)
+
+    def view(self, run: str, cutoff: Cutoff = NOW) -> Json:
+        return run_view(self.diagnosis(run, cutoff))
+
+    def aggregate(self, stream: str, fold: Callable[[Any, Iterable[Any]], T | None]) -> T | None:
+        """One stream's state, through the application's repository."""
+        try:
+            return self._application.repository.get(stream, projector_func=fold)  # pyright: ignore
+        except AggregateNotFoundError:
+            return None
+
+    def scenario(self, stream: str) -> Scenario | None:
+        """A scenario from its own stream, with nothing else of its run."""
+        return self.aggregate(stream, _fold_scenario)
+
+    def subjects(self, kind: str) -> list[str]:
+        """The keys that start with `kind` and a colon, oldest first."""
+        return log.subjects(self.database, kind)
+
+    def histories(self) -> Iterator[list[Recorded]]:
+        """Every run, oldest first, one in memory at a time."""
+        return map(self.events, log.run_keys(self.database))
+
+    def feed(self, after: int, limit: int = 1000) -> list[Recorded]:
+        """The next events of the whole log. A reader that resumes after the last position it saw misses none."""
+        stored = self._application.recorder.select_notifications(after, limit, inclusive_of_start=False)
+        return [cast(Recorded, self._application.mapper.to_domain_event(event)) for event in stored]
+
+    def size(self) -> int:
+        """The last position."""
+        return self._application.recorder.max_notification_id() or 0
+
+    def lease(self, name: str, seconds: float = LEASE_SECONDS) -> Lease:
+        return Lease(self.database, name, seconds)
+
+
+def folded(history: list[Recorded], name: str) -> Diagnosis:
+    """`name` stands in where no step is left to give the run's id."""
+    diagnosis = fold_events(recorded.event for recorded in history)
+    return diagnosis if diagnosis.id else diagnosis._replace(id=name)
+
+
+def _fold_scenario(scenario: Scenario | None, history: Iterable[Recorded]) -> Scenario | None:
+    for recorded in history:
+        if isinstance(recorded.event, RunEvent) and not isinstance(recorded.event, BodyErased):
+            scenario = evolve_scenario(scenario, recorded.event)
+    return scenario

@@ -1,0 +1,163 @@
+"""A run's index row: the summary that lists show, and the tags that filters find."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from ..domain.aggregates import Diagnosis, Scenario
+from ..domain.checkpoint import bounded_failures
+from ..domain.events import RunErased, RunStarted, StepEvent
+from ..domain.evolve import evolve
+from ..domain.intake import text_field
+from ..domain.recorded import IMPORT, Recorded
+from ..domain.values import Json, fold, instant
+from .run_view import needs_human, state_of, waived_in
+
+USAGE = ("inputTokens", "outputTokens", "costUsd", "durationMs")
+_LONGEST_NAME = 300
+# Beyond any real figure, and small enough that no sum of a run's usage leaves 64 bits.
+_MOST_USAGE = 10**14
+
+Tag = tuple[str, str]
+
+
+class RunSummary:
+    """Folds a run's events, with what only the ledger knows about them: who sent them, and when."""
+
+    def __init__(self, first: Recorded) -> None:
+        self.key = first.subject
+        self.position = first.position
+        self.recorded_at = self.updated_at = first.recorded_at
+        self.last_position = first.position
+        self.diagnosis = Diagnosis()
+        self._forget()
+
+    def _forget(self) -> None:
+        self.imported = False
+        self.authors: set[str] = set()
+        """Senders of steps other than reviews."""
+        self._reviewers: set[str] = set()
+        self._usage: dict[str | None, Json] = {}
+        self._rejections: Counter[tuple[str, str | None]] = Counter()
+
+    @classmethod
+    def of(cls, history: list[Recorded]) -> "RunSummary":
+        summary = cls(history[0])
+        summary.fold(history)
+        return summary
+
+    def fold(self, history: Iterable[Recorded]) -> None:
+        for recorded in history:
+            self.diagnosis = evolve(self.diagnosis, recorded.event)
+            self.note(recorded)
+
+    def note(self, recorded: Recorded) -> None:
+        """All of `fold` but the diagnosis, for a caller who has evolved that already."""
+        event = recorded.event
+        if type(event) is RunErased:
+            self._forget()
+            self.updated_at, self.last_position = recorded.recorded_at, recorded.position
+        elif isinstance(event, StepEvent):
+            self.updated_at, self.last_position = recorded.recorded_at, recorded.position
+            (self._reviewers if event.type == "review" else self.authors).add(recorded.sender)
+            if type(event) is RunStarted:
+                self.imported = recorded.sender == IMPORT
+            self._count(event)
+
+    def _count(self, event: StepEvent) -> None:
+        model, usage = _short(text_field(event.step.get("producer"), "model")), event.step.get("usage")
+        if event.violations:
+            self._rejections.update((code, model) for code in event.verdict.codes)
+        if model or usage:
+            total = self._usage.setdefault(model, {"model": model, "steps": 0, **dict.fromkeys(USAGE, 0)})
+            total["steps"] += 1
+            # A rejected step cost tokens too, though its usage may be malformed.
+            for field in USAGE if isinstance(usage, dict) else ():
+                if type(amount := event.step["usage"].get(field)) in (int, float) and 0 < amount < _MOST_USAGE:
+                    total[field] += amount
+
+    @property
+    def started(self) -> datetime:
+        return instant((self.diagnosis.run.start or {}).get("at") or self.recorded_at)
+
+    def as_json(self) -> Json:
+        diagnosis, run = self.diagnosis, self.diagnosis.run
+        start, revised = run.start or {}, run.revised
+        return {
+            "run": diagnosis.id or self.key,
+            "key": self.key,
+            "position": self.position,
+            "lastPosition": self.last_position,
+            **{field: _short(start.get(field)) for field in ("ticket", "build", "environment", "cutoff", "rerunOf")},
+            "alertName": _short((start.get("alert") or {}).get("alertName")),
+            "mode": run.mode,
+            "purpose": (start.get("purpose") or "live") if start else None,
+            "imported": self.imported,
+            "state": state_of(diagnosis),
+            "outcome": run.outcome,
+            "humanRequired": needs_human(diagnosis),
+            "startedAt": start.get("at") or self.recorded_at,
+            "updatedAt": self.updated_at,
+            "steps": diagnosis.steps,
+            "rejected": len(diagnosis.rejections),
+            "reviews": [review["decision"] for review in run.reviews],
+            "waived": waived_in(diagnosis),
+            "held": run.hold is not None,
+            "senders": sorted(self.authors | self._reviewers),
+            "scenarios": [_scenario(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()],
+            "rejections": [{"code": c, "model": m, "count": n} for (c, m), n in self._rejections.items()],
+            "usage": [dict(total) for total in self._usage.values()],
+        }
+
+
+def _short(text: str | None) -> str | None:
+    return text and text[:_LONGEST_NAME]
+
+
+def _scenario(scenario: Scenario, revised: str | None) -> Json:
+    return {
+        "scenario": _short(scenario.id),
+        "state": "open" if scenario.is_open else "closed",
+        "status": revised or scenario.status,
+        "attribution": scenario.attribution,
+        "provider": _short(scenario.route["provider"]),
+        "component": _short(scenario.entity.component),
+        "instance": _short(scenario.entity.instance) or None,
+        "deadline": scenario.route["deadline"],
+        "failures": [{"kind": kind, "code": _short(code), "count": n} for (kind, code), n in _failures(scenario)],
+    }
+
+
+def _failures(scenario: Scenario) -> Iterable[tuple[tuple[str, str], int]]:
+    return Counter((failure["kind"], failure["code"]) for failure in bounded_failures(scenario)).items()
+
+
+def tags_of(summary: Json) -> set[Tag]:
+    return {(facet, tag_value(value)) for facet, value in _facets(summary) if value is not None}
+
+
+def tag_value(value: str | bool) -> str:
+    return fold(str(value)[:_LONGEST_NAME])
+
+
+def _facets(summary: Json) -> Iterator[tuple[str, str | bool | None]]:
+    for facet in ("ticket", "build", "state", "outcome", "purpose"):
+        yield facet, summary[facet]
+    yield "rerun_of", summary["rerunOf"]
+    # A flag is tagged only when it is true; filters ask for false by the tag's absence.
+    for facet, field in (("human", "humanRequired"), ("reviewed", "reviews"), ("waived", "waived")):
+        yield facet, bool(summary[field]) or None
+    yield "imported", summary["imported"] or None
+    yield from (("review", decision) for decision in summary["reviews"])
+    yield from (("sender", sender) for sender in summary["senders"])
+    yield from (("model", usage["model"]) for usage in summary["usage"])
+    yield from (("violation", rejection["code"]) for rejection in summary["rejections"])
+    for scenario in summary["scenarios"]:
+        yield from ((facet, scenario[facet]) for facet in ("provider", "status", "attribution"))
+        yield from (("entity", name) for name in entity_names(scenario["component"], scenario["instance"]))
+        yield from (("failure", failure["code"]) for failure in scenario["failures"])
+
+
+def entity_names(component: str, instance: str | None) -> tuple[str, ...]:
+    """What a filter may call an entity."""
+    return (component, instance, f"{component}/{instance}") if instance else (component,)

@@ -1,0 +1,58 @@
+"""A run's steps in order, each in a line, with what the ledger added: position, time and sender."""
+
+from collections.abc import Callable
+
+from ..domain.events import CheckpointWritten, StepEvent
+from ..domain.intake import text_field
+from ..domain.recorded import Recorded, whole_steps
+from ..domain.values import EntityName, Json
+
+_LINE = 300
+
+_LINES: dict[str, Callable[[Json], str]] = {
+    "run": lambda s: s.get("context") or (s.get("alert") or {}).get("alertName") or s.get("ticket") or "Started.",
+    "discovery": lambda s: ", ".join(f"{a['alertName']} ({a['state']})" for a in s.get("alerts") or ()) or "No alerts.",
+    "route": lambda s: f"{EntityName.of(s['entity'])} through {s['provider']}, as {s['role']}",
+    "question": lambda s: s["question"],
+    "query": lambda s: f"{s['operation']} {s['queryId']}: {s['status']}",
+    "acquisition_error": lambda s: f"{s['code']}: {s['message']}",
+    "handoff": lambda s: f"{s['lifecycle']}: {s['summary']}",
+    "packet": lambda s: s["status"] + (f": {s['mechanism']['statement']}" if s.get("mechanism") else ""),
+    "reserve": lambda s: s.get("reason") or "Closed without a decision.",
+    "checkpoint": lambda s: f"Read back as {s['status']}.",
+    "reconciliation": lambda s: s["outcome"] + (f": {s['humanReason']}" if s.get("humanReason") else ""),
+    "response": lambda s: s["customerReply"],
+    "abort": lambda s: s["reason"],
+    "review": lambda s: f"{s['decision']}: {s['note']}",
+}
+
+
+def timeline(history: list[Recorded]) -> list[Json]:
+    entries: list[Json] = []
+    for step in whole_steps(history):
+        if isinstance(event := step[0].event, StepEvent):
+            entries.append({"step": len(entries) + 1, **_entry(event, step)})
+    return entries
+
+
+def _entry(event: StepEvent, step: list[Recorded]) -> Json:
+    line = event.violations[0][2] if event.violations else _LINES[event.type](event.content)
+    return {
+        "position": step[-1].position,
+        "type": event.type,
+        "scenario": text_field(event.step, "scenario"),
+        "id": text_field(event.step, "id"),
+        "at": event.at,
+        "recordedAt": step[0].recorded_at,
+        "sender": step[0].sender,
+        "producer": text_field(event.step.get("producer"), "name"),
+        "model": text_field(event.step.get("producer"), "model"),
+        **event.verdict.as_json(),
+        "summary": line if len(line) <= _LINE else line[:_LINE] + "…",
+        "wroteCheckpoint": isinstance(step[-1].event, CheckpointWritten),
+    }
+
+
+def transcript_step(event: StepEvent) -> Json:
+    """The step as a file must hold it to get the same verdict."""
+    return {**event.step, "at": event.received} if event.received else event.step

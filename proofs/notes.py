@@ -1,0 +1,108 @@
+"""Seals: C2SP checkpoints in signed notes, with Ed25519 keys."""
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+from .merkle import ProofError
+
+_ED25519 = b"\x01"
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]")
+_SIGNATURE = re.compile(r"— ([^\s+]+) (\S+)")
+_CHECKPOINT = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,17})\n([^\n]{44})\n")
+_MAX_SIGNATURES = 100
+
+
+def encoded(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def decoded(text: str) -> bytes:
+    try:
+        return b64decode(text, validate=True)
+    except ValueError:
+        raise ProofError("a value is not base64") from None
+
+
+class Verifier(NamedTuple):
+    """A named public key."""
+
+    name: str
+    public: bytes
+
+    @property
+    def id(self) -> bytes:
+        return sha256(self.name.encode("utf-8", "replace") + b"\n" + _ED25519 + self.public).digest()[:4]
+
+    def __str__(self) -> str:
+        return f"{self.name}+{self.id.hex()}+{encoded(_ED25519 + self.public)}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Verifier":
+        name, _, rest = text.strip().partition("+")
+        key_id, _, key = rest.partition("+")
+        data = decoded(key)
+        verifier = cls(name, data[1:])
+        if len(data) != 33 or data[:1] != _ED25519 or verifier.id.hex() != key_id:
+            raise ProofError("this is not a verifier key, which looks like NAME+1a2b3c4d+BASE64")
+        return verifier
+
+
+def verifier_of(name: str, key: Ed25519PrivateKey) -> Verifier:
+    return Verifier(name, key.public_key().public_bytes_raw())
+
+
+def sign_note(text: str, name: str, key: Ed25519PrivateKey) -> str:
+    return f"{text}\n— {name} {encoded(verifier_of(name, key).id + key.sign(text.encode()))}\n"
+
+
+def _parts(note: str) -> tuple[str, list[tuple[str, bytes]]]:
+    text, separator, signed = note.rpartition("\n\n")
+    lines = [_SIGNATURE.fullmatch(line) for line in signed.split("\n", _MAX_SIGNATURES)[:-1]]
+    if not separator or not signed.endswith("\n") or not all(lines) or _CONTROL.search(note):
+        raise ProofError("this is not a signed note")
+    return text + "\n", [(line[1], decoded(line[2])) for line in lines if line]
+
+
+def verify_note(note: str, verifiers: Iterable[Verifier]) -> str:
+    """The note's text, if a known key signed it. Signatures of other keys are skipped."""
+    text, signatures = _parts(note)
+    known = {(verifier.name, verifier.id): verifier for verifier in verifiers}
+    ours = [(known[name, data[:4]], data[4:]) for name, data in signatures if (name, data[:4]) in known]
+    if not ours:
+        raise ProofError("no trusted key signed it")
+    for verifier, signature in ours:
+        try:
+            Ed25519PublicKey.from_public_bytes(verifier.public).verify(signature, text.encode())
+        except InvalidSignature:
+            raise ProofError("its signature is wrong") from None
+    return text
+
+
+class Seal(NamedTuple):
+    """A signed statement of the log's size and root."""
+
+    origin: str
+    size: int
+    root: bytes
+    note: str
+
+    @classmethod
+    def sign(cls, origin: str, size: int, root: bytes, key: Ed25519PrivateKey) -> "Seal":
+        return cls(origin, size, root, sign_note(f"{origin}\n{size}\n{encoded(root)}\n", origin, key))
+
+    @classmethod
+    def parse(cls, note: str) -> "Seal":
+        """Reads a seal without checking who signed it."""
+        lines = _CHECKPOINT.match(_parts(note)[0])
+        if lines is None:
+            raise ProofError("this is not a seal, which starts with three lines: origin, size and root")
+        return cls(lines[1], int(lines[2]), decoded(lines[3]), note)
+
+    def verify(self, verifiers: Iterable[Verifier]) -> None:
+        verify_note(self.note, (verifier for verifier in verifiers if verifier.name == self.origin))
