@@ -1,0 +1,87 @@
+"""The shape of a ticket's comment, before any markup. Labels are our words; `texts` are other people's."""
+
+import re
+from dataclasses import dataclass, replace
+
+# Control characters, halves of surrogate pairs, and the marks that reorder text on screen.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CUT = " […]"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A label with the texts that it introduces, or with none, a sentence of ours."""
+
+    label: str
+    texts: tuple[str, ...] = ()
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str | None
+    entries: tuple[Entry, ...]
+
+
+@dataclass(frozen=True)
+class Comment:
+    head: tuple[Section, ...]
+    details: tuple[Section, ...] = ()  # the part that may be left out for length
+    foot: tuple[Entry, ...] = ()
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return (*self.head, *self.details, Section(None, self.foot))
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", re.sub("\r\n?", "\n", text)).strip()
+
+
+def quoted(label: str, *texts: str | None) -> tuple[Entry, ...]:
+    """An entry for the texts that say something, or none if none does."""
+    kept = tuple(dict.fromkeys(clean for text in texts if (clean := printable(text or ""))))
+    return (Entry(label, kept),) if kept else ()
+
+
+def shortened(comment: Comment, size: int) -> Comment:
+    """The comment with each text cut to `size` characters, and with lists and details cut in proportion."""
+    count = max(1, size // 25)
+    notice = "Shortened to fit Jira's size limit."
+    if (dropped := len(comment.details) - count) > 0:
+        notice += f" Scenarios left out: {dropped}."
+
+    def entry(whole: Entry) -> Entry:
+        texts = [text if len(text) <= size else text[:size].rstrip() + _CUT for text in whole.texts[:count]]
+        if len(whole.texts) > count:
+            texts.append(f"[… and {len(whole.texts) - count} more]")
+        return replace(whole, texts=tuple(texts))
+
+    def sections(whole: tuple[Section, ...]) -> tuple[Section, ...]:
+        return tuple(Section(section.title, tuple(map(entry, section.entries))) for section in whole)
+
+    foot = (Entry(f"{notice} The run has the whole text."), *map(entry, comment.foot))
+    return Comment(sections(comment.head), sections(comment.details[:count]), foot)
+
+
+def listed(texts: tuple[str, ...]) -> str:
+    return "\n".join("- " + text.replace("\n", "\n  ") for text in texts)
+
+
+def plain_text(comment: Comment) -> str:
+    """The comment for a terminal or a `<pre>`."""
+    blocks = (_plain_section(section) for section in comment.sections)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _plain_section(section: Section) -> str:
+    title = [section.title, "-" * len(section.title)] if section.title else []
+    return "\n".join([*title, *map(_plain_entry, section.entries)])
+
+
+def _plain_entry(entry: Entry) -> str:
+    # Other people's lines are indented, so that none can pass for a label of ours.
+    if len(entry.texts) > 1:
+        return f"{entry.label}:\n{listed(entry.texts)}".replace("\n", "\n  ")
+    value = entry.link or "".join(entry.texts)
+    return f"{entry.label}: {value}".replace("\n", "\n  ") if value else entry.label

@@ -1,0 +1,104 @@
+"""The Atlassian Document Format of Jira Cloud. Other people's text goes only into text nodes, which hold no markup."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ...projections.comment_text import Comment, Entry
+
+Node = dict[str, Any]
+
+
+def document(comment: Comment) -> Node:
+    blocks: list[Node] = []
+    for section in comment.sections:
+        if section.title:
+            blocks.append({"type": "heading", "attrs": {"level": 3}, "content": [_text(section.title)]})
+        blocks += (block for entry in section.entries for block in _blocks(entry))
+    return {"type": "doc", "version": 1, "content": blocks}
+
+
+def _blocks(entry: Entry) -> Iterator[Node]:
+    label = _text(f"{entry.label}:", {"type": "strong"})
+    if entry.link:
+        yield _paragraph(_text(entry.label, {"type": "link", "attrs": {"href": entry.link}}))
+    elif not entry.texts:
+        yield _paragraph(_text(entry.label))
+    elif len(entry.texts) == 1:
+        yield _paragraph(label, *_lines(f" {entry.texts[0]}"))
+    else:
+        yield _paragraph(label)
+        items = [{"type": "listItem", "content": [_paragraph(*_lines(text))]} for text in entry.texts]
+        yield {"type": "bulletList", "content": items}
+
+
+def _lines(text: str) -> Iterator[Node]:
+    for number, line in enumerate(text.split("\n")):
+        if number:
+            yield {"type": "hardBreak"}
+        if line:  # an empty text node is invalid
+            yield _text(line)
+
+
+def _text(text: str, *marks: Node) -> Node:
+    return {"type": "text", "text": text} | ({"marks": list(marks)} if marks else {})
+
+
+def _paragraph(*content: Node) -> Node:
+    return {"type": "paragraph", "content": list(content)}
+
+
+def canonical(node: Node) -> Node:
+    """The node without what Jira may change when it saves. Inner white space, node types and link targets stay."""
+    children = _merged([canonical(child) for child in node.get("content") or ()])
+    if node.get("type") in ("paragraph", "heading", "codeBlock"):
+        _trim_end(children)
+    attrs = {key: value for key, value in (node.get("attrs") or {}).items() if key != "localId" and value is not None}
+    parts = {
+        "type": node.get("type"),
+        "text": (node.get("text") or "").replace("\r\n", "\n"),
+        "attrs": {} if node.get("type") == "hardBreak" else attrs,
+        "marks": sorted(map(canonical, node.get("marks") or ()), key=lambda mark: json.dumps(mark, sort_keys=True)),
+        "content": [child for child in children if child != {"type": "paragraph"}],
+    }
+    return {key: value for key, value in parts.items() if value}
+
+
+def _merged(nodes: list[Node]) -> list[Node]:
+    merged: list[Node] = []
+    for node in nodes:
+        if merged and "text" in node and "text" in merged[-1] and node.get("marks") == merged[-1].get("marks"):
+            merged[-1]["text"] += node["text"]
+        else:
+            merged.append(node)
+    return merged
+
+
+def _trim_end(nodes: list[Node]) -> None:
+    while nodes and nodes[-1].get("type") in ("text", "hardBreak") and not nodes[-1].get("text", "").strip():
+        nodes.pop()
+    if nodes and "text" in nodes[-1]:
+        nodes[-1]["text"] = nodes[-1]["text"].rstrip()
+
+
+def text_of(node: Node) -> str:
+    """What a person wrote, as plain text."""
+    kind, attrs = node.get("type"), node.get("attrs") or {}
+    parts = [text_of(child) for child in node.get("content") or ()]
+    match kind:
+        case "text":
+            links = [(mark.get("attrs") or {}).get("href") for mark in node.get("marks") or ()]
+            return node.get("text", "") + "".join(f" ({link})" for link in links if link and link != node.get("text"))
+        case "hardBreak":
+            return "\n"
+        case "media" | "mediaInline":
+            return f"[attachment {attrs['alt']}]" if attrs.get("alt") else "[attachment]"
+        case "paragraph" | "heading" | "codeBlock" | "taskItem" | "decisionItem":
+            return "".join(parts)
+        case "tableRow":
+            return " | ".join(parts)
+        case "listItem":
+            return "- " + "\n".join(parts).replace("\n", "\n  ")
+    # Mentions, cards, emoji and the like keep their words in an attribute.
+    words = (attrs.get(key) for key in ("text", "url", "shortName", "title", "timestamp"))
+    return "\n".join(filter(None, [str(next(filter(None, words), "")), *parts]))

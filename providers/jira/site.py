@@ -1,0 +1,71 @@
+"""The `[jira]` table of causelog.toml."""
+
+import re
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+TOKEN_VARIABLE = "CAUSELOG_JIRA_TOKEN"
+SECRET_VARIABLE = "CAUSELOG_JIRA_WEBHOOK_SECRET"
+
+Edition = Literal["cloud", "datacenter"]
+
+_PROJECT = "[A-Z][A-Z0-9_]{0,254}"
+_ADDRESS = re.compile(r"https?://[A-Za-z0-9.:\[\]_-]+(/[A-Za-z0-9._~%-]+)*")
+
+
+def project_of(ticket: str) -> str | None:
+    """The project of an issue key such as OPS-12, or None for any other text."""
+    match = re.fullmatch(f"({_PROJECT})-[0-9]{{1,18}}", ticket.strip().upper())
+    return match[1] if match else None
+
+
+class Site(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, hide_input_in_errors=True)
+
+    url: str
+    edition: Edition = "cloud"
+    email: str | None = None
+    account: str | None = None
+    projects: tuple[str, ...] = ()
+    write: bool = True
+    console_url: str | None = None
+    timeout_seconds: float = Field(10, gt=0, le=30)
+
+    @field_validator("url", "console_url")
+    @classmethod
+    def _plain_address(cls, url: str) -> str:
+        if not _ADDRESS.fullmatch(url := url.rstrip("/")) or urlsplit(url).port == 0:
+            raise ValueError("give an address such as https://host/path, with no login, query or fragment")
+        return url
+
+    @field_validator("url")
+    @classmethod
+    def _encrypted(cls, url: str) -> str:
+        if url.startswith("http:") and urlsplit(url).hostname not in ("localhost", "127.0.0.1", "::1"):
+            raise ValueError("use https, since the token travels with every request")
+        return url
+
+    @field_validator("projects")
+    @classmethod
+    def _project_keys(cls, projects: tuple[str, ...]) -> tuple[str, ...]:
+        keys = tuple(project.upper() for project in projects)
+        if not all(re.fullmatch(_PROJECT, key) for key in keys):
+            raise ValueError('list project keys, such as "OPS" for the ticket OPS-12')
+        return keys
+
+    @model_validator(mode="after")
+    def _cloud_logs_in_by_email(self) -> Self:
+        if self.edition == "cloud" and not self.email:
+            raise ValueError(
+                'Jira Cloud needs the `email` of the token\'s account; otherwise set edition = "datacenter"'
+            )
+        return self
+
+    @property
+    def writes(self) -> bool:
+        return self.write and bool(self.projects)
+
+    def lists(self, ticket: str) -> bool:
+        return project_of(ticket) in self.projects

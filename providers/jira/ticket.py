@@ -1,0 +1,99 @@
+"""A ticket as it stood at a cutoff, as text for a diagnosis."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+
+from ...domain.errors import UserError
+from ...domain.masking import mask_text
+from ...domain.values import excerpt, timestamp
+from ...projections.comment_text import printable
+from .body import text_of
+from .checks import check_account
+from .client import Jira
+from .errors import Delayed
+from .replies import History, Issue, PostedComment
+from .site import project_of
+
+_READINGS = 3
+_MOST_COMMENT_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Ticket:
+    key: str
+    created: datetime
+    text: str
+    gaps: tuple[str, ...]
+
+    @property
+    def context(self) -> str:
+        """For a run's `context`: the text, and what could not be known of it."""
+        return "\n\n".join([self.text, *(f"Gap: {gap}" for gap in self.gaps)]).strip()
+
+
+def ticket_at(jira: Jira, key: str, cutoff: datetime | None, ours: Collection[str] = ()) -> Ticket:
+    """`ours` are ids of comments known to be Causelog's, in case one has lost its marker."""
+    if project_of(key) is None:
+        raise UserError(f"{excerpt(key)} is not a Jira key. One looks like OPS-12.")
+    account = check_account(jira)
+    issue = jira.issue(key.strip())
+    if cutoff and issue.fields.created > cutoff:
+        raise UserError(
+            f"{issue.key} was created at {timestamp(issue.fields.created)}. Give a cutoff that is no earlier."
+        )
+    for _ in range(_READINGS):
+        histories = jira.histories(issue.id) if cutoff and issue.fields.updated > cutoff else []
+        # Our own comment would hand an earlier answer to the agents.
+        comments = [c for c in jira.comments(issue.id, account) if c.marker is None and c.id not in ours]
+        before, issue = issue, jira.issue(issue.id)
+        if issue.fields.updated == before.fields.updated:
+            return _ticket(issue, histories, comments, cutoff)
+    raise Delayed("ticket_changing", "The ticket kept changing while it was read. Try again.", uncertain=False)
+
+
+def _ticket(
+    issue: Issue, histories: list[History] | None, comments: list[PostedComment], cutoff: datetime | None
+) -> Ticket:
+    gaps: list[str] = []
+    if histories is None:
+        gaps.append("Jira gave only part of the ticket's history, so its summary and description are unknown.")
+    fields = {} if histories is None else _fields(issue, [h for h in histories if cutoff and h.created > cutoff])
+    head = [f"{name.capitalize()}: {value}" for name, value in fields.items() if value]
+    head.insert(1, f"Created: {timestamp(issue.fields.created)}")
+
+    said: list[str] = []
+    for comment in sorted(comments, key=lambda comment: (comment.created, int(comment.id))):
+        if cutoff is None or comment.updated <= cutoff:
+            author = (comment.author and comment.author.display_name) or "an unknown author"
+            said.append(f"Comment of {timestamp(comment.created)} by {author}:\n{text_of(comment.body)}")
+        elif comment.created <= cutoff:
+            gaps.append(f"The comment of {timestamp(comment.created)} was edited later; Jira keeps no earlier text.")
+    if dropped := _excess(said):
+        gaps.append(f"The oldest {dropped} comments are left out for length.")
+    text = mask_text(printable("\n\n".join(["\n".join(head), *said[dropped:]])))
+    return Ticket(issue.key, issue.fields.created, text, tuple(gaps))
+
+
+def _fields(issue: Issue, later: list[History]) -> dict[str, str | None]:
+    """A field's value at the cutoff is what its first later change replaced."""
+    now = issue.fields
+    values = {
+        "summary": now.summary,
+        "priority": now.priority and now.priority.name,
+        "status": now.status and now.status.name,
+        "labels": " ".join(now.labels or ()),
+        "description": text_of(now.description),
+    }
+    for history in reversed(later):
+        for change in reversed(history.items):
+            if (name := change.field_id or change.field.lower()) in values:
+                values[name] = change.from_string
+    return values
+
+
+def _excess(said: list[str]) -> int:
+    size, dropped = sum(map(len, said)), 0
+    while size > _MOST_COMMENT_CHARACTERS:
+        size, dropped = size - len(said[dropped]), dropped + 1
+    return dropped
