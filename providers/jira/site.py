@@ -2,7 +2,7 @@
 
 import re
 from typing import Literal, Self
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -69,3 +69,7 @@ class Site(BaseModel):
 
     def lists(self, ticket: str) -> bool:
         return project_of(ticket) in self.projects
+
+    def link_to(self, run: str) -> str | None:
+        """The run's page in the console, unless its id is too long for an address."""
+        return f"{self.console_url}/runs/{quote(run, safe='')}" if self.console_url and len(run) <= 200 else None

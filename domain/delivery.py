@@ -1,0 +1,257 @@
+"""The delivery of a Jira comment. Its events hold keys, hashes, Jira's ids and our own words, never a run's."""
+
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import NamedTuple
+
+from .aggregates import EMPTY
+from .events import Event, RunEvent
+from .recorded import Recorded, key_of
+from .values import fold
+
+DELIVERY = "jira"
+SWITCH = "jira-writes:all"
+"""The subject that says whether writes are stopped."""
+
+
+def delivery_key(ticket: str) -> str:
+    return key_of(DELIVERY, fold(ticket))
+
+
+def issue_key(site: str, issue: str) -> str:
+    return key_of("jira-issue", f"{site} {issue}")
+
+
+class CommentDue(Event):
+    """The comment must be brought up to date. Only a run that was named here can ever be shown in it."""
+
+    runs: tuple[str, ...] = ()
+    erased: tuple[str, ...] = ()
+
+
+class CommentIntended(Event):
+    place: str
+    """The issue's key in this log, which also stands for the site."""
+    issue: str
+    run: str | None
+    digest: str
+
+
+class CommentCreateAttempted(Event):
+    pass
+
+
+class CommentCreated(Event):
+    attempt: int
+    """The position of the attempt, here and below."""
+    comment: str
+
+
+class CommentWriteAttempted(Event):
+    comment: str
+    digest: str
+
+
+class CommentWritten(Event):
+    attempt: int
+
+
+class CommentAttemptRefused(Event):
+    """Jira certainly did not carry the attempt out."""
+
+    attempt: int
+
+
+class CommentVerified(Event):
+    """Fresh reads showed the comment to be internal, ours, and as intended."""
+
+    comment: str
+    digest: str
+    position: int
+    """How far the log was read for it."""
+    runs: tuple[str, ...]
+    run: str | None
+    """The one of `runs` that it shows."""
+
+
+class CommentNotNeeded(Event):
+    """Every run was erased, and there is no comment to take their text out of."""
+
+    position: int
+
+
+class CommentFailed(Event):
+    code: str
+    reason: str
+    passing: bool
+
+
+class CommentExposed(Event):
+    """What we wrote was read back as public."""
+
+    comment: str
+
+
+class CommentRetracted(Event):
+    deleted: bool
+
+
+class CommentDuplicateRemoved(Event):
+    comment: str
+    deleted: bool
+
+
+class CommentEditKept(RunEvent):
+    """A person's edit that we overwrite. It repeats a run's text, so it goes on that run's stream."""
+
+    comment: str
+    editor: str | None
+    edited_at: str
+    text: str
+
+
+class IssueLinked(Event):
+    """On the issue's subject. A moved issue answers to several tickets, and all of them share one comment."""
+
+    delivery: str
+
+
+class JiraWritesStopped(Event):
+    delivery: str
+
+
+class JiraWritesResumed(Event):
+    reason: str
+
+
+DELIVERY_EVENTS = (
+    CommentDue,
+    CommentIntended,
+    CommentCreateAttempted,
+    CommentCreated,
+    CommentWriteAttempted,
+    CommentWritten,
+    CommentAttemptRefused,
+    CommentVerified,
+    CommentNotNeeded,
+    CommentFailed,
+    CommentExposed,
+    CommentRetracted,
+    CommentDuplicateRemoved,
+    CommentEditKept,
+    IssueLinked,
+    JiraWritesStopped,
+    JiraWritesResumed,
+)
+FENCED = (CommentIntended, CommentCreateAttempted, CommentWriteAttempted, CommentVerified, CommentNotNeeded)
+"""A writer may record these only if no other writer has recorded one since it last looked."""
+
+
+class Delivery(NamedTuple):
+    key: str
+    runs: frozenset[str] = frozenset()
+    due: int = 0
+    """The position of the last `CommentDue`."""
+    settled: int = 0
+    """The position up to which Jira is known to be true."""
+    intent: CommentIntended | None = None
+    comment: str | None = None
+    creating: Mapping[int, str] = EMPTY
+    """When each create was attempted whose comment may exist and has not been seen."""
+    unanswered: frozenset[int] = frozenset()
+    unverified: frozenset[int] = frozenset()
+    verified: CommentVerified | None = None
+    verified_at: str | None = None
+    recheck: bool = False
+    """An unanswered request may yet land after the readback, so one more look is owed."""
+    exposed: str | None = None
+    """The id of a public comment that still holds what we wrote."""
+    failure: CommentFailed | None = None
+    fence: int = 0
+
+    @property
+    def state(self) -> str:
+        if self.exposed:
+            return "exposed"
+        if self.unverified:
+            return "written_not_verified"
+        if self.failure:
+            return "delayed" if self.failure.passing else "blocked"
+        if self.due > self.settled:
+            return "due"
+        return "verified" if self.verified else "none"
+
+    @property
+    def is_owed(self) -> bool:
+        return self.recheck or self.state not in ("verified", "none")
+
+    def covers(self, position: int, run: str) -> bool:
+        """Whether a verified readback took in the run with this key, as it stood at `position` or later.
+
+        The position alone cannot tell: a comment refreshed for a live run leaves out a replay that nobody synced.
+        """
+        return self.verified is not None and self.verified.position >= position and run in self.verified.runs
+
+
+def delivery_of(key: str, history: Iterable[Recorded]) -> Delivery:
+    return reduce(evolve_delivery, history, Delivery(key))
+
+
+def evolve_delivery(delivery: Delivery, recorded: Recorded) -> Delivery:
+    if isinstance(recorded.event, FENCED):
+        delivery = delivery._replace(fence=recorded.position)
+    return _attempted(_concluded(delivery, recorded), recorded)
+
+
+def _concluded(d: Delivery, recorded: Recorded) -> Delivery:
+    match event := recorded.event:
+        case CommentDue():
+            return d._replace(runs=d.runs.union(event.runs).difference(event.erased), due=recorded.position)
+        case CommentIntended():
+            same_place = d.intent is not None and d.intent.place == event.place
+            return d._replace(intent=event, comment=d.comment if same_place else None)
+        case CommentVerified():
+            verified = _settled(d, event.position)._replace(verified=event, verified_at=recorded.recorded_at)
+            return verified._replace(comment=event.comment)
+        case CommentNotNeeded():
+            return _settled(d, event.position)._replace(comment=None, verified=None, verified_at=None)
+        case CommentFailed():
+            return d._replace(failure=event)
+        case CommentExposed():
+            return d._replace(exposed=event.comment, verified=None, verified_at=None, settled=0)
+        case CommentRetracted():
+            return d._replace(exposed=None, unverified=frozenset())
+    return d
+
+
+def _settled(d: Delivery, position: int) -> Delivery:
+    nothing_open = d._replace(creating=EMPTY, unanswered=frozenset(), unverified=frozenset(), failure=None)
+    return nothing_open._replace(settled=position, recheck=bool(d.unanswered))
+
+
+def _attempted(d: Delivery, recorded: Recorded) -> Delivery:
+    now = {recorded.position}
+    match event := recorded.event:
+        case CommentCreateAttempted():
+            creating = {**d.creating, recorded.position: recorded.recorded_at}
+            return d._replace(creating=creating, unanswered=d.unanswered | now, comment=None, unverified=frozenset())
+        case CommentCreated():
+            # A stalled writer's answer can come after another's readback, which then proves nothing.
+            return _answered(d, event.attempt)._replace(comment=event.comment, settled=0)
+        case CommentWriteAttempted():
+            return d._replace(comment=event.comment, unanswered=d.unanswered | now, unverified=d.unverified | now)
+        case CommentWritten():
+            return _answered(d, event.attempt)._replace(unverified=d.unverified | {event.attempt})
+        case CommentAttemptRefused():
+            return _answered(d, event.attempt)._replace(unverified=d.unverified - {event.attempt})
+    return d
+
+
+def _answered(d: Delivery, attempt: int) -> Delivery:
+    creating = {position: at for position, at in d.creating.items() if position != attempt}
+    return d._replace(creating=creating, unanswered=d.unanswered - {attempt})
+
+
+def stopped_by(history: list[Recorded]) -> Recorded | None:
+    """The event that stops writes, given the history of `SWITCH`, unless a person has resumed them since."""
+    return history[-1] if history and isinstance(history[-1].event, JiraWritesStopped) else None

@@ -1,0 +1,127 @@
+"""Reading Jira deliveries, and the runs that they are about."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from ..domain.delivery import (
+    DELIVERY,
+    SWITCH,
+    CommentEditKept,
+    Delivery,
+    JiraWritesStopped,
+    delivery_key,
+    delivery_of,
+    stopped_by,
+)
+from ..domain.events import Event, RunErased, RunStarted
+from ..domain.recorded import Recorded, run_key
+from ..domain.values import Json, fold
+from ..projections.run_view import run_view
+from ..projections.summary import tag_value
+from . import log
+from .database import marks
+from .index import tag_number
+from .ledger import Ledger, folded
+from .mapper import decode
+from .topics import TOPICS
+
+_AT_ONCE = 500
+
+
+def delivery_at(ledger: Ledger, key: str) -> Delivery:
+    return delivery_of(key, ledger.events(key))
+
+
+def ticket_delivery(ledger: Ledger, ticket: str) -> Delivery:
+    return delivery_at(ledger, delivery_key(ticket))
+
+
+def all_deliveries(ledger: Ledger) -> Iterator[Delivery]:
+    keys = ledger.subjects(DELIVERY)
+    for start in range(0, len(keys), _AT_ONCE):
+        for key, rows in log.histories(ledger.database, keys[start : start + _AT_ONCE]).items():
+            yield delivery_of(key, (decode(header, body) for header, body in rows))
+
+
+def ticket_views(ledger: Ledger, ticket: str) -> list[Json]:
+    """The `run_view` of each of a ticket's runs, oldest first."""
+    sql = "SELECT subject FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
+    keys = [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
+    return [view for view in run_views(ledger, keys) if fold(view["ticket"]) == fold(ticket)]
+
+
+def run_views(ledger: Ledger, keys: Collection[str]) -> list[Json]:
+    """Oldest first, without the erased."""
+    histories = sorted(map(ledger.events, keys), key=lambda history: history[0].position)
+    views = (run_view(folded(history, history[0].subject)) for history in histories)
+    return [view for view in views if not view["erased"]]
+
+
+def start_of(ledger: Ledger, run: str) -> tuple[Json, str] | None:
+    """A run's `run` step and its sender. None once it is erased."""
+    for recorded in _of_runs(ledger, [run], RunStarted):
+        if isinstance(recorded.event, RunStarted):
+            return recorded.event.content, recorded.sender
+    return None
+
+
+def ticket_of(ledger: Ledger, delivery: Delivery) -> str | None:
+    """Only its runs know the ticket's name, so it is gone once they are all erased."""
+    starts = filter(None, (start_of(ledger, run) for run in sorted(delivery.runs)))
+    return next((step["ticket"].strip().upper() for step, _ in starts), None)
+
+
+def erased_among(ledger: Ledger, runs: Collection[str]) -> set[str]:
+    return {recorded.subject for recorded in _of_runs(ledger, list(runs), RunErased)}
+
+
+def events_between(ledger: Ledger, after: int, last: int, kinds: Sequence[type[Event]]) -> list[Recorded]:
+    """The feed, for a follower that need not decode every report in it."""
+    where = f"position > ? AND position <= ? AND topic IN ({marks(kinds)})"
+    return _select(ledger, where, [after, last, *(TOPICS[kind] for kind in kinds)])
+
+
+def _of_runs(ledger: Ledger, runs: list[str], kind: type[Event]) -> Iterator[Recorded]:
+    for start in range(0, len(runs), _AT_ONCE):
+        some = runs[start : start + _AT_ONCE]
+        yield from _select(ledger, f"subject IN ({marks(some)}) AND topic = ?", [*some, TOPICS[kind]])
+
+
+def _select(ledger: Ledger, where: str, values: list[str | int]) -> list[Recorded]:
+    rows = ledger.database.query(f"SELECT header, body FROM causelog_events WHERE {where} ORDER BY position", values)
+    return [decode(header, body) for header, body in rows]
+
+
+def stop_view(ledger: Ledger) -> Json | None:
+    """Since when, and over which ticket, writes are stopped. None while they are not."""
+    stop = stopped_by(ledger.events(SWITCH))
+    if stop is None or not isinstance(stop.event, JiraWritesStopped):
+        return None
+    return {"since": stop.recorded_at, "ticket": ticket_of(ledger, delivery_at(ledger, stop.event.delivery))}
+
+
+def delivery_view(ledger: Ledger, delivery: Delivery) -> Json:
+    """A delivery as `jira status`, the API and the console show it."""
+    verified, failure = delivery.verified, delivery.failure
+    shown = verified and verified.run and start_of(ledger, verified.run)
+    # An erasure makes the comment due at once, whether or not a writer is running to notice.
+    outdated = delivery.state == "verified" and erased_among(ledger, delivery.runs)
+    return {
+        "ticket": ticket_of(ledger, delivery),
+        "state": "due" if outdated else delivery.state,
+        "issueId": delivery.intent and delivery.intent.issue,
+        "commentId": delivery.comment,
+        "run": shown[0]["run"] if shown else None,
+        "verifiedAt": delivery.verified_at,
+        "verifiedPosition": verified and verified.position,
+        "failure": failure and {"code": failure.code, "reason": failure.reason},
+    }
+
+
+def kept_edits(ledger: Ledger, runs: Collection[str]) -> list[CommentEditKept]:
+    """What people had written into the comment before we overwrote it."""
+    events = (recorded.event for recorded in _of_runs(ledger, list(runs), CommentEditKept))
+    return [event for event in events if isinstance(event, CommentEditKept)]
+
+
+def concluded_runs(views: list[Json]) -> tuple[str, ...]:
+    return tuple(run_key(view["run"]) for view in views if view["outcome"])
