@@ -1,0 +1,48 @@
+"""What a model is asked to write: a step's own schema, less the fields that the runner owns."""
+
+from functools import cache
+from types import GenericAlias
+from typing import Any
+
+from pydantic import BaseModel, Field, create_model
+from pydantic_ai import StructuredDict
+
+from ...domain.steps import STEPS, ScenarioStep
+from ...domain.values import Shape
+from ..agents import Query
+
+_OWNED = {
+    *ScenarioStep.model_fields,
+    *("deadline", "attempt", "round", "query_coverage", "acquisition_errors", "artifact_refs"),
+}
+
+
+class Batch(BaseModel):
+    queries: list[Query]
+    more: bool = Field(default=False, description="Whether to plan another batch once these results are in.")
+
+
+@cache
+def form(kind: str) -> Any:
+    """It guides the model and checks nothing: the ledger judges the draft, and keeps it even if it is malformed."""
+    if kind == "routes":
+        routes: Any = GenericAlias(list, _authored("route"))
+        return _loose(create_model("Routes", routes=routes))
+    return _loose(_authored(kind))
+
+
+def _authored(kind: str) -> Any:
+    owned = _OWNED | {"time_window"} if kind == "handoff" else _OWNED
+    fields: Any = {name: (one.annotation, one) for name, one in STEPS[kind].model_fields.items() if name not in owned}
+    return create_model(kind.capitalize(), __base__=Shape, **fields)
+
+
+def _loose(model: type[BaseModel]) -> Any:
+    return StructuredDict(_portable(model.model_json_schema()), name=model.__name__)
+
+
+def _portable(schema: Any) -> Any:
+    """Servers that compile a schema into a grammar refuse open patterns and long bounded lists."""
+    if isinstance(schema, dict):
+        return {key: _portable(value) for key, value in schema.items() if key not in ("pattern", "maxItems", "title")}
+    return [_portable(item) for item in schema] if isinstance(schema, list) else schema

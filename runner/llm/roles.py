@@ -1,0 +1,127 @@
+"""The four roles. Each has a thread of its own, and is told only what its role may know."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from ...domain.values import Json, timestamp
+from ...providers.base import Series
+from ..agents import AgentError, Draft, Incident, Objective, Plan, Result, Survey
+from .forms import Batch, form
+from .settings import ModelSettings
+from .thread import Thread
+from .views import content, result_view
+
+_MAX_LISTED = 50
+
+
+class ModelRouter(Thread):
+    async def route(self, incident: Incident, survey: Survey) -> list[Draft]:
+        async def find_series(provider: str, selector: str) -> list[dict[str, str]]:
+            """The label sets that match a PromQL selector, such as up{job="tikv"}, around the incident."""
+            start = (incident.since or incident.now) - timedelta(hours=1)
+            found = await survey.labels(provider, Series(selector=selector or "up", start=start, end=incident.now))
+            return found[:_MAX_LISTED]
+
+        data = {
+            "incident": _told(incident),
+            "providers": {name: sorted(operations) for name, operations in survey.providers.items()},
+            "targets": list(survey.targets),
+            "otherFiringAlerts": list(survey.firing[:_MAX_LISTED]),
+            "earlierRoutes": [content(route) for route in survey.earlier_routes],
+        }
+        output, producer, usage = await self.turn("routes", data, form("routes"), [find_series])
+        self._kind = "route"
+        routes = output.get("routes")
+        if not isinstance(routes, list) or not all(isinstance(route, dict) for route in routes):
+            raise AgentError("The model gave no list of routes.")
+        # One turn wrote them all, so only the first bears its cost.
+        return [Draft(body, producer, dict.fromkeys(usage, 0) if n else usage) for n, body in enumerate(routes)]
+
+    async def reconcile(self, scenarios: Sequence[Json]) -> Draft:
+        return await self.write("reconciliation", {"scenarios": _closed(scenarios)})
+
+
+class ModelDiagnostic(Thread):
+    def __init__(self, settings: ModelSettings, incident: Incident, route: Json) -> None:
+        super().__init__(settings, "diagnostic")
+        self._brief = {"incident": _told(incident), "route": content(route)}
+
+    async def ask(self) -> Draft:
+        return await self.write("question", self._brief)
+
+    async def decide(self, handoff: Json, rounds_left: int) -> Draft:
+        return await self.write("packet", {"handoff": content(handoff), "roundsLeft": rounds_left})
+
+
+class ModelEvidence(Thread):
+    def __init__(self, settings: ModelSettings, route: Json, operations: frozenset[str]) -> None:
+        super().__init__(settings, "evidence")
+        self._brief = {"route": content(route), "operations": sorted(operations)}
+        self._seen: set[str] = set()
+
+    async def plan(self, objective: Objective, results: Sequence[Result]) -> Plan:
+        batch, _, usage = await self.turn("plan", self._news(objective, results), Batch)
+        self._seen.update(result.query_id for result in results)
+        return Plan(batch.queries, batch.more and bool(batch.queries), usage)
+
+    async def handoff(self, objective: Objective, results: Sequence[Result]) -> Draft:
+        draft = await self.write("handoff", self._news(objective, results))
+        self._seen.update(result.query_id for result in results)
+        return draft
+
+    def _news(self, objective: Objective, results: Sequence[Result]) -> Json:
+        """Reports are large, and the thread already holds those that it has seen."""
+        characters = self._settings.options.report_characters
+        return {
+            **self._brief,
+            "round": objective.round,
+            "question": objective.question,
+            "stopCondition": objective.stop_condition,
+            "newResults": [result_view(one, characters) for one in results if one.query_id not in self._seen],
+        }
+
+
+class ModelResponder(Thread):
+    def __init__(self, settings: ModelSettings, incident: Incident) -> None:
+        super().__init__(settings, "response")
+        self._incident = incident
+
+    async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
+        data = {"incident": _told(self._incident), "reconciliation": content(reconciliation)}
+        return await self.write("response", {**data, "scenarios": _closed(scenarios), "related": list(related)})
+
+
+class ModelAgents:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+
+    def router(self) -> ModelRouter:
+        return ModelRouter(self._settings, "router")
+
+    def diagnostic(self, incident: Incident, route: Json) -> ModelDiagnostic:
+        return ModelDiagnostic(self._settings, incident, route)
+
+    def evidence(self, route: Json, operations: frozenset[str]) -> ModelEvidence:
+        return ModelEvidence(self._settings, route, operations)
+
+    def responder(self, incident: Incident) -> ModelResponder:
+        return ModelResponder(self._settings, incident)
+
+
+def _told(incident: Incident) -> Json:
+    told = {
+        "now": timestamp(incident.now),
+        "since": incident.since and timestamp(incident.since),
+        "ticket": incident.ticket,
+        "text": incident.context,
+        "missingFromText": list(incident.gaps),
+        "alert": incident.alert,
+    }
+    return {key: value for key, value in told.items() if value}
+
+
+def _closed(scenarios: Sequence[Json]) -> list[Json]:
+    return [
+        {**one, "route": content(one["route"]), "decision": one["decision"] and content(one["decision"])}
+        for one in scenarios
+    ]
