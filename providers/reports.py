@@ -53,7 +53,7 @@ def _series(request: MetricRange, row: Any) -> dict[str, Any] | None:
     if not samples:
         return None
     split = request.baseline_end.timestamp() if request.baseline_end else start
-    series = {"labels": dict(row["metric"]), "points": _thinned([point for point in samples if point[0] >= split])}
+    series = {"labels": dict(row["metric"]), "points": thinned([point for point in samples if point[0] >= split])}
     if before := [point for point in samples if point[0] < split]:
         series["baseline"] = _baseline(before)
     return series
@@ -75,11 +75,11 @@ def _baseline(points: Sequence[Point]) -> dict[str, Any]:
     }
 
 
-def _thinned(points: list[Point]) -> list[Point]:
+def thinned(points: list[Point], limit: int = MAX_POINTS) -> list[Point]:
     """Keep each stretch's lowest and highest sample, with their own times, so that no spike or dip is lost."""
-    if len(points) <= MAX_POINTS:
+    if len(points) <= limit:
         return points
-    width = math.ceil(len(points) / (MAX_POINTS // 2))
+    width = math.ceil(len(points) / (limit // 2))
     kept: list[Point] = []
     for first in range(0, len(points), width):
         by_value = sorted(points[first : first + width], key=lambda point: point[1])

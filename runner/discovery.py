@@ -1,0 +1,64 @@
+"""Alert scope: which alerts are firing, which of them the run is about, and which are only related."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from ..domain.policy import Policy
+from ..domain.values import Json, fold, instant
+from ..providers.base import Alerts
+from .sources import Source
+
+MAX_RELATED = 5
+
+
+async def discover(sources: Mapping[str, Source], cutoff: datetime | None) -> tuple[list[Json], list[str]]:
+    """The active alerts of every provider that has any, and why some providers could not say."""
+    names = [name for name, source in sources.items() if "alerts" in source.operations]
+    answers = await asyncio.gather(*(sources[name].answer(Alerts(at=cutoff)) for name in names))
+    alerts = [
+        {**alert, "provider": name}
+        for name, answer in zip(names, answers, strict=True)
+        for alert in (answer.report or {}).get("alerts", ())
+        if fold(alert.get("severity")) != "none"  # a heartbeat, which always fires
+    ]
+    failures = [f"{name}: {a.error['message']}" for name, a in zip(names, answers, strict=True) if a.error]
+    return alerts, failures
+
+
+def discovery_step(alerts: Sequence[Json]) -> Json:
+    fields = ("alertName", "service", "severity", "state", "activeAt")
+    return {"alerts": [{name: alert[name] for name in fields if name in alert} for alert in alerts]}
+
+
+def firing(alerts: Sequence[Json]) -> list[Json]:
+    """The longest-firing comes first."""
+    return sorted((a for a in alerts if fold(a["state"]) == "firing"), key=lambda alert: instant(alert["activeAt"]))
+
+
+def targets(alerts: Sequence[Json], policy: Policy) -> list[Json]:
+    """The urgent alerts or, with none, the longest-firing."""
+    candidates = firing(alerts)
+    return [alert for alert in candidates if fold(alert.get("severity")) in policy.urgent_severities] or candidates[:1]
+
+
+def is_same(payload: Json, alert: Json) -> bool:
+    """Whether a discovered alert is the payload's: the same name, and no field or label that differs."""
+    ours, theirs = _identity(payload), _identity(alert)
+    return ours.get("alertName") == theirs["alertName"] and all(theirs.get(key, ours[key]) == ours[key] for key in ours)
+
+
+def _identity(alert: Json) -> dict[str, str]:
+    fields = {**(alert.get("labels") or {}), "alertName": alert.get("alertName"), "service": alert.get("service")}
+    return {key: fold(value) for key, value in fields.items() if value}
+
+
+def related_risks(alerts: Sequence[Json], policy: Policy) -> list[str]:
+    by_urgency = sorted(firing(alerts), key=lambda alert: fold(alert.get("severity")) not in policy.urgent_severities)
+    return list(dict.fromkeys(map(_described, by_urgency)))[:MAX_RELATED]
+
+
+def _described(alert: Json) -> str:
+    where = (alert.get("labels") or {}).get("instance") or alert.get("service")
+    name = f"{alert['alertName']} on {where}" if where else alert["alertName"]
+    return f"{name[:400]} has been firing since {alert['activeAt']}. It was not diagnosed."

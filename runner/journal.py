@@ -1,0 +1,91 @@
+"""The runner's side of the ledger: it stamps a step, sends it, and returns a rejected one to its author."""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Protocol
+
+from ..domain.errors import TooLarge, Unavailable
+from ..domain.masking import mask
+from ..domain.policy import Policy
+from ..domain.values import Json, timestamp
+from ..domain.verdict import Verdict, Violation
+from .agents import AgentError, Author, Draft
+
+RUNNER = {"name": "causelog-runner"}
+_RESEND_PAUSES = (0.5, 2, 5)
+# No rewording can mend these.
+_TOO_LATE = frozenset({"scenario_closed", "deadline_passed", "step_out_of_order"})
+
+
+class Recorder(Protocol):
+    """All that the runner needs of a ledger, in this process or over HTTP."""
+
+    def send(self, step: Json) -> Verdict: ...
+
+    def show(self, run: str) -> Json: ...
+
+
+class Rejected(AgentError):
+    def __init__(self, kind: str, violations: Sequence[Violation]) -> None:
+        self.violations = violations
+        super().__init__(f"The {kind} was rejected: {', '.join(sorted({v.code for v in violations}))}.")
+
+
+@dataclass(frozen=True)
+class Journal:
+    """Sending blocks, so an interruption can never fall between a step and its verdict."""
+
+    recorder: Recorder
+    policy: Policy
+    run: str
+    repairs: int
+    progress: Callable[[Json, Verdict], None]
+    scenario: str | None = None
+    numbers: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+
+    def of_scenario(self, scenario: str) -> "Journal":
+        return replace(self, scenario=scenario)
+
+    def ref(self, query_id: str) -> str:
+        folder, star, ending = self.policy.ref_glob.rpartition("*")
+        ref = folder.replace("*", "compact") + query_id + (ending or ".json") if star else ending
+        return ref.replace("{scenario}", self.scenario or "")
+
+    def write(self, kind: str, fields: Json) -> Json:
+        """Send a step, and return it as it was accepted."""
+        stamp = {"type": kind, "run": self.run, "id": f"step-{next(self.numbers)}", "at": timestamp(datetime.now(UTC))}
+        step = {"producer": RUNNER, **fields, **stamp, "scenario": self.scenario}
+        step = mask({key: value for key, value in step.items() if value is not None})
+        verdict = self._send(step)
+        self.progress(step, verdict)
+        if not verdict.accepted:
+            raise Rejected(kind, verdict.violations)
+        return step
+
+    async def submit(self, kind: str, author: Author, draft: Draft, owned: Json | None = None) -> Json:
+        """Send a draft with the fields that the runner owns, and have it repaired a bounded number of times."""
+        repairs_left = self.repairs
+        while True:
+            signed = {"producer": draft.producer or None, "usage": draft.usage or None}
+            try:
+                return self.write(kind, {**draft.body, **(owned or {}), **signed})
+            except Rejected as rejection:
+                if not repairs_left or any(violation.code in _TOO_LATE for violation in rejection.violations):
+                    raise
+                repairs_left -= 1
+                draft = await author.repair(draft, rejection.violations)
+
+    def _send(self, step: Json) -> Verdict:
+        """The step keeps its id, so sending it again can never record it twice."""
+        try:
+            for pause in _RESEND_PAUSES:
+                try:
+                    return self.recorder.send(step)
+                except Unavailable:
+                    time.sleep(pause)
+            return self.recorder.send(step)
+        except TooLarge as error:
+            return Verdict((Violation(error.code, "", str(error)),))

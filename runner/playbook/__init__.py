@@ -1,0 +1,1 @@
+"""The default agents. They need no model: a playbook names the signals, and code does the analysis."""

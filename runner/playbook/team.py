@@ -1,0 +1,39 @@
+"""The four playbook agents behind the one interface."""
+
+from collections.abc import Sequence
+
+from ...domain.policy import Policy
+from ...domain.values import Json
+from ..agents import Draft, Incident
+from ..closing import plain_response
+from .author import PlaybookAuthor
+from .diagnostic import PlaybookDiagnostic
+from .evidence import PlaybookEvidence
+from .router import PlaybookRouter
+from .spec import Playbook
+from .study import Study
+
+
+class PlaybookResponder(PlaybookAuthor):
+    role = "response"
+
+    async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
+        return self.draft(plain_response(reconciliation, scenarios, related, quote=True))
+
+
+class PlaybookAgents:
+    def __init__(self, playbooks: Sequence[Playbook], policy: Policy) -> None:
+        self._playbooks = {playbook.name: playbook for playbook in playbooks}
+        self._policy = policy
+
+    def router(self) -> PlaybookRouter:
+        return PlaybookRouter(list(self._playbooks.values()))
+
+    def diagnostic(self, incident: Incident, route: Json) -> PlaybookDiagnostic:
+        return PlaybookDiagnostic(self._playbooks[route["meta"]["playbook"]], incident, route, self._policy)
+
+    def evidence(self, route: Json, operations: frozenset[str]) -> PlaybookEvidence:
+        return PlaybookEvidence(Study(self._playbooks[route["meta"]["playbook"]], route, operations))
+
+    def responder(self, incident: Incident) -> PlaybookResponder:
+        return PlaybookResponder()

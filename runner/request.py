@@ -1,0 +1,82 @@
+"""What starts a diagnosis, and the bounds that it runs under."""
+
+from hashlib import sha256
+from typing import Literal, Self
+from uuid import uuid4
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from ..domain.masking import mask_text
+from ..domain.values import Json, given
+
+MAX_ATTACHMENTS = 8
+_EXCERPT_CHARACTERS = 16_000
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Attachment(_Frozen):
+    """A supplied file: its provenance and, if it is text, its masked beginning."""
+
+    name: str
+    sha256: str
+    size: int
+    text: str = ""
+    whole: bool = False
+
+    @classmethod
+    def of(cls, name: str, data: bytes) -> Self:
+        try:
+            text = mask_text(data.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            text = ""
+        excerpt, whole = text[:_EXCERPT_CHARACTERS], 0 < len(text) <= _EXCERPT_CHARACTERS
+        return cls(name=name, sha256=sha256(data).hexdigest(), size=len(data), text=excerpt, whole=whole)
+
+
+class DiagnosisRequest(_Frozen):
+    run: str = Field(default_factory=lambda: str(uuid4()))
+    ticket: str | None = None
+    context: str | None = None
+    gaps: tuple[str, ...] = ()  # what is missing from the ticket's text
+    alert: Json | None = None
+    since: AwareDatetime | None = None  # when the trouble began, if that is known
+    cutoff: AwareDatetime | None = None
+    purpose: Literal["live", "replay", "simulation"] = "live"
+    rerun_of: str | None = None
+    build: str | None = None
+    environment: str | None = None
+    requested_by: str | None = None
+    attachments: tuple[Attachment, ...] = Field(default=(), max_length=MAX_ATTACHMENTS)
+    earlier_routes: tuple[Json, ...] = ()  # in a rerun, those of the original
+
+    @property
+    def has_payload(self) -> bool:
+        fields = dict(self.alert or {})
+        labels = fields.pop("labels", None) or {}
+        return any(given(str(value)) for value in (*fields.values(), *labels.values()) if value)
+
+    @property
+    def discovers(self) -> bool:
+        return not (self.has_payload or given(self.ticket) or given(self.context))
+
+
+class Limits(_Frozen):
+    """The `[runner]` table of causelog.toml."""
+
+    deadline_seconds: float = Field(default=600, gt=0, le=86_400)
+    query_seconds: float = Field(default=30, gt=0, le=3600)
+    retries: int = Field(default=2, ge=0, le=5)
+    repairs: int = Field(default=2, ge=0, le=5)
+    max_scenarios: int = Field(default=4, ge=1, le=16)
+
+    @property
+    def finalization_seconds(self) -> float:
+        """What the evidence deadline leaves for the handoff and the decision."""
+        return min(60, self.deadline_seconds / 3)
+
+    @property
+    def handoff_seconds(self) -> float:
+        return min(10, self.finalization_seconds / 2)

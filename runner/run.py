@@ -1,0 +1,206 @@
+"""One diagnosis: discovery, routes, the scenarios side by side, reconciliation and the response."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from ..domain.errors import Conflict, UserError
+from ..domain.masking import mask
+from ..domain.policy import Policy
+from ..domain.values import Json, fold, instant, timestamp
+from ..domain.verdict import Verdict
+from ..providers.base import MetricRange, Series, TerminalError
+from . import discovery
+from .agents import AgentError, Agents, Author, Draft, Incident, Router, Survey
+from .closing import plain_reconciliation, plain_response
+from .executor import Executor
+from .journal import Journal, Recorder, Rejected
+from .request import DiagnosisRequest, Limits
+from .scenario import ScenarioLoop, failure_of
+from .scope import Scope
+from .sources import Source, UnknownSource
+
+_CLOCK_SKEW = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Runner:
+    recorder: Recorder
+    policy: Policy
+    agents: Agents
+    sources: Mapping[str, Source]
+    limits: Limits
+    progress: Callable[[Json, Verdict], None] = lambda step, verdict: None
+    recorded_alerts: Sequence[Json] | None = None
+    """In a recorded rerun, what the original discovered."""
+
+    def diagnose(self, request: DiagnosisRequest) -> Json:
+        """Run to the end, and return the run as `show` gives it. Whatever goes wrong, no scenario is left open."""
+        self._check(request)
+        journal = Journal(self.recorder, self.policy, request.run, self.limits.repairs, self.progress)
+        start = _start(journal, request)
+        try:
+            asyncio.run(_Run(self, journal, request, _incident(start, request)).to_the_end())
+        except AgentError as error:
+            _abort(journal, str(error))
+        except BaseException as error:
+            _abort(journal, f"The runner was stopped by {type(error).__name__}.")
+            raise
+        return self.recorder.show(request.run)
+
+    def _check(self, request: DiagnosisRequest) -> None:
+        if self.recorded_alerts is not None:
+            return
+        if not self.sources:
+            raise UserError(
+                'No provider is configured. Add [providers.NAME] to causelog.toml, with kind = "prometheus" and a url.'
+            )
+        if request.discovers and not any("alerts" in source.operations for source in self.sources.values()):
+            raise UserError(
+                "No provider can list alerts. Give a ticket's text or an alert, or add a Prometheus provider."
+            )
+        if request.cutoff and request.cutoff > datetime.now(UTC) + _CLOCK_SKEW:
+            raise UserError(f"The cutoff {timestamp(request.cutoff)} is in the future. Give a past time, or none.")
+        if request.since and request.since > (request.cutoff or datetime.now(UTC) + _CLOCK_SKEW):
+            raise UserError(
+                f"The trouble cannot begin at {timestamp(request.since)}, after the cutoff. Correct either."
+            )
+
+
+def _start(journal: Journal, request: DiagnosisRequest) -> Json:
+    given = request.model_dump(mode="json", exclude_none=True)
+    fields = {
+        key: given.get(key) for key in ("ticket", "context", "alert", "purpose", "cutoff", "build", "environment")
+    }
+    meta = {to_camel(key): given[key] for key in ("since", "gaps", "requested_by") if given.get(key)}
+    try:
+        return journal.write("run", {**fields, "rerunOf": request.rerun_of, "meta": meta or None})
+    except Rejected as rejection:
+        first = rejection.violations[0]
+        if first.code in ("run_already_started", "step_id_reused"):
+            raise Conflict(f"The run {request.run} exists already. Give another id, or none.") from None
+        raise UserError(f"The run was not started. {first.path}: {first.message}") from None
+
+
+def _incident(start: Json, request: DiagnosisRequest) -> Incident:
+    """From the step as it was recorded, and so masked."""
+    now = request.cutoff or instant(start["at"])
+    since = request.since and min(request.since, now)
+    alert = start["alert"] if request.has_payload else None
+    return Incident(now, start.get("ticket"), start.get("context"), alert, since, tuple(mask(list(request.gaps))))
+
+
+def _abort(journal: Journal, reason: str) -> None:
+    with suppress(Rejected, UserError):  # the run has ended already, or the ledger is gone and its sweeper will act
+        journal.write("abort", {"reason": reason})
+
+
+@dataclass
+class _Run:
+    runner: Runner
+    journal: Journal
+    request: DiagnosisRequest
+    incident: Incident
+
+    async def to_the_end(self) -> None:
+        alerts = await self._discover()
+        targets = discovery.targets(alerts, self.runner.policy) if self.request.discovers else []
+        targets = targets[: self.runner.limits.max_scenarios]
+        own = [a for a in discovery.firing(alerts) if self.incident.alert and discovery.is_same(self.incident.alert, a)]
+        if own and not self.incident.since:
+            self.incident = replace(self.incident, since=instant(own[0]["activeAt"]))
+        others = [alert for alert in discovery.firing(alerts) if alert not in targets and alert not in own]
+
+        router = self.runner.agents.router()
+        routes = await self._route(router, targets, others) if targets or not self.request.discovers else []
+        if targets and not routes:
+            raise AgentError(f"No scenario was routed for the alert {targets[0]['alertName']}: no playbook fits it.")
+        packets = await asyncio.gather(*(self._scenario(route).run() for route in routes))
+        await self._close(router, routes, packets, discovery.related_risks(others, self.runner.policy))
+
+    async def _discover(self) -> Sequence[Json]:
+        alerts, failures = self.runner.recorded_alerts, []
+        if alerts is None:
+            alerts, failures = await discovery.discover(self.runner.sources, self.request.cutoff)
+        if self.request.discovers and failures and not discovery.firing(alerts):
+            raise AgentError(f"Alerts could not be listed. {' '.join(failures)}")
+        if alerts or self.request.discovers:
+            meta = {"failures": failures} if failures else None
+            self.journal.write("discovery", {**discovery.discovery_step(alerts), "meta": meta})
+        return alerts
+
+    async def _route(self, router: Router, targets: Sequence[Json], others: Sequence[Json]) -> list[Json]:
+        operations = {name: source.operations for name, source in self.runner.sources.items()}
+        survey = Survey(operations, targets, others, self.request.earlier_routes, self._labels)
+        routes: list[Json] = []
+        try:
+            async with asyncio.timeout(self.runner.limits.deadline_seconds):
+                drafts = await router.route(self.incident, survey)
+                deadline = datetime.now(UTC) + timedelta(seconds=self.runner.limits.deadline_seconds)
+                owned = {"deadline": timestamp(deadline), "attempt": 1}
+                for number, draft in enumerate(drafts[: self.runner.limits.max_scenarios], 1):
+                    with suppress(Rejected):
+                        routes.append(
+                            await self.journal.of_scenario(f"s{number}").submit("route", router, draft, owned)
+                        )
+                if drafts and not routes:
+                    raise AgentError("Every route was rejected.")
+        except Exception as error:
+            reason = failure_of(error)
+            if not routes:
+                raise AgentError(f"Routing failed. {reason}") from None
+        return routes
+
+    async def _labels(self, provider: str, request: Series) -> list[dict[str, str]]:
+        source = self.runner.sources.get(provider)
+        if source is None:
+            return []
+        window = {"entity": {}, "timeWindow": request.as_json()}
+        if "series" in source.operations:
+            lookup = request
+        else:
+            lookup = MetricRange(query=request.selector, start=request.start, end=request.end, step_seconds=300)
+        try:
+            report = (await source.answer(Scope(window, self.incident.now).admit(lookup))).report or {}
+        except TerminalError:
+            return []
+        return [row if lookup is request else row["labels"] for row in report.get("series", ())]
+
+    def _scenario(self, route: Json) -> ScenarioLoop:
+        journal, agents = self.journal.of_scenario(route["scenario"]), self.runner.agents
+        source = self.runner.sources.get(route["provider"]) or UnknownSource(route["provider"])
+        executor = Executor(source, Scope(route, self.incident.now), journal)
+        diagnostic, evidence = agents.diagnostic(self.incident, route), agents.evidence(route, source.operations)
+        return ScenarioLoop(journal, route, self.request, self.runner.limits, executor, diagnostic, evidence)
+
+    async def _close(
+        self, router: Router, routes: Sequence[Json], packets: Sequence[Json | None], related: Sequence[str]
+    ) -> None:
+        shown = {
+            scenario["scenario"]: scenario for scenario in self.runner.recorder.show(self.request.run)["scenarios"]
+        }
+        derived = ("scenario", "status", "humanRequired", "observations", "boundedFailures")
+        scenarios = [
+            {**{key: shown[route["scenario"]][key] for key in derived}, "route": route, "decision": packet}
+            for route, packet in zip(routes, packets, strict=True)
+        ]
+        plain = plain_reconciliation(scenarios)
+        reconciliation = await self._or_plain("reconciliation", router, router.reconcile(scenarios), plain)
+        revised = {revision["scenario"]: fold(revision["status"]) for revision in reconciliation.get("revisions") or ()}
+        scenarios = [{**one, "status": revised.get(one["scenario"], one["status"])} for one in scenarios]
+        responder = self.runner.agents.responder(self.incident)
+        plain = plain_response(reconciliation, scenarios, related, quote=False)
+        await self._or_plain("response", responder, responder.respond(reconciliation, scenarios, related), plain)
+
+    async def _or_plain(self, kind: str, author: Author, writing: Coroutine[Any, Any, Draft], plain: Json) -> Json:
+        """What the scenarios found is never lost for want of a closing word."""
+        try:
+            async with asyncio.timeout(2 * self.runner.limits.finalization_seconds):
+                return await self.journal.submit(kind, author, await writing)
+        except Exception as error:
+            return self.journal.write(kind, {**plain, "meta": {"standsIn": failure_of(error)}})
