@@ -1,7 +1,7 @@
 """The runner, wired to a ledger, to providers and to agents."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from ..domain.policy import Policy
 from ..domain.values import Json
@@ -37,7 +37,7 @@ class Equipment:
 
     providers: Mapping[str, Provider]
     agents: Agents | None = None
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     progress: Progress = lambda step, verdict: None
 
     def runner(self, recorder: Recorder, policy: Policy) -> Runner:

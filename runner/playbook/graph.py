@@ -193,7 +193,7 @@ def _doubt(origin: Change, graph: Graph, path: Sequence[str]) -> str | None:
         apart = other.name not in below and origin.name not in _paths(graph, other.name)
         if apart and _weight(other) >= _MOST * _weight(origin):
             return f"Traces that tell {origin.name} from {other.name}, which rose at the same time."
-    if sum(value > origin.level + origin.tolerance for value in origin.values) < 2:
+    if sum(value > origin.level + origin.tolerance for value in origin.values) < min(2, len(origin.values)):
         return f"A second sample in which {origin.name} is off its level."
     return None
 
