@@ -100,7 +100,7 @@ def _abort(journal: Journal, reason: str) -> None:
         journal.write("abort", {"reason": reason})
 
 
-@dataclass
+@dataclass(repr=False)  # it holds the request as it was before masking
 class _Run:
     runner: Runner
     journal: Journal

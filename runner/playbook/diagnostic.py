@@ -41,7 +41,8 @@ class PlaybookDiagnostic(PlaybookAuthor):
             case = Case(self._playbook, measured, measured.symptom, self._entity(measured.symptom))
             if explanation := method_of(cause).explain(case):
                 self._explained.append((cause, explanation))
-            best = max(self._explained, key=lambda one: self._strength(one[1]), default=None)
+            # A later cause was asked about because the earlier left a doubt, so it is the sharper of two that fit.
+            best = max(reversed(self._explained), key=lambda one: not _is_minor(one[1]), default=None)
             packet |= self._decision(case, best)
             unsettled = case.symptom.unusual and not measured.oddity and not (best and self._settles(best[1]))
             if unsettled and rounds_left and later and operation_of(later[0]) not in measured.closed_operations:
@@ -72,20 +73,25 @@ class PlaybookDiagnostic(PlaybookAuthor):
     def _settles(self, explanation: Explanation) -> bool:
         return self._lacks(explanation) is None and not _is_minor(explanation)
 
-    def _strength(self, explanation: Explanation) -> tuple[bool, float]:
-        return self._settles(explanation), explanation.share or 0
-
     def _decision(self, case: Case, best: Explained | None) -> Json:
         symptom, signal = case.symptom, self._playbook.signal
         moved = f"The {signal.title} of {case.place} {symptom.moved(signal.unit)} {symptom.when}"
         text = f"{moved}." if symptom.unusual else f"{moved}, which is within its usual variation."
         result = case.claim(text, symptom.source, "result", signal.evidence_class)
         doubts = list(filter(None, [_doubt_of_result(case)]))
-        decision: Json = {"observations": [result]} if symptom.unusual else {"counterEvidence": [result]}
+        decision: Json = {
+            "observations": [result] if symptom.unusual else [],
+            "counterEvidence": [result] if symptom.covers_window and not symptom.unusual else [],
+        }
+        for _, other in (one for one in self._explained if one is not best):
+            if (other.share or 0) >= self._policy.min_explained_share:
+                decision["observations"] += [{**claim, "role": "corroboration"} for claim in other.claims]
+            else:
+                decision["counterEvidence"] += other.claims
         if best is None or _is_minor(best[1]):
             if ruled_out := self._ruled_out(case):
                 return ruled_out
-            decision["observations"] = decision.get("observations", []) + (best[1].claims if best else [])
+            decision["counterEvidence"] += best[1].claims if best else []
             decision["missingSignals"] = doubts or ["A mechanism that accounts for the rise."]
             best = None
         else:
@@ -103,8 +109,8 @@ class PlaybookDiagnostic(PlaybookAuthor):
         causal = status == "confirmed" and "symptom" in found.workload
         return {
             "status": status,
-            "observations": [*decision.get("observations", []), *found.claims],
-            "counterEvidence": [*decision.get("counterEvidence", []), *found.counter],
+            "observations": [*decision["observations"], *found.claims],
+            "counterEvidence": [*decision["counterEvidence"], *found.counter],
             "dependencies": found.dependencies,
             "mechanism": {
                 "statement": found.statement,

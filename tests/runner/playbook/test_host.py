@@ -1,0 +1,203 @@
+"""The host playbook and alert scope, on a real Prometheus."""
+
+import random
+import threading
+from datetime import timedelta
+
+import httpx
+import pytest
+
+from causelog.providers.base import TransientError
+from causelog.providers.prometheus import Prometheus
+from support.diagnosing import CUTOFF, START, T0, Answering, between, diagnose
+from support.prometheus import counter, gauge, prometheus
+
+SPAN = (T0 - 4 * 3600, T0 + 2 * 3600)
+SINCE = START + timedelta(minutes=25)
+
+
+def host(name, processes, exported=True, metric="node_cpu_seconds_total", until=SPAN[1]):
+    """An 8-core host. Its user time is its processes' CPU and a little noise."""
+    noise, span = random.Random(name), (SPAN[0], until)
+
+    def user(time):
+        return sum(cores(time) for cores in processes.values()) + noise.uniform(0, 0.1)
+
+    def mode(cpu, mode, cores):
+        return counter(metric, {"instance": f"{name}:9100", "cpu": str(cpu), "mode": mode}, cores, *span, step=30)
+
+    lines = [*mode(0, "user", user), *mode(0, "system", lambda _: 0.1)]
+    lines += [line for cpu in range(8) for line in mode(cpu, "idle", lambda _: 0.5)]
+    for port, (job, cores) in enumerate(processes.items() if exported else (), 8000):
+        lines += counter("process_cpu_seconds_total", {"instance": f"{name}:{port}", "job": job}, cores, *span, step=30)
+    return lines
+
+
+def firing(name, instance, severity, first, last=120):
+    labels = {"alertname": name, "alertstate": "firing", "instance": f"{instance}:9100", "severity": severity}
+    return gauge("ALERTS", labels, lambda _: 1, T0 + first * 60, T0 + last * 60)
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    rise, steady = between(20, 35, 3.5, 0.5), between(0, 0, 0, 1)
+    lines = [
+        *host("web-1", {"api": rise, "cache": steady, "backup": between(-60, -45, 6, 0)}),
+        *host("web-10", {"batch": between(20, 35, 7, 0.2)}),
+        *host("twice", {"api": rise, "backup": between(45, 55, 6, 0)}),
+        *host("bare", {"api": rise}, exported=False),
+        *host("shared", {job: between(20, 35, 1.5, 0.5) for job in "abc"}),
+        *host("full", {"api": between(20, 120, 7.7, 1)}),
+        *host("idle", {"api": lambda _: 0.1}),
+        *host("pinned", {"api": lambda _: 7.7}),
+        *host("later", {"api": between(61, 90, 6, 1)}),
+        *host("renamed", {"api": rise}, metric="node_cpu_time_total"),
+        *host("vanished", {"api": lambda _: 0.1}, until=T0 + 20 * 60),
+        *firing("HostHighCPU", "web-1", "critical", 25),
+        *firing("HostHighCPU", "web-10", "warning", 22),
+        *firing("HostHighCPU", "later", "critical", 65),
+        *firing("Watchdog", "idle", "none", -200),
+        *firing("DiskFull", "idle", "warning", -100, -80),
+    ]
+    with prometheus(tmp_path_factory.mktemp("prometheus"), lines) as url, httpx.Client(base_url=url) as client:
+        yield Prometheus(client)
+
+
+@pytest.fixture
+def alerted(tmp_path, real):
+    def alerted(instance, provider=real, labels=None, **options):
+        alert = {"alertName": "HostHighCPU", "labels": {"instance": f"{instance}:9100", **(labels or {})}}
+        result = diagnose(tmp_path, {"prometheus": provider}, **{"alert": alert, "since": SINCE, **options})
+        assert result.view["rejections"] == []
+        return result
+
+    return alerted
+
+
+def test_a_cpu_hotspot_is_confirmed_on_the_right_instance_after_one_refinement(alerted):
+    result = alerted("web-1")
+    scenario, decision = result.scenario, result.scenario["decision"]
+    assert (result.view["outcome"], scenario["status"], scenario["round"]) == ("diagnosed", "confirmed", 2)
+    assert {claim["entity"]["instance"] for claim in decision["observations"]} == {"web-1:9100"}
+    assert decision["mechanism"]["statement"].startswith("The process api accounts for")
+    assert decision["mechanism"]["explainedShare"] > 0.9
+
+
+def test_a_louder_spike_elsewhere_or_earlier_is_not_blamed(alerted):
+    result = alerted("web-1")
+    said = repr(result.scenario["decision"]) + result.view["response"]["customerReply"]
+    assert not any(word in said for word in ("web-10", "batch", "backup"))
+
+
+def test_a_louder_spike_later_in_the_window_is_not_blamed(alerted):
+    decision = alerted("twice").scenario["decision"]
+    assert "process api" in decision["mechanism"]["statement"]
+    assert decision["observations"][0]["interval"]["end"] < "2026-07-30T09:40"
+
+
+def test_a_spike_after_the_cutoff_is_not_seen(alerted):
+    result = alerted("later")
+    assert result.scenario["status"] == "inconclusive"
+    assert max(time for time, _ in result.of("query")[0]["report"]["series"][0]["points"]) <= CUTOFF.timestamp()
+
+
+def test_without_cpu_by_process_the_hotspot_is_only_suspected(alerted):
+    scenario = alerted("bare").scenario
+    assert (scenario["status"], scenario["decision"]["missingSignals"]) == (
+        "suspected",
+        ["The process that used the added CPU."],
+    )
+
+
+def test_a_third_of_the_rise_is_not_its_cause(alerted):
+    scenario = alerted("shared").scenario
+    assert scenario["status"] == "suspected"
+    assert "other 67%" in scenario["decision"]["missingSignals"][0]
+
+
+@pytest.mark.parametrize("instance", ["renamed", "vanished"])
+def test_a_renamed_metric_is_a_gap_and_never_healthy(alerted, instance):
+    result = alerted(instance)
+    assert (result.view["outcome"], result.scenario["status"]) == ("inconclusive", "inconclusive")
+    assert "was not measured" in result.view["response"]["internalNote"]
+    assert result.scenario["counterEvidence"] == []
+
+
+def test_an_idle_host_is_ruled_out_but_one_that_is_always_saturated_is_not(alerted):
+    assert alerted("idle").scenario["status"] == "ruled_out"
+    assert alerted("pinned").scenario["status"] == "inconclusive"
+
+
+def test_a_host_at_its_capacity_goes_to_a_person_unless_the_customer_manages_it(alerted):
+    ours, theirs = alerted("full"), alerted("full", labels={"tier": "Dedicated"})
+    assert (ours.view["outcome"], theirs.view["outcome"]) == ("human_required", "diagnosed")
+    assert [one["kind"] for one in ours.scenario["humanHandoff"]["mitigations"]] == ["load_side", "backend_scale_out"]
+    assert "scale" not in ours.view["response"]["customerReply"]
+
+
+def test_a_hung_provider_ends_in_a_reserve_that_keeps_its_facts(alerted, real):
+    released = threading.Event()
+
+    def answer(request):
+        if "by (mode)" in getattr(request, "query", ""):
+            released.wait()
+        return real.fetch(request, 10)
+
+    try:
+        result = alerted("web-1", Answering(answer, real.operations), limits={"deadline_seconds": 4.5})
+    finally:
+        released.set()
+    assert (result.scenario["closedBy"], result.scenario["execution"]) == ("reserve", "partial")
+    assert result.scenario["observations"][0]["statement"].startswith("The CPU use of web-1:9100 went from 1.6")
+    assert {"timed_out", "evidence_deadline_reached", "deadline_reserve"} <= result.codes
+
+
+def test_a_ticket_is_routed_to_the_instance_and_the_time_that_it_names(tmp_path, real):
+    context = "web-1 has been slow since 2026-07-30 11:25+02:00."
+    scenario = diagnose(tmp_path, {"prometheus": real}, context=context).scenario
+    assert (scenario["route"]["entity"]["instance"], scenario["status"]) == ("web-1:9100", "confirmed")
+    assert scenario["route"]["timeWindow"]["start"] == "2026-07-30T09:10:00Z"
+
+
+def test_the_largest_rise_is_only_a_candidate_where_the_ticket_names_no_instance(tmp_path, real):
+    scenario = diagnose(tmp_path, {"prometheus": real}, context="CPU is high somewhere.").scenario
+    assert scenario["status"] == "suspected"
+    assert "What ties" in scenario["decision"]["missingSignals"][0]
+
+
+def test_with_a_payload_other_alerts_are_only_related_risks(alerted):
+    result = alerted("web-10", since=None)
+    assert result.scenario["route"]["entity"]["instance"] == "web-10:9100"
+    assert result.scenario["route"]["timeWindow"]["start"] == "2026-07-30T09:07:00Z"
+    (risk,) = result.view["response"]["relatedRisks"]
+    assert risk.startswith("HostHighCPU on web-1:9100")
+
+
+def test_with_no_payload_the_urgent_alert_is_taken_before_an_older_one(tmp_path, real):
+    result = diagnose(tmp_path, {"prometheus": real})
+    assert [step["type"] for step in result.steps[:3]] == ["run", "discovery", "route"]
+    assert (result.scenario["route"]["entity"]["instance"], result.scenario["status"]) == ("web-1:9100", "confirmed")
+
+
+def test_with_no_urgent_alert_the_longest_firing_is_taken_but_never_a_heartbeat(tmp_path, real):
+    result = diagnose(tmp_path, {"prometheus": real}, cutoff=START + timedelta(minutes=24))
+    assert result.scenario["route"]["entity"]["instance"] == "web-10:9100"
+
+
+def test_with_nothing_firing_nothing_is_diagnosed(tmp_path, real):
+    view = diagnose(tmp_path, {"prometheus": real}, cutoff=START).view
+    assert (view["outcome"], view["alerts"], view["scenarios"]) == ("inconclusive", [], [])
+
+
+def test_an_alert_that_no_playbook_fits_is_not_answered_with_something_else(tmp_path, real):
+    view = diagnose(tmp_path, {"prometheus": real}, cutoff=START - timedelta(minutes=90)).view
+    assert (view["outcome"], view["scenarios"]) == ("aborted", [])
+    assert "DiskFull" in view["abort"]["reason"]
+
+
+def test_alerts_that_cannot_be_listed_are_not_taken_for_none(tmp_path):
+    def down(request):
+        raise TransientError("provider_unavailable", "It answered 503.")
+
+    view = diagnose(tmp_path, {"prometheus": Answering(down, ["alerts"])}, limits={"retries": 0}).view
+    assert view["abort"]["reason"] == "Alerts could not be listed. prometheus: It answered 503."
