@@ -50,7 +50,11 @@ async def _fetch_once(provider: Provider, request: Request, seconds: float) -> R
     try:
         return await asyncio.wait_for(asyncio.wrap_future(answer), seconds)
     except TimeoutError:
-        raise TransientError("provider_timeout", f"The provider did not answer within {seconds:g} s.") from None
+        raise timed_out(seconds) from None
+
+
+def timed_out(seconds: float) -> TransientError:
+    return TransientError("provider_timeout", f"The provider did not answer within {seconds:.3g} s.")
 
 
 def _checked(report: Report) -> Report:

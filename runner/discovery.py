@@ -7,15 +7,17 @@ from datetime import datetime
 from ..domain.policy import Policy
 from ..domain.values import Json, fold, instant
 from ..providers.base import Alerts
-from .sources import Source
+from .sources import Source, answer_within
 
 MAX_RELATED = 5
 
 
-async def discover(sources: Mapping[str, Source], cutoff: datetime | None) -> tuple[list[Json], list[str]]:
+async def discover(
+    sources: Mapping[str, Source], cutoff: datetime | None, seconds: float
+) -> tuple[list[Json], list[str]]:
     """The active alerts of every provider that has any, and why some providers could not say."""
     names = [name for name, source in sources.items() if "alerts" in source.operations]
-    answers = await asyncio.gather(*(sources[name].answer(Alerts(at=cutoff)) for name in names))
+    answers = await asyncio.gather(*(answer_within(sources[name], Alerts(at=cutoff), seconds) for name in names))
     alerts = [
         {**alert, "provider": name}
         for name, answer in zip(names, answers, strict=True)

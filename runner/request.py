@@ -78,5 +78,10 @@ class Limits(_Frozen):
         return min(60, self.deadline_seconds / 3)
 
     @property
+    def glance_seconds(self) -> float:
+        """For what a run can start without: instance names, and related alerts."""
+        return min(self.query_seconds, self.deadline_seconds / 6)
+
+    @property
     def handoff_seconds(self) -> float:
         return min(10, self.finalization_seconds / 2)

@@ -14,7 +14,6 @@ from ..domain.masking import mask
 from ..domain.policy import Policy
 from ..domain.values import Json, fold, instant, timestamp
 from ..domain.verdict import Verdict
-from ..providers.base import MetricRange, Series, TerminalError
 from . import discovery
 from .agents import AgentError, Agents, Author, Draft, Incident, Router, Survey
 from .closing import plain_reconciliation, plain_response
@@ -24,6 +23,7 @@ from .request import DiagnosisRequest, Limits
 from .scenario import ScenarioLoop, failure_of
 from .scope import Scope
 from .sources import Source, UnknownSource
+from .survey import Inventory
 
 _CLOCK_SKEW = timedelta(minutes=5)
 
@@ -100,7 +100,7 @@ def _abort(journal: Journal, reason: str) -> None:
         journal.write("abort", {"reason": reason})
 
 
-@dataclass(repr=False)  # it holds the request as it was before masking
+@dataclass
 class _Run:
     runner: Runner
     journal: Journal
@@ -126,7 +126,9 @@ class _Run:
     async def _discover(self) -> Sequence[Json]:
         alerts, failures = self.runner.recorded_alerts, []
         if alerts is None:
-            alerts, failures = await discovery.discover(self.runner.sources, self.request.cutoff)
+            limits = self.runner.limits
+            seconds = limits.deadline_seconds if self.request.discovers else limits.glance_seconds
+            alerts, failures = await discovery.discover(self.runner.sources, self.request.cutoff, seconds)
         if self.request.discovers and failures and not discovery.firing(alerts):
             raise AgentError(f"Alerts could not be listed. {' '.join(failures)}")
         if alerts or self.request.discovers:
@@ -136,7 +138,8 @@ class _Run:
 
     async def _route(self, router: Router, targets: Sequence[Json], others: Sequence[Json]) -> list[Json]:
         operations = {name: source.operations for name, source in self.runner.sources.items()}
-        survey = Survey(operations, targets, others, self.request.earlier_routes, self._labels)
+        inventory = Inventory(self.runner.sources, self.incident.now, self.runner.limits.glance_seconds)
+        survey = Survey(operations, targets, others, self.request.earlier_routes, inventory.labels)
         routes: list[Json] = []
         try:
             async with asyncio.timeout(self.runner.limits.deadline_seconds):
@@ -150,26 +153,13 @@ class _Run:
                         )
                 if drafts and not routes:
                     raise AgentError("Every route was rejected.")
+                if inventory.failures and not routes:
+                    raise AgentError(" ".join(inventory.failures.values()))
         except Exception as error:
             reason = failure_of(error)
             if not routes:
                 raise AgentError(f"Routing failed. {reason}") from None
         return routes
-
-    async def _labels(self, provider: str, request: Series) -> list[dict[str, str]]:
-        source = self.runner.sources.get(provider)
-        if source is None:
-            return []
-        window = {"entity": {}, "timeWindow": request.as_json()}
-        if "series" in source.operations:
-            lookup = request
-        else:
-            lookup = MetricRange(query=request.selector, start=request.start, end=request.end, step_seconds=300)
-        try:
-            report = (await source.answer(Scope(window, self.incident.now).admit(lookup))).report or {}
-        except TerminalError:
-            return []
-        return [row if lookup is request else row["labels"] for row in report.get("series", ())]
 
     def _scenario(self, route: Json) -> ScenarioLoop:
         journal, agents = self.journal.of_scenario(route["scenario"]), self.runner.agents

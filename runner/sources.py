@@ -1,5 +1,6 @@
 """Where answers come from. A live provider's are retried, reshaped and, when empty, classified here."""
 
+import asyncio
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Protocol
@@ -8,7 +9,7 @@ from ..domain.values import Json
 from ..providers import promql
 from ..providers.base import MetricRange, Provider, ProviderError, Report, Request, Series, ShapeError, TerminalError
 from ..providers.reports import MAX_POINTS
-from .calls import fetch
+from .calls import fetch, timed_out
 from .request import Limits
 
 # After one of these, the operation itself is out of reach.
@@ -35,6 +36,13 @@ class Source(Protocol):
     def operations(self) -> frozenset[str]: ...
 
     async def answer(self, request: Request) -> Answer: ...
+
+
+async def answer_within(source: Source, request: Request, seconds: float) -> Answer:
+    try:
+        return await asyncio.wait_for(source.answer(request), seconds)
+    except TimeoutError:
+        return Answer.failure(timed_out(seconds))
 
 
 class LiveSource:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...domain.policy import Policy
-from ...domain.values import Json
+from ...domain.values import Json, given
 from ..agents import Draft, Incident
 from ..closing import plain_response
 from .author import PlaybookAuthor
@@ -17,8 +17,18 @@ from .study import Study
 class PlaybookResponder(PlaybookAuthor):
     role = "response"
 
+    def __init__(self, incident: Incident) -> None:
+        self._reported = bool(incident.alert or given(incident.ticket) or given(incident.context))
+
     async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
-        return self.draft(plain_response(reconciliation, scenarios, related, quote=True))
+        response = plain_response(reconciliation, scenarios, related, quote=True)
+        if not scenarios and self._reported:
+            response["internalNote"] = (
+                "No playbook fits this report. Name the instance and the symptom, or add a playbook."
+            )
+        elif not scenarios:
+            response["customerReply"] = "No alert was firing, so there was nothing to diagnose."
+        return self.draft(response)
 
 
 class PlaybookAgents:
@@ -36,4 +46,4 @@ class PlaybookAgents:
         return PlaybookEvidence(Study(self._playbooks[route["meta"]["playbook"]], route, operations))
 
     def responder(self, incident: Incident) -> PlaybookResponder:
-        return PlaybookResponder()
+        return PlaybookResponder(incident)

@@ -195,9 +195,23 @@ def test_an_alert_that_no_playbook_fits_is_not_answered_with_something_else(tmp_
     assert "DiskFull" in view["abort"]["reason"]
 
 
-def test_alerts_that_cannot_be_listed_are_not_taken_for_none(tmp_path):
+@pytest.mark.parametrize("context", [None, "Something is off."])
+def test_a_provider_that_is_down_is_not_taken_for_one_with_no_alerts_or_instances(tmp_path, real, context):
     def down(request):
         raise TransientError("provider_unavailable", "It answered 503.")
 
-    view = diagnose(tmp_path, {"prometheus": Answering(down, ["alerts"])}, limits={"retries": 0}).view
-    assert view["abort"]["reason"] == "Alerts could not be listed. prometheus: It answered 503."
+    view = diagnose(
+        tmp_path, {"prometheus": Answering(down, real.operations)}, limits={"retries": 0}, context=context
+    ).view
+    assert view["abort"]["reason"].endswith("prometheus: It answered 503.")
+
+
+def test_a_provider_that_never_answers_at_all_ends_in_a_reserve_too(alerted, real):
+    released = threading.Event()
+    try:
+        result = alerted(
+            "web-1", Answering(lambda _: released.wait(), real.operations), limits={"deadline_seconds": 1.5}
+        )
+    finally:
+        released.set()
+    assert (result.scenario["closedBy"], result.scenario["execution"]) == ("reserve", "failed")
