@@ -56,6 +56,17 @@ class CommentWritten(Event):
     attempt: int
 
 
+class CommentClearAttempted(Event):
+    """To delete a duplicate, or to write the placeholder."""
+
+    comment: str
+
+
+class CommentCleared(Event):
+    attempt: int
+    deleted: bool
+
+
 class CommentAttemptRefused(Event):
     """Jira certainly did not carry the attempt out."""
 
@@ -96,11 +107,6 @@ class CommentRetracted(Event):
     deleted: bool
 
 
-class CommentDuplicateRemoved(Event):
-    comment: str
-    deleted: bool
-
-
 class CommentEditKept(RunEvent):
     """A person's edit that we overwrite. It repeats a run's text, so it goes on that run's stream."""
 
@@ -131,20 +137,28 @@ DELIVERY_EVENTS = (
     CommentCreated,
     CommentWriteAttempted,
     CommentWritten,
+    CommentClearAttempted,
+    CommentCleared,
     CommentAttemptRefused,
     CommentVerified,
     CommentNotNeeded,
     CommentFailed,
     CommentExposed,
     CommentRetracted,
-    CommentDuplicateRemoved,
     CommentEditKept,
     IssueLinked,
     JiraWritesStopped,
     JiraWritesResumed,
 )
-FENCED = (CommentIntended, CommentCreateAttempted, CommentWriteAttempted, CommentVerified, CommentNotNeeded)
-"""A writer may record these only if no other writer has recorded one since it last looked."""
+FENCED = (
+    CommentIntended,
+    CommentCreateAttempted,
+    CommentWriteAttempted,
+    CommentClearAttempted,
+    CommentVerified,
+    CommentNotNeeded,
+)
+"""A writer may record these only if no other writer has recorded a step since it last looked."""
 
 
 class Delivery(NamedTuple):
@@ -168,6 +182,7 @@ class Delivery(NamedTuple):
     """The id of a public comment that still holds what we wrote."""
     failure: CommentFailed | None = None
     fence: int = 0
+    """How many steps writers have recorded. One who counts fewer has been overtaken."""
 
     @property
     def state(self) -> str:
@@ -198,8 +213,8 @@ def delivery_of(key: str, history: Iterable[Recorded]) -> Delivery:
 
 
 def evolve_delivery(delivery: Delivery, recorded: Recorded) -> Delivery:
-    if isinstance(recorded.event, FENCED):
-        delivery = delivery._replace(fence=recorded.position)
+    if not isinstance(recorded.event, CommentDue | CommentFailed):
+        delivery = delivery._replace(fence=delivery.fence + 1)
     return _attempted(_concluded(delivery, recorded), recorded)
 
 
@@ -230,18 +245,22 @@ def _settled(d: Delivery, position: int) -> Delivery:
 
 
 def _attempted(d: Delivery, recorded: Recorded) -> Delivery:
+    """A stalled writer's answer can come after another's readback, so each answer asks for a new one."""
     now = {recorded.position}
     match event := recorded.event:
         case CommentCreateAttempted():
             creating = {**d.creating, recorded.position: recorded.recorded_at}
             return d._replace(creating=creating, unanswered=d.unanswered | now, comment=None, unverified=frozenset())
         case CommentCreated():
-            # A stalled writer's answer can come after another's readback, which then proves nothing.
             return _answered(d, event.attempt)._replace(comment=event.comment, settled=0)
         case CommentWriteAttempted():
             return d._replace(comment=event.comment, unanswered=d.unanswered | now, unverified=d.unverified | now)
         case CommentWritten():
             return _answered(d, event.attempt)._replace(unverified=d.unverified | {event.attempt})
+        case CommentClearAttempted():
+            return d._replace(unanswered=d.unanswered | now)
+        case CommentCleared():
+            return _answered(d, event.attempt)._replace(settled=0)
         case CommentAttemptRefused():
             return _answered(d, event.attempt)._replace(unverified=d.unverified - {event.attempt})
     return d

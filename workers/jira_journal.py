@@ -69,16 +69,12 @@ class Journal:
         if d.stopped_by(self.ledger.events(d.SWITCH)):
             raise JiraError("writes_stopped", STOPPED)
 
-    def check_may_write(self) -> None:
-        """Renews the lock, so that it outlasts the request that follows."""
-        self.check_running()
-        if not (self._lock and self._lock.acquire()):
-            raise Busy
-
     @contextmanager
     def attempting(self, event: Event) -> Generator[int]:
         """The attempt is durable before the request leaves, so that a crash cannot hide what Jira may have done."""
-        self.check_may_write()
+        self.check_running()
+        if not (self._lock and self._lock.acquire()):  # renewed, so that it outlasts the request
+            raise Busy
         attempt = self.record(event)
         try:
             yield attempt

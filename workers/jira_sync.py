@@ -15,7 +15,7 @@ from ..ledger.ledger import Ledger
 from ..projections.comment import shown_run, ticket_comment
 from ..providers.jira.body import PLACEHOLDER, Body, body_of, digest
 from ..providers.jira.checks import check_account, check_ticket
-from ..providers.jira.client import Jira
+from ..providers.jira.client import Jira, Visibility
 from ..providers.jira.errors import Delayed, JiraError
 from ..providers.jira.replies import Issue, PostedComment
 from .jira_journal import Busy, Journal
@@ -86,9 +86,9 @@ class _Sync:
             journal.record(d.CommentNotNeeded(position=position))
             return
         first, *duplicates = ours or self._create()
-        comment = self._read_internal(first.id)
         for duplicate in duplicates:
             self._remove(duplicate)
+        comment = self._read_internal(first.id)
         if digest(comment.body) != digest(body):
             self._write(comment, body)
         runs = tuple(sorted(self._runs))
@@ -139,13 +139,7 @@ class _Sync:
         comment = self._jira.comment(self._issue, comment_id)
         if comment is None:
             raise _gone()
-        visibility = self._jira.visibility(self._issue, comment)
-        if visibility == "public" and self._journal.delivery.unverified and not self._is_blank(comment):
-            try:
-                self._journal.expose(comment.id)
-            finally:  # the text must go even if the ledger is down
-                self._retract(comment.id)
-            raise JiraError("exposed", _EXPOSED)
+        visibility = self._visibility(comment)
         if visibility == "public":
             raise JiraError("comment_public", _PUBLIC)
         if visibility != "internal":
@@ -155,14 +149,26 @@ class _Sync:
             raise JiraError("comment_not_ours", _NOT_OURS)
         return comment
 
+    def _visibility(self, comment: PostedComment) -> Visibility:
+        """If a write of ours may be what made its text public, that text is taken back."""
+        visibility = self._jira.visibility(self._issue, comment)
+        if visibility == "public" and self._journal.delivery.unverified and not self._is_blank(comment):
+            try:
+                self._journal.expose(comment.id)
+            finally:  # the text must go even if the ledger is down
+                self._retract(comment.id)
+            raise JiraError("exposed", _EXPOSED)
+        return visibility
+
     def _is_blank(self, comment: PostedComment) -> bool:
         return digest(comment.body) == digest(self._placeholder)
 
     def _write(self, comment: PostedComment, body: Body) -> None:
         journal = self._journal
         if self._is_blank(comment):  # if an edit turns a comment public on this site, let it be a harmless one
-            journal.check_may_write()
-            self._blank(comment.id)
+            with journal.attempting(d.CommentClearAttempted(comment=comment.id)) as attempt:
+                self._blank(comment.id)
+            journal.record(d.CommentCleared(attempt=attempt, deleted=False))
 
         def put(quietly: bool) -> None:
             self._keep_edit(self._read_internal(comment.id))
@@ -201,14 +207,13 @@ class _Sync:
             self._journal.keep_edit(comment, run)
 
     def _remove(self, duplicate: PostedComment) -> None:
+        self._visibility(duplicate)
         self._keep_edit(duplicate)
-        self._journal.check_may_write()
-        deleted = self._jira.delete(self._issue, duplicate.id)
-        if not deleted and self._is_blank(duplicate):
-            return
-        if not deleted:
-            self._blank(duplicate.id)
-        self._journal.record(d.CommentDuplicateRemoved(comment=duplicate.id, deleted=deleted))
+        with self._journal.attempting(d.CommentClearAttempted(comment=duplicate.id)) as attempt:
+            deleted = self._jira.delete(self._issue, duplicate.id)
+            if not deleted and not self._is_blank(duplicate):
+                self._blank(duplicate.id)
+        self._journal.record(d.CommentCleared(attempt=attempt, deleted=deleted))
 
     def _retract(self, comment: str) -> None:
         """Either the placeholder or the deletion is enough, so neither's failure keeps the other from being tried."""

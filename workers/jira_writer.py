@@ -23,7 +23,7 @@ from .jira_sync import SETTLING, Clock, now, sync
 logger = structlog.get_logger()
 
 _NEWS = (RunReconciled, ResponseGiven, RunAborted, RunReviewed)
-_OWED_AFTER = (d.CommentDue, d.CommentFailed, d.CommentCreated, d.CommentWritten, d.CommentVerified)
+_OWED_AFTER = (d.CommentDue, d.CommentFailed, d.CommentCreated, d.CommentWritten, d.CommentCleared, d.CommentVerified)
 _FOLLOWED = (*_NEWS, *_OWED_AFTER, RunErased, d.JiraWritesResumed)
 _POSITIONS_AT_ONCE = 5000
 _SYNCS_A_TICK = 20

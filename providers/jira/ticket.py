@@ -22,14 +22,8 @@ _MOST_COMMENT_CHARACTERS = 200_000
 @dataclass(frozen=True)
 class Ticket:
     key: str
-    created: datetime
     text: str
     gaps: tuple[str, ...]
-
-    @property
-    def context(self) -> str:
-        """For a run's `context`: the text, and what could not be known of it."""
-        return "\n\n".join([self.text, *(f"Gap: {gap}" for gap in self.gaps)]).strip()
 
 
 def ticket_at(jira: Jira, key: str, cutoff: datetime | None, ours: Collection[str] = ()) -> Ticket:
@@ -72,7 +66,7 @@ def _ticket(
     if dropped := _excess(said):
         gaps.append(f"The oldest {dropped} comments are left out for length.")
     text = mask_text(printable("\n\n".join(["\n".join(head), *said[dropped:]])))
-    return Ticket(issue.key, issue.fields.created, text, tuple(gaps))
+    return Ticket(issue.key, text, tuple(gaps))
 
 
 def _fields(issue: Issue, later: list[History]) -> dict[str, str | None]:

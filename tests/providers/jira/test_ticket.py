@@ -14,7 +14,7 @@ def test_with_no_cutoff_the_ticket_is_read_as_it_is_under_its_current_key(fake, 
     fake.move("OPS-1", "DB-7")
     ticket = ticket_at(jira, " ops-1 ", None)
     assert (ticket.key, ticket.gaps) == ("DB-7", ())
-    assert ticket.context == (
+    assert ticket.text == (
         "Summary: Checkout is slow\nCreated: 2026-07-31T10:00:01Z\nPriority: High\nStatus: Open\n"
         "Description: Since ten o'clock.\n\nComment of 2026-07-31T10:00:02Z by Customer:\n磁盘 is full 😀"
     )
@@ -36,9 +36,9 @@ def test_a_comment_edited_after_the_cutoff_is_a_gap(fake, jira):
     comment = fake.add_comment("OPS-1", "No idea")
     cutoff = fake.now
     fake.edit("OPS-1", comment, "It was the batch job")
-    context = ticket_at(jira, "OPS-1", cutoff).context
-    assert "batch job" not in context
-    assert context.endswith("Gap: The comment of 2026-07-31T10:00:02Z was edited later; Jira keeps no earlier text.")
+    ticket = ticket_at(jira, "OPS-1", cutoff)
+    assert "batch job" not in ticket.text
+    assert ticket.gaps == ("The comment of 2026-07-31T10:00:02Z was edited later; Jira keeps no earlier text.",)
 
 
 @pytest.mark.parametrize("expand_ignored", [False, True])
@@ -47,7 +47,7 @@ def test_our_own_comment_is_left_out(fake, jira, expand_ignored):
     fake.add_comment("OPS-1", "The answer", BOT, public=False, properties={MARKER: {"v": 1}})
     unmarked = fake.add_comment("OPS-1", "The answer again", BOT, public=False)
     fake.add_comment("OPS-1", "Typed by a person who shares the account", BOT)
-    context = ticket_at(jira, "OPS-1", None, [unmarked.id]).context
+    context = ticket_at(jira, "OPS-1", None, [unmarked.id]).text
     assert "The answer" not in context
     assert "Typed by a person" in context
 
@@ -67,7 +67,7 @@ def test_with_part_of_the_history_the_fields_are_withheld():
         fake.change("OPS-1", description="It was the batch job")
         fake.switch(history_cap=1)
         ticket = ticket_at(jira, "OPS-1", cutoff)
-    assert "batch job" not in ticket.context
+    assert "batch job" not in ticket.text
     assert "only part of the ticket's history" in ticket.gaps[0]
 
 
