@@ -6,6 +6,9 @@ from .events import Event, HoldPlaced, HoldReleased, RunErased
 from .masking import mask_text
 from .values import given
 
+CUSTODY = "custody:store"
+"""The subject of key rotations and accepted restores."""
+
 
 class StepsExported(Event):
     run_key: str | None = None
@@ -13,8 +16,9 @@ class StepsExported(Event):
 
 
 class KeyRotated(Event):
-    retired: str
     verifier_key: str
+    retired: str | None = None
+    """None if the old key was lost."""
 
 
 class RestoreAccepted(Event):

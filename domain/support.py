@@ -143,7 +143,7 @@ class Support:
     def _report_text(self, ref: str) -> str:
         if ref not in self._report_texts:
             # A folded quote holds no line break, so it cannot match across two of these.
-            self._report_texts[ref] = "\n".join(_texts(list(self.scenario.reports[ref])))
+            self._report_texts[ref] = "\n".join(texts_in(list(self.scenario.reports[ref])))
         return self._report_texts[ref]
 
 
@@ -166,15 +166,15 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _texts(report: Any) -> Iterator[str]:
-    """Every string, key and number."""
+def texts_in(report: Any, keys: bool = True) -> Iterator[str]:
+    """Every string, key and number, with white space folded."""
     waiting = [report]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
             yield _spaced(value)
         elif isinstance(value, dict):
-            waiting.extend(value)
+            waiting.extend(value if keys else ())
             waiting.extend(value.values())
         elif isinstance(value, list):
             waiting.extend(value)

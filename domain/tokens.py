@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from .errors import Forbidden
 from .events import Event
@@ -11,7 +11,6 @@ from .recorded import Recorded, run_key, stream_key
 from .values import Json, instant
 
 Role = Literal["admin", "runner", "reviewer", "auditor", "evidence", "diagnostic"]
-ROLES: tuple[Role, ...] = get_args(Role)
 # Roles that are bound to one scenario, with the steps that they may send.
 SCOPED: dict[str, tuple[str, ...]] = {
     "evidence": ("handoff", "acquisition_error"),

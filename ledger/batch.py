@@ -17,6 +17,7 @@ from . import log
 from .application import EventLog
 from .cache import Cache, CachedRun, Subject
 from .database import Connection
+from .diagnosis_queue import dequeue
 from .index import IndexChanges
 from .mapper import Stored
 from .topics import TOPICS
@@ -121,4 +122,5 @@ class Batch:
         for erasure in self._erased:
             sql = "UPDATE causelog_events SET body = NULL, salt = NULL WHERE subject = ? AND number < ?"
             self.connection.query(sql, [erasure.subject, erasure.number])
+            dequeue(self.connection, erasure.subject)
             self._cache.drop(erasure.subject)

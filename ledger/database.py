@@ -110,7 +110,7 @@ class Database(ABC):
 Reader = Connection | Database
 
 
-def connect(db: str) -> Database:
+def connect(db: str, create: bool = True) -> Database:
     """`db` is a SQLite path or a PostgreSQL URL. Each driver loads only when it is needed."""
     if db.startswith(("postgresql://", "postgres://")):
         from .postgres import Postgres
@@ -118,4 +118,4 @@ def connect(db: str) -> Database:
         return Postgres(db)
     from .sqlite import Sqlite
 
-    return Sqlite(db)
+    return Sqlite(db, create)

@@ -47,9 +47,8 @@ class IndexChanges:
         connection.insert("causelog_runs", self.runs, update)
         connection.insert("causelog_run_tags", self.added, "ON CONFLICT DO NOTHING")
         for start in range(0, len(self._removed), 100):
-            some = self._removed[start : start + 100]
             # These are integers of our own making, and literals let both planners use the key.
-            where = " OR ".join(f"(tag = {tag:d} AND run = {run:d})" for tag, run in some)
+            where = " OR ".join(f"(tag = {tag:d} AND run = {run:d})" for tag, run in self._removed[start : start + 100])
             connection.query(f"DELETE FROM causelog_run_tags WHERE {where}")
 
 
@@ -67,11 +66,36 @@ def rows_from_log(reader: Reader) -> Iterator[IndexChanges]:
 
 def rebuild(database: Database, progress: Callable[[int], object] = int) -> int:
     """Gives the number of runs. Readers see the old index until the new one is whole; writers wait."""
-    runs = 0
     with database.locked() as connection:
-        empty_index(connection, database.dialect)
-        for changes in rows_from_log(connection):
-            changes.write(connection)
-            runs += len(changes.runs)
-            progress(runs)
+        return refill(connection, database.dialect, progress)
+
+
+def refill(connection: Connection, dialect: str, progress: Callable[[int], object] = int) -> int:
+    empty_index(connection, dialect)
+    runs = 0
+    for changes in rows_from_log(connection):
+        changes.write(connection)
+        runs += len(changes.runs)
+        progress(runs)
     return runs
+
+
+def differences(reader: Connection) -> Iterator[tuple[int | None, str]]:
+    """Where the index is not what a rebuild would make: the position at which the run starts, and a sentence."""
+    if not (reader.has_table("causelog_runs") and reader.has_table("causelog_run_tags")):
+        yield None, "An index table is missing."
+        return
+    runs = tags = 0
+    for changes in rows_from_log(reader):
+        runs, tags = runs + len(changes.runs), tags + len(changes.added)
+        span = [changes.runs[0][0], changes.runs[-1][0]]
+        stored = set(reader.query("SELECT * FROM causelog_runs WHERE position BETWEEN ? AND ?", span))
+        wrong = {row[0] for row in changes.runs if row not in stored}
+        tag_numbers = ",".join({str(tag) for tag, _ in changes.added})
+        sql = f"SELECT tag, run FROM causelog_run_tags WHERE tag IN ({tag_numbers}) AND run BETWEEN ? AND ?"
+        wrong.update(run for _, run in set(changes.added).symmetric_difference(reader.query(sql, span)))
+        for position in sorted(wrong):
+            yield position, f"The index rows of the run that starts at position {position} differ from a rebuild."
+    for table, expected in (("causelog_runs", runs), ("causelog_run_tags", tags)):
+        if (extra := reader.query(f"SELECT count(*) FROM {table}")[0][0] - expected) > 0:
+            yield None, f"The index table {table} has {extra} rows that a rebuild would not make."

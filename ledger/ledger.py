@@ -19,6 +19,7 @@ from ..domain.recorded import LOCAL, Recorded, is_run_key, run_key
 from ..domain.values import Json, excerpt, timestamp
 from ..domain.verdict import Verdict
 from ..projections.cutoff import NOW, Cutoff, until
+from ..projections.replay import Replay, replay
 from ..projections.run_view import run_view
 from ..projections.summary import RunSummary
 from . import log
@@ -35,12 +36,14 @@ Answer = Verdict | UserError
 
 
 class Ledger:
-    def __init__(self, db: str, policy: Policy | None = None, queue_bytes: int = QUEUE_BYTES) -> None:
+    def __init__(
+        self, db: str, policy: Policy | None = None, queue_bytes: int = QUEUE_BYTES, create: bool = True
+    ) -> None:
         self.policy = policy or Policy()
         """What a run freezes when it starts."""
-        self.database = connect(db)
+        self.database = connect(db, create)
         try:
-            self.origin = open_schema(self.database)
+            self.origin = open_schema(self.database, create)
         except BaseException:
             self.database.close()
             raise
@@ -125,6 +128,9 @@ class Ledger:
 
     def view(self, run: str, cutoff: Cutoff = NOW) -> Json:
         return run_view(self.diagnosis(run, cutoff))
+
+    def replay(self, run: str, policy: Policy | None = None) -> Replay:
+        return replay(self.history(run), policy, run)
 
     def aggregate(self, stream: str, fold: Callable[[Any, Iterable[Any]], T | None]) -> T | None:
         """One stream's state, through the application's repository."""

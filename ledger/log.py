@@ -53,6 +53,10 @@ def histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:
     return found
 
 
+def header_at(reader: Reader, position: int) -> bytes:
+    return reader.query("SELECT header FROM causelog_events WHERE position = ?", [position])[0][0]
+
+
 def exists(reader: Reader, subject: str) -> bool:
     return bool(reader.query("SELECT 1 FROM causelog_events WHERE subject = ? LIMIT 1", [subject]))
 

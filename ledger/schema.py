@@ -2,7 +2,7 @@
 
 import secrets
 
-from ..domain.errors import UserError
+from ..domain.errors import NotFound, UserError
 from .database import Connection, Database
 from .diagnosis_queue import QUEUE_TABLES
 
@@ -33,8 +33,8 @@ _IS_ERASURE = """
     NEW.body IS NULL AND NEW.salt IS NULL
     AND (NEW.position, NEW.subject, NEW.number, NEW.stream, NEW.version, NEW.topic, NEW.nodes, NEW.header)
       = (OLD.position, OLD.subject, OLD.number, OLD.stream, OLD.version, OLD.topic, OLD.nodes, OLD.header)
-    AND EXISTS (SELECT 1 FROM (SELECT number, topic FROM causelog_events WHERE subject = OLD.subject
-                ORDER BY number DESC) AS later WHERE number > OLD.number AND topic = 'RunErased.v1')"""
+    AND (SELECT topic FROM causelog_events WHERE subject = OLD.subject AND number > OLD.number
+         ORDER BY number DESC LIMIT 1) = 'RunErased.v1'"""
 _GUARDS = {
     "sqlite": (
         f"""CREATE TRIGGER causelog_events_no_update BEFORE UPDATE ON causelog_events WHEN ({_IS_ERASURE}) IS NOT TRUE
@@ -68,12 +68,14 @@ _MIGRATIONS = (_create,)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 
-def open_schema(database: Database) -> str:
+def open_schema(database: Database, create: bool = True) -> str:
     """Brings the store to this version, once however many replicas start together. Gives the store's origin."""
     with database.snapshot() as connection:
         version, origin = _found(connection, database)
     if version == SCHEMA_VERSION:
         return origin
+    if not version and not create:
+        raise NotFound(f"There is no store in {database.location}. Check --db or CAUSELOG_DB.")
     with database.locked() as connection:
         for migrate in _MIGRATIONS[_found(connection, database)[0] :]:
             migrate(connection, database.dialect)

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..domain.errors import Unavailable, UserError
+from ..domain.errors import NotFound, Unavailable, UserError
 from .database import LOCK_SECONDS, Connection, Database, Rows, marks
 
 _BUSY = "Another process holds the store's write lock. Try again shortly."
@@ -75,12 +75,14 @@ class Sqlite(Database):
     dialect = "sqlite"
     now = "(julianday('now') - 2440587.5) * 86400"
 
-    def __init__(self, db: str) -> None:
+    def __init__(self, db: str, create: bool) -> None:
         super().__init__()
         if "://" in db or not db.strip():
             raise UserError("A store is the path of a SQLite file or a postgresql:// URL. Correct --db or CAUSELOG_DB.")
         path = Path(db).expanduser().resolve()
         self.location = str(path)
+        if not create and not path.exists():
+            raise NotFound(f"There is no store at {path}. Check --db or CAUSELOG_DB.")
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():

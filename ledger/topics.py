@@ -1,6 +1,6 @@
 """The fixed table of topics. A stored topic names its event's version, and never a module to import."""
 
-from ..domain import custody, events, tokens
+from ..domain import custody, delivery, events, fixes, tokens
 from ..domain.events import Event
 
 _VERSION_1: tuple[type[Event], ...] = (
@@ -30,6 +30,9 @@ _VERSION_1: tuple[type[Event], ...] = (
     custody.RestoreAccepted,
     tokens.TokenCreated,
     tokens.TokenRevoked,
+    fixes.FixProposed,
+    fixes.FixDeployed,
+    *delivery.DELIVERY_EVENTS,
 )
 
 EVENTS: dict[str, type[Event]] = {f"{event.__name__}.v1": event for event in _VERSION_1}

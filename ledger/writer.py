@@ -39,6 +39,8 @@ class Writer:
         self._closing = False
         self._queue_bytes = queue_bytes
         self.queued_bytes = 0
+        self.written = 0
+        """Events that this process has committed."""
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
 
@@ -116,6 +118,7 @@ class Writer:
                 sql = "SELECT 1 FROM causelog_events WHERE position = ? AND header = ?"
                 if not (attempt.last and connection.query(sql, attempt.last)):
                     attempt.run(Batch(self._application, connection, self._cache), self._cache)
+        self.written += attempt.events
         return attempt.results
 
 
@@ -123,6 +126,7 @@ class _Attempt:
     def __init__(self, group: list[Job]) -> None:
         self._group = group
         self.results: list[Any] = []
+        self.events = 0
         self.last: tuple[int, bytes] | None = None
         """The position and header of the last event written, by which a commit can be recognized."""
 
@@ -130,6 +134,7 @@ class _Attempt:
         cache.load(batch.connection, {key for job in self._group for key in job.runs})
         self.results = [_result(job, batch) for job in self._group]
         batch.write()
+        self.events = len(batch.stored)
         self.last = (batch.stored[-1].id, batch.stored[-1].header) if batch.stored else None
 
 

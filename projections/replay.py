@@ -33,8 +33,8 @@ class Replay(NamedTuple):
         }
 
 
-def replay(history: list[Recorded], policy: Policy | None = None) -> Replay:
-    """Without a policy, each step is judged under the one that judged it then."""
+def replay(history: list[Recorded], policy: Policy | None = None, name: str | None = None) -> Replay:
+    """Without a policy, each step is judged under the one that judged it then. `name` is for a tombstone."""
     after, changes, same_events = Diagnosis(), [], True
     for step in whole_steps(history):
         then: list[Event] = [recorded.event for recorded in step]
@@ -47,7 +47,7 @@ def replay(history: list[Recorded], policy: Policy | None = None) -> Replay:
         after = fold_events(now, after)
     if not same_events:
         changes += _final_changes(fold_events(recorded.event for recorded in history), after, changes)
-    return Replay(after, changes)
+    return Replay(after._replace(id=after.id or name or history[0].subject), changes)
 
 
 def _submission(event: StepEvent) -> Submission:

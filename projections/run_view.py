@@ -80,6 +80,17 @@ def _readback(scenario: Scenario, current: Json) -> str | None:
     return "superseded" if scenario.is_open else "differs"
 
 
+def artifacts_of(scenario: Scenario) -> list[Json]:
+    queries: dict[str, list[str]] = {ref: [] for ref in (*scenario.known_refs, *scenario.reports)}
+    for query_id, entry in scenario.coverage.items():
+        if entry.ref is not None:
+            queries.setdefault(entry.ref, []).append(query_id)
+    return [
+        {"ref": ref, "known": ref in scenario.known_refs, "queryIds": ids, "reports": scenario.reports.get(ref, ())}
+        for ref, ids in sorted(queries.items())
+    ]
+
+
 def body_of(step: Json | None) -> Json | None:
     """A step without the fields that only address it."""
     return None if step is None else {field: value for field, value in step.items() if field not in _ENVELOPE}

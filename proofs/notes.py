@@ -24,9 +24,11 @@ def encoded(data: bytes) -> str:
 
 def decoded(text: str) -> bytes:
     try:
-        return b64decode(text, validate=True)
+        if encoded(data := b64decode(text, validate=True)) == text:
+            return data
     except ValueError:
-        raise ProofError("a value is not base64") from None
+        pass
+    raise ProofError("a value is not base64")
 
 
 class Verifier(NamedTuple):

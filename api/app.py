@@ -1,0 +1,36 @@
+"""The FastAPI application."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+
+from . import audit, custody, fixes, health, proofs, runs, steps
+from .gate import Gate
+from .metrics import Metrics
+from .openapi import document
+from .problems import explain_errors
+from .services import Services
+
+_DESCRIPTION = "The audit ledger for AI on-call diagnosis. `x-roles` lists the roles that may call an operation."
+
+
+def create_app(services: Services, more: Sequence[APIRouter] = ()) -> FastAPI:
+    app = FastAPI(
+        title="Causelog",
+        version=version("causelog"),
+        description=_DESCRIPTION,
+        openapi_url=None,
+        redirect_slashes=False,
+    )
+    app.state.services = services
+    app.state.metrics = Metrics(services.ledger)
+    core = (steps, health, audit, runs, proofs, custody, fixes)
+    routers = [*(module.router for module in core), *more, runs.last]
+    for router in routers:
+        app.include_router(router)
+    app.openapi = cache(lambda: document(app, routers))
+    app.add_middleware(Gate, metrics=app.state.metrics)
+    explain_errors(app)
+    return app

@@ -1,0 +1,41 @@
+"""Fixes. No route sets a status: it follows from rollouts and reruns."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from ..domain.fixes import Proposal
+from ..ledger import fixes
+from . import replies
+from .access import Reader, Runner
+from .problems import reply
+from .services import Wired
+
+router = APIRouter(prefix="/v1/fixes", tags=["fixes"])
+
+
+class Rollout(BaseModel, extra="forbid"):
+    build: str
+
+
+@router.post("", response_model=replies.Fix, status_code=201)
+def add_fix(token: Runner, proposal: Proposal, services: Wired) -> Response:
+    """Takes the keys of a fix's TOML file, as JSON."""
+    return reply(fixes.add_fix(services.ledger, proposal, token.key), 201)
+
+
+@router.get("", response_model=replies.Fixes)
+def list_fixes(_: Reader, services: Wired) -> Response:
+    """Oldest first."""
+    return reply({"fixes": fixes.fix_views(services.ledger)})
+
+
+@router.get("/{id:id}", response_model=replies.Fix)
+def show_fix(_: Reader, id: str, services: Wired) -> Response:
+    """The status, each expectation with its evidence, and the next action."""
+    return reply(fixes.fix_view(services.ledger, id))
+
+
+@router.post("/{id:id}/deployed", response_model=replies.Fix)
+def record_rollout(token: Runner, id: str, rollout: Rollout, services: Wired) -> Response:
+    """Only runs recorded after this, on this build, can verify the fix."""
+    return reply(fixes.deploy_fix(services.ledger, id, rollout.build, token.key))

@@ -1,0 +1,81 @@
+"""What /metrics reports. No label holds a sender's text."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from prometheus_client import CollectorRegistry, Metric, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from ..domain.errors import UserError
+from ..ledger.diagnosis_queue import DiagnosisQueue
+from ..ledger.ledger import Ledger
+from ..ledger.seals import latest_seal
+from ..workers.base import Host
+
+_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, float("inf"))
+
+
+class Metrics(Collector):
+    """Counted on the event loop in plain dicts, which costs a request far less than locked metrics would."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self.hosts: Sequence[Host] = ()
+        self.steps: Counter[str] = Counter(dict.fromkeys(("accepted", "rejected", "duplicate", "unrecorded"), 0))
+        self._requests: Counter[tuple[str, int]] = Counter()
+        self._buckets: dict[str, list[int]] = defaultdict(lambda: [0] * len(_BUCKETS))
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._registry = CollectorRegistry()
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    def answered(self, route: str, status: int, seconds: float) -> None:
+        self._requests[route, status] += 1
+        self._seconds[route] += seconds
+        self._buckets[route][bisect_left(_BUCKETS, seconds)] += 1
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        yield from self._of_requests()
+        yield from self._of_workers()
+        writer = self._ledger.writer
+        yield GaugeMetricFamily("causelog_write_queue_bytes", "Bytes that wait for a commit.", writer.queued_bytes)
+        try:
+            stored = list(self._of_store())
+        except UserError:
+            stored = []
+        yield GaugeMetricFamily("causelog_store_up", "1 if the store answered this scrape.", bool(stored))
+        yield from stored
+
+    def _of_requests(self) -> Iterator[Metric]:
+        requests = CounterMetricFamily("causelog_http_requests", "Requests answered.", labels=["route", "status"])
+        for (route, status), count in list(self._requests.items()):
+            requests.add_metric([route, str(status)], count)
+        seconds = HistogramMetricFamily("causelog_http_request_seconds", "Time to the reply's head.", labels=["route"])
+        for route, counts in list(self._buckets.items()):
+            bounds = [str(bound).replace("inf", "+Inf") for bound in _BUCKETS]
+            seconds.add_metric([route], list(zip(bounds, accumulate(counts), strict=True)), self._seconds[route])
+        steps = CounterMetricFamily("causelog_steps", "Steps received over HTTP.", labels=["verdict"])
+        for verdict, count in list(self.steps.items()):
+            steps.add_metric([verdict], count)
+        return iter((requests, seconds, steps))
+
+    def _of_workers(self) -> Iterator[Metric]:
+        leading = GaugeMetricFamily("causelog_worker_leading", "1 where this replica runs it.", labels=["worker"])
+        failures = CounterMetricFamily("causelog_worker_failures", "Ticks that failed.", labels=["worker"])
+        for host in self.hosts:
+            leading.add_metric([host.worker.name], host.lease.held)
+            failures.add_metric([host.worker.name], host.failures)
+        return iter((leading, failures))
+
+    def _of_store(self) -> Iterator[Metric]:
+        database = self._ledger.database
+        seal, waiting = latest_seal(database), DiagnosisQueue(database).size()
+        yield GaugeMetricFamily("causelog_log_events", "Events in the log.", self._ledger.size())
+        yield GaugeMetricFamily("causelog_sealed_events", "Events under the latest seal.", seal.size if seal else 0)
+        yield GaugeMetricFamily("causelog_queued_diagnoses", "Diagnoses that wait for a runner.", waiting)

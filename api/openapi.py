@@ -1,0 +1,67 @@
+"""The OpenAPI document: FastAPI's own, plus the steps, the problems and the roles of each route."""
+
+from collections.abc import Iterable
+
+from fastapi import APIRouter, FastAPI
+from fastapi.openapi.utils import get_openapi
+from fastapi.routing import APIRoute
+from pydantic.json_schema import models_json_schema
+
+from ..domain.steps import STEPS
+from ..domain.values import Json
+from .access import Allow
+from .problems import PROBLEM
+from .replies import Problem
+
+_PROBLEMS = {
+    "400": "The request cannot be read.",
+    "401": "The token is missing or not valid.",
+    "403": "The token's role does not allow this.",
+    "404": "There is no such thing.",
+    "408": "The body came too slowly.",
+    "409": "The current state does not allow this.",
+    "410": "The run was erased.",
+    "413": "A limit was passed.",
+    "503": "The store is out of reach or the queue is full. Send the same again after `Retry-After`.",
+}
+_ONLY_WITH_BODY = ("408", "413")
+_STEP_PREFIX = "Step."
+
+
+def document(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
+    described = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
+    schemas = described["components"]["schemas"]
+    for unused in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(unused, None)
+    schemas.update(_steps(), Problem=Problem.model_json_schema())
+    described["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
+    for route in (route for router in routers for route in router.routes):
+        if isinstance(route, APIRoute) and route.path_format in described["paths"]:
+            for method in route.methods or ():
+                _complete(described["paths"][route.path_format][method.lower()], route)
+    return described
+
+
+def _steps() -> Json:
+    template = f"#/components/schemas/{_STEP_PREFIX}{{model}}"
+    refs, found = models_json_schema([(shape, "validation") for shape in STEPS.values()], ref_template=template)
+    for name, shape in STEPS.items():
+        found["$defs"][shape.__name__]["properties"]["type"] = {"type": "string", "const": name}
+    return {"Step": {"oneOf": list(refs.values())}, **{_STEP_PREFIX + name: s for name, s in found["$defs"].items()}}
+
+
+def _complete(operation: Json, route: APIRoute) -> None:
+    operation["operationId"] = route.name
+    if operation["responses"].get("422", {}).get("description") == "Validation Error":
+        del operation["responses"]["422"]
+    allowed = [needed.call for needed in route.dependant.dependencies if isinstance(needed.call, Allow)]
+    if allowed:
+        operation.update({"security": [{"bearer": []}], "x-roles": list(allowed[0].roles)})
+    problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    for status, description in _PROBLEMS.items():
+        if (
+            "get" not in map(str.lower, route.methods or ())
+            or (allowed and status not in _ONLY_WITH_BODY)
+            or status == "503"
+        ):
+            operation["responses"].setdefault(status, {"description": description, "content": problem})

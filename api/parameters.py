@@ -1,0 +1,60 @@
+"""Query parameters that several routes share."""
+
+from typing import Annotated, Literal
+
+from fastapi import Depends, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from ..domain.filters import Moment, RunFilter
+from ..ledger.log import MAX_POSITION
+from ..ledger.queries import Page
+from ..projections.cutoff import Cutoff
+from ..projections.tables import as_csv
+from .problems import reply
+
+
+class _Parameters(BaseModel):
+    # A misspelt cutoff or filter must not pass for an answer to the question that was meant.
+    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel)
+
+
+class Cutoffs(_Parameters):
+    as_of: Moment | None = Field(default=None, description="What had happened by then, by each step's `at`.")
+    recorded_by: Moment | None = Field(default=None, description="What the ledger knew by then.")
+    position: int | None = Field(default=None, ge=0, le=MAX_POSITION, description="Up to this position in the log.")
+
+    @property
+    def cutoff(self) -> Cutoff:
+        return Cutoff(self.as_of, self.recorded_by, self.position)
+
+
+class Paging(_Parameters):
+    limit: int = Field(default=50, ge=1, le=1000)
+    cursor: str | None = Field(default=None, description="`next` of the page before.")
+    format: Literal["json", "csv"] = Field(default="json", description="CSV has its cursor in `X-Next-Cursor`.")
+
+    def answer(self, name: str, page: Page, columns: tuple[str, ...] | list[str]) -> Response:
+        if self.format == "json":
+            return reply({name: page.rows, "next": page.next})
+        headers = {"X-Next-Cursor": page.next} if page.next else None
+        return Response(as_csv(columns, page.rows), headers=headers, media_type="text/csv")
+
+
+class Listing(Paging, RunFilter):
+    pass
+
+
+class Grouping(Listing):
+    by: str | None = Field(default=None, description="What to sum by, with commas between.")
+
+
+class PagedCutoffs(Paging, Cutoffs):
+    pass
+
+
+async def _cutoff(given: Annotated[Cutoffs, Query()]) -> Cutoff:
+    return given.cutoff
+
+
+AtCutoff = Annotated[Cutoff, Depends(_cutoff)]

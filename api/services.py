@@ -1,0 +1,24 @@
+"""What the routes work with. The command line builds it, once."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from ..ledger.ledger import Ledger
+from ..ledger.seals import Sealer
+from ..ledger.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Services:
+    ledger: Ledger
+    tokens: Tokens
+    sealer: Sealer
+
+
+async def _services(request: Request) -> Services:
+    return request.app.state.services
+
+
+Wired = Annotated[Services, Depends(_services)]

@@ -1,0 +1,5 @@
+"""The diagnose commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,79 @@
+"""Reading users' files: transcripts, policies and the like."""
+
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import IO, Any
+
+from ..domain.errors import UserError
+from ..domain.intake import MAX_REQUEST_BYTES, Submission, UnreadableJson, parse_json, take
+from ..domain.policy import Policy, parse_policy
+
+_SMALL_FILE_BYTES = 2**20
+_ARRAY_BYTES = 256 * 2**20
+
+
+@contextmanager
+def opened_file(path: Path | str) -> Generator[IO[bytes]]:
+    """`-` is standard input."""
+    if str(path) == "-":
+        yield sys.stdin.buffer
+        return
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115 (only the opening is explained here)
+    except OSError as error:
+        raise UserError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+    with file:
+        yield file
+
+
+def read_file(path: Path | str) -> bytes:
+    with opened_file(path) as file:
+        data = file.read(_SMALL_FILE_BYTES + 1)
+    if len(data) > _SMALL_FILE_BYTES:
+        raise UserError(f"{path} is over 1 MiB, too large for this kind of file. Check the path.")
+    return data
+
+
+def read_policy(path: str | None) -> Policy | None:
+    if path is None:
+        return None
+    return Policy() if path == "default" else parse_policy(read_file(path), path)
+
+
+def read_transcript(path: str) -> Iterator[tuple[str, Submission]]:
+    """Each step of a file of JSON Lines or one JSON array, with where it stands."""
+    name = "standard input" if path == "-" else path
+    with opened_file(path) as file:
+        for where, value in _values(file, name):
+            try:
+                yield where, take(value)
+            except UserError as error:
+                raise UserError(f"{name}, {where}: {error}") from None
+
+
+def _values(file: IO[bytes], name: str) -> Iterator[tuple[str, Any]]:
+    first = True
+    for number in count(1):
+        if not (line := file.readline(MAX_REQUEST_BYTES + 1)):
+            return
+        if not (text := line.removeprefix(BOM_UTF8).strip()):
+            continue
+        if first and text.startswith(b"["):
+            items = _parsed(line + file.read(_ARRAY_BYTES + 1 - len(line)), _ARRAY_BYTES, name, number)
+            yield from ((f"item {index}", item) for index, item in enumerate(items, 1))
+            return
+        first = False
+        yield f"line {number}", _parsed(text, MAX_REQUEST_BYTES, name, number)
+
+
+def _parsed(data: bytes, limit: int, name: str, number: int) -> Any:
+    if len(data) >= limit:
+        raise UserError(f"{name}, line {number}: This is over {limit // 2**20} MiB. Write one step on each line.")
+    try:
+        return parse_json(data)
+    except UnreadableJson as error:
+        raise UserError(f"{name}, line {number + error.line - 1}: {error}") from None

@@ -1,0 +1,5 @@
+"""The jira commands."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,7 @@
+"""Wires Jira into the server."""
+
+from .serving import Extension, Serving
+
+
+def extension(serving: Serving) -> Extension:
+    return Extension()

@@ -1,0 +1,151 @@
+"""Commands on seals, keys, verification and bundles."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..domain.errors import UserError
+from ..domain.recorded import LOCAL
+from ..ledger import bundles
+from ..ledger.files import new_file
+from ..ledger.verify import Verification
+from ..projections.replay import replay
+from ..proofs.merkle import ProofError
+from ..proofs.notes import Seal, Verifier
+from .inputs import opened_file, read_file
+from .options import AsJson, Db, Run
+from .output import counted, print_json, progress, say, write
+from .render import print_replay
+from .settings import load_settings
+from .wiring import opened, sealer_of
+
+app = typer.Typer()
+
+_KEY_HELP = "A verifier key, or a file of them, as `causelog key` prints it."
+
+
+@app.command()
+def seal(
+    db: Db = None,
+    accept_restore: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Seal a restored log that is behind the last seal made here.")
+    ] = None,
+) -> None:
+    """Print the current seal. Keep it where the ledger's operator cannot change it."""
+    with opened(db) as ledger:
+        sealer = sealer_of(load_settings(), ledger)
+        write((sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore)).note.encode())
+
+
+@app.command()
+def key(
+    db: Db = None,
+    rotate: Annotated[bool, typer.Option("--rotate", help="Seal with a new key from now on.")] = False,
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="With --rotate: a new key of your own making.")
+    ] = None,
+    retired: Annotated[bool, typer.Option("--retired", help="Add the earlier keys, which older bundles need.")] = False,
+) -> None:
+    """Print the verifier key, with which anybody can check a seal."""
+    if to and not rotate:
+        raise UserError("--to names the key to rotate to. Add --rotate.")
+    settings = load_settings()
+    with opened(db, settings=settings.model_copy(update={"signing_key": to}) if to else settings) as ledger:
+        sealer = sealer_of(settings, ledger)
+        keys = [str(sealer.rotate(to) if rotate else sealer.verifier()), *(sealer.retired() if retired else ())]
+    write("".join(f"{line}\n" for line in keys).encode())
+
+
+def _text(path: Path | str) -> str:
+    """As it was printed, whatever an editor or a mail program did to its line ends."""
+    return (
+        "\n".join(line.strip() for line in read_file(path).decode("utf-8-sig", "replace").strip().splitlines()) + "\n"
+    )
+
+
+def _verifiers(keys: list[str]) -> list[Verifier]:
+    lines = [
+        line for key in keys for line in (_text(key) if "+" not in key or Path(key[:255]).is_file() else key).split()
+    ]
+    try:
+        return [Verifier.parse(line) for line in lines]
+    except ProofError as error:
+        raise UserError(f"--key: {error}. Give what `causelog key` prints.") from None
+
+
+def _kept_seal(path: Path) -> Seal:
+    try:
+        return Seal.parse(_text(path))
+    except ProofError as error:
+        raise UserError(f"{path}: {error}. Give a file that `causelog seal` printed.") from None
+
+
+@app.command()
+def verify(
+    db: Db = None,
+    against: Annotated[list[Path] | None, typer.Option(metavar="SEAL_FILE", help="A seal kept elsewhere.")] = None,
+    keys: Annotated[list[str] | None, typer.Option("--key", help=_KEY_HELP)] = None,
+    index: Annotated[bool, typer.Option(help="Also compare the index with a rebuild, which takes longer.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Check every event, seal and index row. Exits 1 on a fault, and names the first."""
+    trusted, kept = _verifiers(keys or []), [_kept_seal(path) for path in against or ()]
+    with opened(db, must_exist=True) as ledger, progress("Verifying") as done:
+        found = sealer_of(load_settings(), ledger).verify(trusted, kept, index, done)
+    if as_json:
+        print_json(found.as_json())
+    else:
+        _print_verification(found)
+    raise typer.Exit(1 if found.faults else 0)
+
+
+def _print_verification(found: Verification) -> None:
+    for fault in found.faults:
+        say(f"FAULT: {fault}", style="red")
+    if found.faults:
+        return
+    index = " and the index" if found.index_checked else ""
+    say(f"Verified {counted(found.events, 'event')}, {counted(found.seals, 'seal')}{index}.", style="green")
+    if found.erased_runs:
+        say(f"Erased, with the erasure on record: {counted(found.erased_runs, 'run')}.")
+    if unsealed := found.events - found.sealed:
+        say(
+            f"No seal covers the last {counted(unsealed, 'event')} yet, so a forgery there would not show.",
+            style="yellow",
+        )
+
+
+@app.command()
+def bundle(run: Run, output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")], db: Db = None) -> None:
+    """Write one run with its proofs, for somebody who has no access to the store."""
+    with opened(db) as ledger, new_file(output, beside=ledger.database.location) as file:
+        file.writelines(bundles.bundle(ledger, sealer_of(load_settings(), ledger), run, LOCAL))
+    say(f"Wrote {output}. Check it with `causelog verify-bundle` and the key that `causelog key` prints.", stderr=True)
+
+
+@app.command("verify-bundle")
+def verify_bundle(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    keys: Annotated[list[str], typer.Option("--key", help=_KEY_HELP)],
+    as_json: AsJson = False,
+) -> None:
+    """Check a bundle's signature, proofs and completeness, then replay its run. Needs no store. Exits 1 on a fault."""
+    trusted = _verifiers(keys)
+    try:
+        with opened_file(file) as source:
+            found = bundles.verify_bundle(iter(lambda: source.readline(bundles.MAX_LINE_BYTES), b""), trusted)
+    except ProofError as error:
+        print_json({"ok": False, "fault": str(error)}) if as_json else say(f"FAULT: {error}.", style="red")
+        raise typer.Exit(1) from None
+    replayed, until = replay(found.history).as_json(), found.history[-1].recorded_at
+    if as_json:
+        print_json({"ok": replayed["identical"], "completeAt": until, "seal": found.seal.note, "replay": replayed})
+    else:
+        events = counted(len(found.history), "event")
+        say(f"The bundle is signed, and holds all {events} that the run had at {until}.", style="green")
+        if replayed["after"]["erased"]:
+            say("The run was erased, so there are no steps to replay.")
+        else:
+            print_replay(replayed)
+    raise typer.Exit(0 if replayed["identical"] else 1)

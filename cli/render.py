@@ -1,0 +1,157 @@
+"""Runs, replays and differences, for people."""
+
+from rich.text import Text
+
+from ..domain.values import EntityName, Json, instant, timestamp
+from .output import counted, heading, print_fields, print_table, say, styled
+
+
+def clock(time: str | None) -> str | None:
+    """A time to the second, in UTC."""
+    try:
+        return time and timestamp(instant(time).replace(microsecond=0))
+    except ValueError:  # the `at` of a rejected step
+        return time
+
+
+def codes_of(verdict: Json) -> list[str]:
+    return list(dict.fromkeys(violation["code"] for violation in verdict["violations"]))
+
+
+def print_run(view: Json, steps: list[Json] | None = None) -> None:
+    """The conclusion first, then each scenario, then the timeline."""
+    say("Run ", styled(view["run"]), style="bold")
+    if view["erased"]:
+        print_fields({"state": "erased", "reason": view["erased"]["reason"]})
+        return
+    reconciliation, response = view["reconciliation"] or {}, view["response"] or {}
+    print_fields(
+        {
+            "outcome": view["outcome"] or ("none yet" if view["steps"] else "no step by then"),
+            "needs a person": reconciliation.get("humanReason"),
+            "reply": response.get("customerReply"),
+            "aborted": (view["abort"] or {}).get("reason"),
+            "ticket": view["ticket"],
+            "reported": view["context"],
+            "alert": (view["alert"] or {}).get("alertName"),
+            "started": clock(view["startedAt"]),
+            "cutoff": clock(view["cutoff"]),
+            "build": view["build"],
+            "rerun of": view["rerunOf"],
+            "waived": view["waived"],
+            "reviews": [f"{review['decision']}: {review['note']}" for review in view["reviews"]],
+            "on hold": view["hold"],
+        }
+    )
+    for scenario in view["scenarios"]:
+        print_scenario(scenario)
+    if steps:
+        heading("Timeline")
+        print_table(("#", "at", "scenario", "step", "what happened"), map(_timeline_row, steps), whole=("at", "step"))
+
+
+def _timeline_row(step: Json) -> tuple[object, ...]:
+    happened = styled(step["summary"])
+    if codes := codes_of(step):
+        happened = Text.assemble(styled(f"rejected, {', '.join(codes)}. ", "red"), happened)
+    return step["step"], clock(step["at"]), step["scenario"], step["type"], happened
+
+
+def print_scenario(scenario: Json) -> None:
+    route, decision = scenario["route"], scenario["decision"] or {}
+    heading(f"Scenario {scenario['scenario']}: {EntityName.of(route['entity'])} through {route['provider']}")
+    state = f"closed by a {scenario['closedBy']}" if scenario["closedBy"] else "open"
+    mitigations = (scenario["humanHandoff"] or {}).get("mitigations") or ()
+    print_fields(
+        {
+            "status": scenario["status"] or "no decision yet",
+            "revised to": scenario["revisedStatus"],
+            "state": f"{state} in round {scenario['round']}, execution {scenario['execution']}",
+            "attribution": scenario["attribution"],
+            "questions": [asked["question"] for asked in scenario["questions"]],
+            "mechanism": (decision.get("mechanism") or {}).get("statement"),
+            **_evidence(scenario),
+            "mitigations": [f"{mitigation['action']} ({mitigation['owner']})" for mitigation in mitigations],
+            "readback": scenario["readback"],
+        }
+    )
+
+
+def _evidence(checkpoint: Json) -> Json:
+    return {
+        "observations": [claim["statement"] for claim in checkpoint["observations"]],
+        "counter-evidence": [claim["statement"] for claim in checkpoint["counterEvidence"]],
+        "refs": checkpoint["artifactRefs"],
+        "gates": [gate["reason"] for gate in checkpoint["gates"]],
+        "not learned": [f"{failure['code']}: {failure['detail']}" for failure in checkpoint["boundedFailures"]],
+    }
+
+
+def print_replay(replayed: Json) -> None:
+    if replayed["identical"]:
+        say(styled(replayed["run"]), ": ", styled("identical"))
+        return
+    diverges = f"diverges at step {replayed['firstDivergence']}"
+    say(styled(replayed["run"]), ": ", styled(diverges, "yellow"), f", {counted(len(replayed['changes']), 'change')}")
+    rows = [row for change in replayed["changes"] for row in _change_rows(change)]
+    print_table(("step", "what", "recorded", "replayed"), rows, whole=("what",))
+    say()
+
+
+def _change_rows(change: Json) -> list[tuple[object, ...]]:
+    before, after = change["before"], change["after"]
+    if change["kind"] == "verdict":
+        return [(change["step"], f"{change['type']} verdict", _verdict(before), _verdict(after))]
+    what = f"{change['scenario']} checkpoint"
+    if before is None or after is None:
+        return [(change["step"], what, *((side["status"] or "open") if side else "none" for side in (before, after)))]
+    return [(change["step"], f"{what}: {f}", _lines(before[f]), _lines(after[f])) for f in change["fields"]]
+
+
+def _verdict(verdict: Json) -> Text:
+    waived = [f"waived {code}" for code in verdict["waived"]]
+    return _lines([verdict["verdict"], *codes_of(verdict), *waived])
+
+
+def _lines(value: object) -> Text:
+    items = value if isinstance(value, list) else [value]
+    named = (
+        next(item[k] for k in ("statement", "reason", "code") if k in item) if isinstance(item, dict) else item
+        for item in items
+    )
+    return Text("\n").join(styled("none" if item is None else item) for item in named) or Text("none")
+
+
+def print_diff(difference: Json) -> None:
+    if difference["identical"]:
+        say("The runs have the same routes, questions, evidence, failures and conclusions.")
+        return
+    print_fields({"A": difference["a"], "B": difference["b"]})
+    rows = [(c["section"], c["scenario"], c["field"], _lines(c["a"]), _lines(c["b"])) for c in difference["changes"]]
+    print_table(("section", "scenario", "what", "only in A", "only in B"), rows, whole=("section", "what"))
+
+
+def print_fix(fix: Json) -> None:
+    say("Fix ", styled(fix["id"]), style="bold")
+    print_fields(
+        {
+            "status": fix["status"],
+            "owner": fix["owner"],
+            "problem": fix["problem"],
+            "source runs": fix["sourceRuns"],
+            "build": fix["build"],
+            "rerun": fix["rerun"],
+            "Jira comment": fix["jira"]["state"].replace("_", " "),
+        }
+    )
+    say()
+    print_table(
+        ("expectation", "expected", "in the source", "in the rerun", "met"), map(_expectation, fix["expectations"])
+    )
+    say()
+    say("Next: ", fix["nextAction"])
+
+
+def _expectation(result: Json) -> tuple[object, ...]:
+    found = (_lines(evidence["found"]) if evidence else "" for evidence in (result["source"], result["evidence"]))
+    return result["name"], _lines(result["expected"]), *found, result["met"]

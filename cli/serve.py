@@ -1,0 +1,34 @@
+"""causelog serve."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from ..domain.errors import UserError
+from .options import Db, PolicyFile
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    db: Db = None,
+    policy: PolicyFile = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8787,
+    demo: Annotated[bool, typer.Option("--demo", help="Run the demo, and serve its store.")] = False,
+) -> None:
+    """Serve the HTTP API and the web console, and run the background workers."""
+    from .server_wiring import run_server  # slow to import, and no other command needs it
+
+    if demo and db:
+        raise UserError("The demo has a store of its own. Leave out --db, or leave out --demo.")
+    # uvicorn raises the signal again once it has drained. This one lets the store close and the exit be clean.
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: _exit())
+    run_server(db, policy, host, port, demo)
+
+
+def _exit() -> None:
+    raise SystemExit(0)

@@ -1,0 +1,76 @@
+"""Settings: the CAUSELOG_ variables of the environment, and the tables of causelog.toml."""
+
+from functools import cached_property
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ..domain.errors import UserError
+from ..domain.toml import parse_toml
+from ..domain.values import Json
+from .inputs import read_file
+
+_CONFIG = "causelog.toml"
+_TABLES = ("providers", "runner", "agents", "queue", "sweeper", "jira")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CAUSELOG_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("causelog"))
+    db: str | None = None
+    policy: str | None = None
+    config: Path | None = None
+    signing_key: Path | None = None
+    retention_days: int | None = Field(default=None, ge=1, le=36500)
+
+    @field_validator("home", "config", "signing_key")
+    @classmethod
+    def _expanded(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
+
+    def folder(self) -> Path:
+        """The data folder, which is its owner's alone."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.home
+
+    def store(self, db: str | None) -> str:
+        return db or self.db or str(self.folder() / "ledger.db")
+
+    @cached_property
+    def config_file(self) -> Path | None:
+        """CAUSELOG_CONFIG, else causelog.toml in the current folder, else in the data folder."""
+        return self.config or next((path for path in (Path(_CONFIG), self.home / _CONFIG) if path.exists()), None)
+
+    @property
+    def config_folder(self) -> Path:
+        """Where the relative paths of causelog.toml start."""
+        return (self.config_file or Path(_CONFIG)).absolute().parent
+
+    @cached_property
+    def _tables(self) -> Json:
+        tables = parse_toml(read_file(self.config_file), str(self.config_file)) if self.config_file else {}
+        for name, table in tables.items():
+            if name not in _TABLES or not isinstance(table, dict):
+                raise UserError(f"{self.config_file}: `{name}` is none of the tables {', '.join(_TABLES)}. Correct it.")
+        return tables
+
+    def table(self, name: str) -> Json:
+        """One table of causelog.toml. Empty if it is not there."""
+        return self._tables.get(name, {})
+
+    def without(self, name: str) -> "Settings":
+        """The same settings with one table of causelog.toml left out."""
+        other = self.model_copy()
+        vars(other)["_tables"] = {key: table for key, table in self._tables.items() if key != name}
+        return other
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UserError(f"CAUSELOG_{str(problem['loc'][0]).upper()}: {problem['msg']}. Correct or unset it.") from None

@@ -1,0 +1,67 @@
+"""Fixes. Their events say what is expected and what was rolled out; nobody can record a status."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from .events import Event
+from .masking import mask_text
+from .recorded import Recorded
+from .values import Json, Text
+
+Masked = Annotated[Text, Field(max_length=4000), AfterValidator(mask_text)]
+
+
+class Expectations(BaseModel, frozen=True, extra="forbid"):
+    absent_codes: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
+    """Violation or failure codes that the rerun must not show."""
+    artifact_refs: list[Masked] | None = Field(default=None, max_length=100)
+    """Exactly the refs that must cross its handoffs."""
+    errors_kept: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
+    """Acquisition errors that must stay explicit."""
+    closed_by: Literal["packet", "reserve"] | None = None
+
+    @model_validator(mode="after")
+    def _at_least_one(self) -> "Expectations":
+        if not self.model_dump(exclude_none=True):
+            raise ValueError(f"give at least one of: {', '.join(Expectations.model_fields)}")
+        return self
+
+
+class Proposal(BaseModel, frozen=True, extra="forbid"):
+    """A fix as its file states it."""
+
+    id: Annotated[Masked, Field(max_length=200)]
+    owner: Masked
+    problem: Masked
+    source_runs: list[Text] = Field(min_length=1, max_length=100)
+    expect: Expectations
+
+
+class FixProposed(Event):
+    id: str
+    owner: str
+    problem: str
+    sources: list[Json]
+    """Each with the run's `key`, its `cutoff`, and whether it already `met` the expectations."""
+    expect: Json
+
+
+class FixDeployed(Event):
+    build: str
+
+
+class Fix(NamedTuple):
+    proposal: FixProposed
+    rollouts: tuple[Json, ...] = ()
+
+
+def fold_fix(fix: Fix | None, history: Iterable[Recorded]) -> Fix | None:
+    for recorded in history:
+        if isinstance(event := recorded.event, FixProposed):
+            fix = Fix(event)
+        elif fix and isinstance(event, FixDeployed):
+            when = {"position": recorded.position, "at": recorded.recorded_at, "by": recorded.sender}
+            fix = fix._replace(rollouts=(*fix.rollouts, {"build": event.build, **when}))
+    return fix

@@ -1,0 +1,64 @@
+"""Holds, erasure and retention."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from ..domain import custody
+from ..domain.filters import RunFilter
+from ..domain.recorded import LOCAL
+from ..domain.values import Json, instant
+from .batch import Batch
+from .ledger import Ledger
+from .queries import summaries
+
+RETENTION = "retention"
+
+
+def hold(ledger: Ledger, run: str, reason: str, sender: str = LOCAL, release: bool = False) -> None:
+    key, decide = ledger.key(run), custody.release_hold if release else custody.place_hold
+    ledger.transact(lambda batch: batch.append(key, [decide(batch.diagnosis(key), reason)], sender))
+
+
+def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> str:
+    """Gives the run's key, by which its tombstone is known. Erasing again repeats only the scrub."""
+    key = ledger.key(run)
+    ledger.transact(partial(_erase, key=key, reason=reason, sender=sender))
+    ledger.database.scrub()
+    return key
+
+
+def _erase(batch: Batch, key: str, reason: str, sender: str) -> None:
+    if event := custody.erase(batch.diagnosis(key), reason):
+        [erasure] = batch.append(key, [event], sender)
+        batch.erase_before(erasure)
+
+
+def _is_expired(summary: Json, before: datetime) -> bool:
+    return summary["state"] != "erased" and not summary["held"] and instant(summary["updatedAt"]) < before
+
+
+def _cutoff(days: int) -> datetime:
+    return datetime.now(UTC) - timedelta(days=days)
+
+
+def expired(ledger: Ledger, days: int) -> Iterator[Json]:
+    """Runs with no step recorded in that many days, and no hold."""
+    before = _cutoff(days)
+    return (summary for summary in summaries(ledger, RunFilter()) if _is_expired(summary, before))
+
+
+def apply_retention(ledger: Ledger, days: int) -> int:
+    """Erases the expired runs, and gives their number."""
+
+    def erase_if_expired(batch: Batch, key: str) -> bool:
+        # The log decides, under the lock: a hold or a step may have come since the index was read.
+        summary = batch.summary(key)
+        if due := bool(summary and _is_expired(summary.as_json(), _cutoff(days))):
+            _erase(batch, key, f"Retention: no step was recorded for {days} days.", RETENTION)
+        return due
+
+    erased = sum(ledger.transact(partial(erase_if_expired, key=summary["key"])) for summary in expired(ledger, days))
+    if erased:
+        ledger.database.scrub()
+    return erased

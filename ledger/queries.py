@@ -1,0 +1,104 @@
+"""Finding runs through the index, newest first."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import orjson
+
+from ..domain.errors import UserError
+from ..domain.filters import RunFilter
+from ..domain.recorded import Recorded
+from ..domain.support import texts_in
+from ..domain.values import Json, given
+from ..projections.summary import tag_value
+from . import log
+from .database import marks
+from .index import microseconds, tag_number
+from .ledger import Ledger
+from .tokens import Tokens
+
+# Most selective first, since the first one given leads the query.
+_FACETS = (
+    *("ticket", "rerun_of", "review", "violation", "failure", "entity", "build", "human", "waived", "reviewed"),
+    *("model", "attribution", "status", "outcome", "provider", "state", "purpose", "sender", "imported"),
+)
+_HAS_TAG = "EXISTS (SELECT 1 FROM causelog_run_tags t WHERE t.tag IN ({}) AND t.run = r.position)"
+
+
+class Page(NamedTuple):
+    rows: list[Json]
+    next: str | None
+    """The cursor that gives the following page, if there is one."""
+
+
+def cursor_numbers(cursor: str | None, count: int) -> list[int] | None:
+    if cursor is None:
+        return None
+    parts = cursor.split("-")
+    if len(parts) != count or not all(part.isascii() and part.isdigit() and len(part) < 19 for part in parts):
+        raise UserError("This cursor is not one that this query gave. Pass `next` of the page before, unchanged.")
+    return [int(part) for part in parts]
+
+
+def find_runs(ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: str | None = None) -> Page:
+    [before] = cursor_numbers(cursor, 1) or [log.MAX_POSITION]
+    rows = list(islice(summaries(ledger, only, before, min(limit + 1, 500) if limit else 500), limit and limit + 1))
+    return Page(rows[:limit], str(rows[limit - 1]["position"]) if limit and len(rows) > limit else None)
+
+
+def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500) -> Iterator[Json]:
+    """The summary of every run that passes the filter and began before a position."""
+    sql, parameters = _select(ledger, only)
+    while True:
+        rows = ledger.database.query(sql, [*parameters, before, step])
+        for _, subject, summary in rows:
+            if not given(only.text) or _mentions(ledger, subject, only.text or ""):
+                yield orjson.loads(summary)
+        if len(rows) < step:
+            return
+        before = rows[-1][0]
+
+
+def ticket_histories(ledger: Ledger, ticket: str) -> list[list[Recorded]]:
+    """The runs of a ticket, oldest first."""
+    found = list(summaries(ledger, RunFilter(ticket=ticket))) if given(ticket) else []
+    return [ledger.events(summary["key"]) for summary in reversed(found)]
+
+
+def _select(ledger: Ledger, only: RunFilter) -> tuple[str, list[Any]]:
+    """A query that still needs the position to stay before, and a limit."""
+    source, order, where, parameters = "causelog_runs r", "r.position", [], []
+    for facet in _FACETS:
+        if (value := getattr(only, facet)) is None or value == "":
+            continue
+        values = Tokens(ledger).senders(value) if facet == "sender" else [value or True]
+        tags = [tag_number((facet, tag_value(one))) for one in values]
+        if value is not False and len(tags) == 1 and not parameters:
+            source, order = "causelog_run_tags lead CROSS JOIN causelog_runs r", "lead.run"
+            where.append("lead.tag = ? AND r.position = lead.run")
+        else:
+            where.append(("NOT " if value is False else "") + _HAS_TAG.format(marks(tags)))
+        parameters += tags
+    for bound, comparison in ((only.since, ">="), (only.until, "<")):
+        if bound:
+            where.append(f"r.started {comparison} ?")
+            parameters.append(microseconds(bound))
+    conditions = " AND ".join([*where, f"{order} < ?"])
+    return (
+        f"SELECT r.position, r.subject, r.summary FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT ?",
+        parameters,
+    )
+
+
+def _mentions(ledger: Ledger, subject: str, text: str) -> bool:
+    """Free text has no index: that would be a second copy of every word, to keep true and to erase."""
+    words = text.casefold().encode("utf-8", "replace").decode().split()
+    phrase, longest = " ".join(words), orjson.dumps(max(words, key=len)).decode()[1:-1]
+    sql = "SELECT body FROM causelog_events WHERE subject = ? AND body IS NOT NULL"
+    for (body,) in ledger.database.query(sql, [subject]):
+        if longest in body.decode().casefold():
+            step = orjson.loads(body).get("step")
+            if any(phrase in found.casefold() for found in texts_in(step, keys=False)):
+                return True
+    return False

@@ -1,0 +1,125 @@
+"""Minting, revoking and recognizing tokens. The log holds only a hash of each secret."""
+
+import hmac
+import re
+import secrets
+import time
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+
+from ..domain.custody import stated
+from ..domain.errors import NotFound, UserError
+from ..domain.recorded import LOCAL, Recorded, stream_key
+from ..domain.tokens import SCOPED, Role, Token, TokenCreated, TokenRevoked, fold_token
+from ..domain.values import excerpt, fold, timestamp
+from .ledger import Ledger
+
+REVOCATION_SECONDS = 2
+"""How long a replica may go on believing what it last read of a token."""
+SCOPED_SECONDS = 3600
+_MOST_SCOPED_SECONDS = 86400
+_MOST_SECONDS = 100 * 365 * 86400
+_MOST_REMEMBERED = 10_000
+_ID = re.compile(r"[0-9a-f]{16}")
+_SECRET = re.compile(r"clg_([0-9a-f]{16})_[A-Za-z0-9_-]{43}")
+
+
+def _hash(secret: str) -> str:
+    # The secret is 256 random bits, so a slow hash would add nothing.
+    return sha256(secret.encode()).hexdigest()
+
+
+class Tokens:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._read: dict[str, tuple[float, Token]] = {}
+
+    def create(
+        self,
+        role: Role,
+        name: str | None = None,
+        seconds: int | None = None,
+        run: str | None = None,
+        scenario: str | None = None,
+        sender: str = LOCAL,
+    ) -> tuple[str, Token]:
+        """The secret, which is shown this once, and the token."""
+        scope = self._scope(role, run, scenario)
+        seconds = SCOPED_SECONDS if scope and seconds is None else seconds
+        most = _MOST_SCOPED_SECONDS if scope else _MOST_SECONDS
+        if seconds is not None and not 0 < seconds <= most:
+            raise UserError(f"This token can last from 1 to {most:,} seconds. Give a time in that range.")
+        expires = timestamp(datetime.now(UTC) + timedelta(seconds=seconds)) if seconds else None
+        token_id = secrets.token_hex(8)
+        secret = f"clg_{token_id}_{secrets.token_urlsafe(32)}"
+        name = stated(name) if name else None
+        created = TokenCreated(role=role, secret_hash=_hash(secret), name=name, expires=expires, scope=scope)
+        token = fold_token(None, self._ledger.append(f"token:{token_id}", [created], sender))
+        assert token
+        return secret, token
+
+    def _scope(self, role: Role, run: str | None, scenario: str | None) -> str | None:
+        if role not in SCOPED:
+            if run is not None or scenario is not None:
+                raise UserError(f"Only {' and '.join(SCOPED)} tokens are bound to a scenario. Name no run or scenario.")
+            return None
+        if run is None or scenario is None:
+            raise UserError(f"The role {role} is bound to one scenario. Name its run and its scenario.")
+        stream = stream_key(self._ledger.key(run), scenario)
+        if self._ledger.scenario(stream) is None:
+            raise NotFound(f"This run has no scenario {excerpt(scenario)}. Send its route first.")
+        return stream
+
+    def get(self, token_id: str) -> Token:
+        """By its id, its key or the secret itself."""
+        secret = _SECRET.fullmatch(token_id)
+        token_id = secret[1] if secret else token_id.removeprefix("token:")
+        if not _ID.fullmatch(token_id) or (token := self._ledger.aggregate(f"token:{token_id}", fold_token)) is None:
+            raise NotFound("There is no token with this id. `causelog token list` shows the ids.")
+        return token
+
+    def revoke(self, token_id: str, sender: str = LOCAL) -> Token:
+        def decide(history: list[Recorded]) -> list[TokenRevoked]:
+            return [] if isinstance(history[-1].event, TokenRevoked) else [TokenRevoked()]
+
+        key = self.get(token_id).key
+        self._ledger.change(key, decide, sender)
+        self._read.clear()
+        return self.get(key)
+
+    def all(self) -> list[Token]:
+        return [self.get(key) for key in self._ledger.subjects("token")]
+
+    def senders(self, name: str) -> list[str]:
+        """The sender keys that a reader may mean by a name or an id."""
+        if _ID.fullmatch(name.removeprefix("token:")):
+            return [f"token:{name.removeprefix('token:')}"]
+        return [name, *(token.key for token in self.all() if token.name and fold(token.name) == fold(name))]
+
+    def current(self, key: str) -> Token | None:
+        """The token, unless it is revoked or has expired. A scoped one goes with the token that minted it."""
+        token = self._remembered(key)
+        if token is None:
+            read_at = time.monotonic()
+            if (token := self._ledger.aggregate(key, fold_token)) is None:
+                return None
+            if token.scope and token.created_by.startswith("token:") and not token.revoked:
+                token = token._replace(revoked=self.get(token.created_by).revoked)
+            if len(self._read) >= _MOST_REMEMBERED:
+                self._read.clear()
+            self._read[key] = (read_at, token)
+        return token if token.is_valid(datetime.now(UTC)) else None
+
+    def _remembered(self, key: str) -> Token | None:
+        read_at, token = self._read.get(key, (0.0, None))
+        return token if time.monotonic() - read_at < REVOCATION_SECONDS else None
+
+    def needs_store(self, secret: str) -> bool:
+        """Whether `authenticate` would block on a read."""
+        found = _SECRET.fullmatch(secret)
+        return found is not None and self._remembered(f"token:{found[1]}") is None
+
+    def authenticate(self, secret: str) -> Token | None:
+        found = _SECRET.fullmatch(secret)
+        token = self.current(f"token:{found[1]}") if found else None
+        return token if token and hmac.compare_digest(token.secret_hash, _hash(secret)) else None

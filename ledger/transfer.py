@@ -1,0 +1,53 @@
+"""Transcripts into a store and out of it."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+
+import orjson
+
+from ..domain.custody import StepsExported
+from ..domain.errors import Erased
+from ..domain.events import RunErased, StepEvent
+from ..domain.intake import Submission
+from ..domain.recorded import IMPORT, Recorded
+from ..projections.timeline import transcript_step
+from .ledger import Answer, Ledger
+
+_CHUNK_STEPS = 1000
+_CHUNK_BYTES = 4 * 2**20
+
+
+def chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
+    chunk, size = [], 0
+    for submission in submissions:
+        chunk.append(submission)
+        size += submission.size
+        if len(chunk) == _CHUNK_STEPS or size > _CHUNK_BYTES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def import_steps(ledger: Ledger, submissions: Iterable[Submission]) -> Iterator[Answer]:
+    """Each step's answer, once it is durable. A chunk is sent only after the one before it is in."""
+    for chunk in chunks(submissions):
+        yield from ledger.submit(chunk, IMPORT).result()
+
+
+def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes]:
+    """The lines of a transcript, rejected steps too. The export is on record before its first line is read."""
+    key = None if run is None else ledger.key(run)
+    history = ledger.events(key) if key else []
+    if any(isinstance(recorded.event, RunErased) for recorded in history):
+        raise Erased("This run was erased, so it has no steps to export.")
+    [export] = ledger.append(f"export:{secrets.token_hex(8)}", [StepsExported(run_key=key)], sender)
+    events = (recorded.event for recorded in (history if key else _log_before(ledger, export.position)))
+    return (orjson.dumps(transcript_step(event)) + b"\n" for event in events if isinstance(event, StepEvent))
+
+
+def _log_before(ledger: Ledger, end: int) -> Iterator[Recorded]:
+    after = 0
+    while after < end - 1 and (page := ledger.feed(after, min(1000, end - 1 - after))):
+        yield from page
+        after = page[-1].position

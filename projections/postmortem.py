@@ -1,0 +1,90 @@
+"""A postmortem draft in Markdown, across a ticket's runs."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ..domain.evolve import fold_events
+from ..domain.recorded import Recorded
+from ..domain.values import EntityName, Json
+from .run_view import run_view
+from .timeline import timeline
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|#~&!$@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|\A[-+=]")
+_NUMBERED = re.compile(r"\A(\d{1,9})([.)] )")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: object) -> str:
+    """A sender's text as one line that no Markdown renderer reads as markup, a link or a mention."""
+    line = _CONTROL.sub("\ufffd", " ".join(str(text).split()))
+    return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
+
+
+def postmortem(ticket: str, histories: Iterable[list[Recorded]], seal: str | None) -> str:
+    runs = [(run_view(fold_events(r.event for r in history)), timeline(history)) for history in histories]
+    lines = [f"# Postmortem draft: {plain(ticket)}", "", "Drafted from the ledger. The statements are the agents' own."]
+    lines += ["", "## Runs", "", "| Run | Started | Purpose | Build | Outcome | Rejected steps |", "|---" * 6 + "|"]
+    for view, _ in runs:
+        outcome = view["outcome"] or "none yet"
+        lines.append(
+            _row(view["run"], view["startedAt"], view["purpose"], view["build"], outcome, len(view["rejections"]))
+        )
+    for view, steps in runs:
+        lines += _run(view, steps)
+    lines += ["", "## Seal", ""]
+    if seal:
+        lines += ["This seal covers every step above. Keep it for `causelog verify --against`.", "", f"```\n{seal}```"]
+    else:
+        lines.append("No seal covers every step above yet. Run `causelog seal` where the signing key is.")
+    return "\n".join(lines) + "\n"
+
+
+def _row(*cells: object) -> str:
+    return "| " + " | ".join("" if cell is None else plain(cell) for cell in cells) + " |"
+
+
+def _listed(title: str, items: Iterable[str], none: str | None = None) -> list[str]:
+    bullets = [f"- {plain(item)}" for item in items] or ([f"- {none}"] if none else [])
+    return ["", f"**{title}**", "", *bullets] if bullets else []
+
+
+def _run(view: Json, steps: list[Json]) -> Iterator[str]:
+    yield from ("", f"## Run {plain(view['run'])}")
+    reconciliation, response = view["reconciliation"] or {}, view["response"] or {}
+    for title, text in (
+        ("Reported", view["context"]),
+        ("Reply to the customer", response.get("customerReply")),
+        ("Why a person is needed", reconciliation.get("humanReason")),
+        ("Aborted", (view["abort"] or {}).get("reason")),
+    ):
+        if text:
+            yield from ("", f"**{title}:** {plain(text)}")
+    yield from _listed("Reviews", (f"{review['decision']}: {review['note']}" for review in view["reviews"]))
+    yield from _listed("Waived rules", view["waived"])
+    for scenario in view["scenarios"]:
+        yield from _scenario(scenario)
+    yield from ("", "### Timeline", "", "| At | Scenario | Step | By | What happened |", "|---" * 5 + "|")
+    for step in steps:
+        codes = ", ".join(dict.fromkeys(violation["code"] for violation in step["violations"]))
+        happened = f"Rejected: {codes}" if codes else step["summary"]
+        yield _row(
+            step["at"], step["scenario"], step["type"], step["model"] or step["producer"] or step["sender"], happened
+        )
+
+
+def _scenario(scenario: Json) -> Iterator[str]:
+    status, decision = scenario["status"] or "no decision", scenario["decision"] or {}
+    if scenario["revisedStatus"]:
+        status = f"{scenario['revisedStatus']} (revised from {status})"
+    entity = EntityName.of(scenario["route"]["entity"])
+    yield from ("", f"### Scenario {plain(scenario['scenario'])} on {plain(entity)}: {status}")
+    if mechanism := decision.get("mechanism"):
+        yield from ("", f"**Mechanism:** {plain(mechanism['statement'])} {plain(mechanism['boundary'])}")
+    if decision.get("alternative"):
+        yield from ("", f"**Strongest alternative:** {plain(decision['alternative'])}")
+    for title, field in (("Evidence for", "observations"), ("Evidence against", "counterEvidence")):
+        yield from _listed(title, (f"{c['statement']} ({', '.join(c['refs'])})" for c in scenario[field]), "None.")
+    unknown = [f"{failure['code']}: {failure['detail']}" for failure in scenario["boundedFailures"]]
+    yield from _listed("What stayed unknown", [*(decision.get("missingSignals") or ()), *unknown], "Nothing recorded.")
+    mitigations = (scenario["humanHandoff"] or {}).get("mitigations") or ()
+    yield from _listed("Proposed mitigations", (f"{m['action']} (owner: {m['owner']})" for m in mitigations))

@@ -1,0 +1,35 @@
+"""Rows as CSV that a spreadsheet opens as text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+import orjson
+
+from ..domain.values import Json
+
+# A formula, or what a spreadsheet would turn into a number or a date and so round or reformat.
+_NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|\s*[\d.][\d\s.,/:eE+%-]*\Z")
+
+
+def cell(value: object) -> str:
+    """Any value of a row as text."""
+    if value is None:
+        return ""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _inert(value: object) -> str:
+    text = cell(value).replace("\0", "\ufffd")
+    return f"'{text}" if not isinstance(value, int | float) and _NOT_TEXT.match(text) else text
+
+
+def as_csv(columns: Sequence[str], rows: Iterable[Json]) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+    writer.writerow(columns)
+    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese
