@@ -1,0 +1,83 @@
+"""Closes what a dead runner left open, so that its facts are kept and its run does not wait for ever."""
+
+import time
+from datetime import datetime, timedelta
+from functools import partial
+
+import structlog
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..domain.filters import RunFilter
+from ..domain.intake import take, text_field
+from ..domain.recorded import LOCAL
+from ..domain.values import Json, instant
+from ..ledger.batch import Batch
+from ..ledger.leases import Lease
+from ..ledger.ledger import Ledger
+from ..ledger.queries import summaries
+from ..projections.summary import RunSummary
+
+SWEEPER = "sweeper"
+_RESERVE_REASON = "The deadline passed, and the runner has gone silent."
+_ABORT_REASON = "The runner stopped before it ended the run."
+
+logger = structlog.get_logger()
+
+
+class SweeperSettings(BaseModel):
+    """The `[sweeper]` table of causelog.toml."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    quiet_seconds: float = Field(default=120, gt=0, le=86_400)
+
+
+class Sweeper:
+    """`silences` gives, by producer name, how long each of our own runners can be silent while it is alive.
+
+    Only their runs are aborted. Another runner may come back, and still reconcile what was reserved.
+    """
+
+    name = SWEEPER
+
+    def __init__(self, ledger: Ledger, settings: SweeperSettings, silences: dict[str, float]) -> None:
+        self._ledger = ledger
+        self._quiet = timedelta(seconds=settings.quiet_seconds)
+        self._silences = silences
+        self._not_before = time.monotonic() + settings.quiet_seconds  # while the server was down, nobody could send
+        self.interval = min(15, settings.quiet_seconds / 4)
+
+    def tick(self, lease: Lease) -> None:
+        if time.monotonic() >= self._not_before:
+            self.sweep(datetime.now().astimezone())
+
+    def sweep(self, now: datetime) -> None:
+        for row in summaries(self._ledger, RunFilter(state="open", imported=False)):
+            if instant(row["updatedAt"]) + self._quiet < now and self._may_be_due(row, now):
+                # The log decides, under the lock: a step may have come since the index was read.
+                if closed := self._ledger.transact(partial(self._close, key=row["key"], now=now)):
+                    logger.info("run_swept", run=row["key"], steps=closed)
+
+    def _may_be_due(self, row: Json, now: datetime) -> bool:
+        """Runs that were abandoned for good stay open, and must not cost a turn under the lock at every tick."""
+        deadlines = [instant(one["deadline"]) for one in row["scenarios"] if one["state"] == "open"]
+        return min(deadlines) < now if deadlines else LOCAL in row["senders"] and not row["outcome"]
+
+    def _close(self, batch: Batch, key: str, now: datetime) -> int:
+        summary = batch.summary(key)
+        steps = self._due(summary, now) if summary else []
+        for step in steps:
+            signed = {**step, "run": batch.diagnosis(key).id, "producer": {"name": "causelog-sweeper"}}
+            batch.record(key, take(signed, batch.now), SWEEPER, self._ledger.policy)
+        return len(steps)
+
+    def _due(self, summary: RunSummary, now: datetime) -> list[Json]:
+        run, silence = summary.diagnosis.run, now - instant(summary.updated_at)
+        if run.start is None or run.is_finished or summary.imported or silence <= self._quiet:
+            return []
+        if unclosed := [one for one in summary.diagnosis.scenarios.values() if one.is_open]:
+            overdue = (one for one in unclosed if one.deadline < now)
+            return [{"type": "reserve", "scenario": one.id, "reason": _RESERVE_REASON} for one in overdue]
+        longest = self._silences.get(text_field(run.start.get("producer"), "name") or "")
+        is_dead = longest is not None and silence > self._quiet + timedelta(seconds=longest)
+        return [{"type": "abort", "reason": _ABORT_REASON}] if is_dead and not run.reconciliation else []
