@@ -44,5 +44,6 @@ def _loose(model: type[BaseModel]) -> Any:
 def _portable(schema: Any) -> Any:
     """Servers that compile a schema into a grammar refuse open patterns and long bounded lists."""
     if isinstance(schema, dict):
-        return {key: _portable(value) for key, value in schema.items() if key not in ("pattern", "maxItems", "title")}
+        kept = {key: _portable(value) for key, value in schema.items() if key not in ("pattern", "maxItems", "title")}
+        return kept | {"minLength": 1} if "pattern" in schema else kept
     return [_portable(item) for item in schema] if isinstance(schema, list) else schema
