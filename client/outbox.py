@@ -1,0 +1,83 @@
+"""Steps on disk, one a file, named in the order in which they were made. Several processes may share a folder."""
+
+import os
+import re
+import secrets
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import orjson
+
+from ..domain.errors import UserError
+from ..domain.intake import parse_json, take
+from ..domain.values import Json
+
+_NAME = re.compile(r"\d{20}-[0-9a-f]{8}\.json")
+
+
+class Outbox:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.expanduser().absolute()
+        self.refused = self._folder / "refused"
+        try:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.refused.mkdir(mode=0o700, exist_ok=True)
+            self._last = max((int(name[:20]) for name in self._listed()), default=0)
+        except OSError as error:
+            raise UserError(f"{folder} cannot be an outbox ({error.strerror}). Choose another folder.") from None
+
+    def new_name(self) -> str:
+        """Later than all that wait, also if the clock steps back."""
+        self._last = max(time.time_ns(), self._last + 1)
+        return f"{self._last:020}-{secrets.token_hex(4)}.json"
+
+    def put(self, name: str, step: Json) -> None:
+        _write(self._folder / name, orjson.dumps(step))
+
+    def _listed(self) -> list[str]:
+        return [path.name for path in self._folder.iterdir() if _NAME.fullmatch(path.name)]
+
+    def names(self) -> list[str]:
+        """A listing made during writes can show a step without the one before it. A second listing has that too."""
+        newest = max(self._listed(), default="")
+        return sorted(name for name in self._listed() if name <= newest)
+
+    def read(self, name: str) -> Json | None:
+        """None if another process has delivered it. Raises UserError if the file is damaged."""
+        try:
+            step = take(parse_json((self._folder / name).read_bytes())).step
+        except FileNotFoundError:
+            return None
+        if "id" not in step:
+            raise UserError("The step has lost its id. Give it one.")
+        return step
+
+    def remove(self, name: str) -> None:
+        (self._folder / name).unlink(missing_ok=True)
+
+    def set_aside(self, name: str, reason: str) -> None:
+        """Moving the file back into the outbox sends it again."""
+        _write((self.refused / name).with_suffix(".reason"), f"{reason}\n".encode("utf-8", "replace"))
+        with suppress(FileNotFoundError):
+            (self._folder / name).replace(self.refused / name)
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Whole or not at all, readable by its owner alone, and on disk when this returns."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,0 +1,108 @@
+"""HTTP to one ledger, with retries."""
+
+import random
+import re
+import ssl
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+import httpx
+import orjson
+
+from ..domain.errors import Unavailable, UserError
+from ..domain.intake import MAX_REQUEST_STEPS
+from ..domain.values import Json
+from .errors import Refused
+from .verdict import Verdict, unrecorded, verdict_of
+
+T = TypeVar("T")
+
+_ATTEMPT_SECONDS = 15.0
+_BATCH_BYTES = 2**20
+_PASSING = (408, 429, 502, 503, 504)
+
+
+def pauses() -> Iterator[float]:
+    """Growing, and uneven so that clients do not all return at once."""
+    pause = 0.05
+    while True:
+        yield pause * random.uniform(0.5, 1)
+        pause = min(2 * pause, 2)
+
+
+def batches(items: Iterable[T], step_of: Callable[[T], Json]) -> Iterator[list[T]]:
+    """Each is small enough for one request."""
+    batch: list[T] = []
+    total = 0
+    for item in items:
+        size = len(orjson.dumps(step_of(item)))
+        if batch and (len(batch) == MAX_REQUEST_STEPS or total + size > _BATCH_BYTES):
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += size
+    if batch:
+        yield batch
+
+
+class Transport:
+    def __init__(self, url: str, token: str, tls: ssl.SSLContext | None) -> None:
+        if not re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url.strip()):
+            raise UserError("Give the ledger's address as http://HOST:PORT or https://HOST, with no user or query.")
+        if not re.fullmatch(r"[!-~]+", token.strip()):
+            raise UserError("This is no token. Give what `causelog token create --role runner` prints.")
+        self._url = url.strip()
+        headers = {"Authorization": f"Bearer {token.strip()}", "Content-Type": "application/json"}
+        self._http = httpx.Client(base_url=self._url, headers=headers, verify=tls or True)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def request(self, method: str, path: str, wait: float | None, body: Any = None, query: Json | None = None) -> Json:
+        """Tries for `wait` seconds, or once if that is None. Raises Unavailable if no answer came."""
+        deadline, waits = time.monotonic() + (wait or 0), pauses()
+        content = None if body is None else orjson.dumps(body)
+        while True:
+            timeout = _ATTEMPT_SECONDS if wait is None else min(_ATTEMPT_SECONDS, max(1, deadline - time.monotonic()))
+            try:
+                return self._once(method, path, content, query, timeout)
+            except Unavailable:
+                if time.monotonic() + (pause := next(waits)) >= deadline:
+                    raise
+                time.sleep(pause)
+
+    def _once(self, method: str, path: str, content: bytes | None, query: Json | None, timeout: float) -> Json:
+        try:
+            response = self._http.request(method, path, content=content, params=query, timeout=timeout)
+        except httpx.RequestError as error:
+            raise Unavailable(f"{self._url} does not answer ({error}). Check the address and the server.") from None
+        status, reply = response.status_code, _object(response.content)
+        if response.is_success and reply:
+            return reply
+        is_problem = response.headers.get("content-type") == "application/problem+json" and "code" in reply
+        stranger = f"{self._url} answered {status}, and not as a ledger does. Check the address and any proxy."
+        detail, code = (reply["detail"], reply["code"]) if is_problem else (stranger, "http_error")
+        raise Unavailable(detail) if status in _PASSING else Refused(detail, status, code)
+
+    def steps(self, steps: list[Json], wait: float | None, dry_run: bool = False) -> list[Verdict]:
+        """Each step has an id, so the ledger knows a resend, and a retry records nothing twice."""
+        try:
+            reply = self.request("POST", "/v1/steps", wait, steps, {"dryRun": "true"} if dry_run else None)
+        except Refused as error:
+            if error.status != 413:
+                raise
+            # A proxy may take less than the ledger does.
+            if len(steps) == 1:
+                return [unrecorded(steps[0], error)]
+            half = len(steps) // 2
+            return self.steps(steps[:half], wait, dry_run) + self.steps(steps[half:], wait, dry_run)
+        return [verdict_of(step, answer) for step, answer in zip(steps, reply["verdicts"], strict=True)]
+
+
+def _object(content: bytes) -> Json:
+    try:
+        value = orjson.loads(content)
+    except orjson.JSONDecodeError:
+        return {}
+    return value if isinstance(value, dict) else {}
