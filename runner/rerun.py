@@ -58,7 +58,10 @@ class Original:
         if not (cutoff := start.get("cutoff") or start["at"]):
             raise UserError(f"The run {self._run} has no cutoff and no start time. Use `causelog diagnose --cutoff`.")
         request = DiagnosisRequest(
-            **{key: start.get(key) for key in ("ticket", "context", "alert", "environment")},
+            ticket=start.get("ticket"),
+            context=start.get("context"),
+            alert=start.get("alert"),
+            environment=start.get("environment"),
             cutoff=instant(cutoff),
             purpose="replay",
             rerun_of=start["run"],

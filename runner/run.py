@@ -41,10 +41,12 @@ class Runner:
 
     def diagnose(self, request: DiagnosisRequest) -> Json:
         """Run to the end, and return the run as `show` gives it. Whatever goes wrong, no scenario is left open."""
-        self._check(request)
+        self.check(request)
         journal = Journal(self.recorder, self.policy, request.run, self.limits.repairs, self.progress)
         start = _start(journal, request)
         try:
+            # A ledger in another process may have another policy than ours, and the run is judged by that one.
+            journal = replace(journal, policy=Policy.model_validate(self.recorder.show(request.run)["policy"]))
             asyncio.run(_Run(self, journal, request, _incident(start, request)).to_the_end())
         except AgentError as error:
             _abort(journal, str(error))
@@ -53,7 +55,8 @@ class Runner:
             raise
         return self.recorder.show(request.run)
 
-    def _check(self, request: DiagnosisRequest) -> None:
+    def check(self, request: DiagnosisRequest) -> None:
+        """Refuse, before anything is recorded, what cannot be diagnosed."""
         if self.recorded_alerts is not None:
             return
         if not self.sources:
@@ -109,7 +112,7 @@ class _Run:
 
     async def to_the_end(self) -> None:
         alerts = await self._discover()
-        targets = discovery.targets(alerts, self.runner.policy) if self.request.discovers else []
+        targets = discovery.targets(alerts, self.journal.policy) if self.request.discovers else []
         targets = targets[: self.runner.limits.max_scenarios]
         own = [a for a in discovery.firing(alerts) if self.incident.alert and discovery.is_same(self.incident.alert, a)]
         if own and not self.incident.since:
@@ -121,7 +124,7 @@ class _Run:
         if targets and not routes:
             raise AgentError(f"No scenario was routed for the alert {targets[0]['alertName']}: no playbook fits it.")
         packets = await asyncio.gather(*(self._scenario(route).run() for route in routes))
-        await self._close(router, routes, packets, discovery.related_risks(others, self.runner.policy))
+        await self._close(router, routes, packets, discovery.related_risks(others, self.journal.policy))
 
     async def _discover(self) -> Sequence[Json]:
         alerts, failures = self.runner.recorded_alerts, []
