@@ -51,7 +51,7 @@ def key(
     if to and not rotate:
         raise UserError("--to names the key to rotate to. Add --rotate.")
     settings = load_settings()
-    with opened(db, settings=settings.model_copy(update={"signing_key": to}) if to else settings) as ledger:
+    with opened(db, settings=settings) as ledger:
         sealer = sealer_of(settings, ledger)
         keys = [str(sealer.rotate(to) if rotate else sealer.verifier()), *(sealer.retired() if retired else ())]
     write("".join(f"{line}\n" for line in keys).encode())

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from ..domain.errors import UserError
 from ..domain.toml import parse_toml
 from ..domain.values import Json
+from ..ledger.writer import QUEUE_BYTES
 from .inputs import read_file
 
 _CONFIG = "causelog.toml"
@@ -24,6 +25,7 @@ class Settings(BaseSettings):
     policy: str | None = None
     config: Path | None = None
     signing_key: Path | None = None
+    queue_bytes: int = Field(default=QUEUE_BYTES, ge=1)
     retention_days: int | None = Field(default=None, ge=1, le=36500)
 
     @field_validator("home", "config", "signing_key")

@@ -13,7 +13,7 @@ from .settings import Settings, load_settings
 
 
 def sealer_of(settings: Settings, ledger: Ledger) -> Sealer:
-    return Sealer(ledger, Keyring(settings.home, ledger.origin, settings.signing_key))
+    return Sealer(ledger, Keyring(settings.home, ledger.origin, ledger.database.location, settings.signing_key))
 
 
 @contextmanager
@@ -26,7 +26,8 @@ def opened(
     """
     settings = settings or load_settings()
     settings.folder()
-    with Ledger(settings.store(db), read_policy(policy or settings.policy), create=not must_exist) as ledger:
+    rules = read_policy(policy or settings.policy)
+    with Ledger(settings.store(db), rules, settings.queue_bytes, create=not must_exist) as ledger:
         try:
             yield ledger
         finally:

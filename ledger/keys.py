@@ -1,6 +1,7 @@
-"""What a store keeps outside its database: the signing key, and the last seal that it signed."""
+"""What a store keeps outside its database: the signing key, the last seal, and the last verification."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ..domain.errors import UserError
+from ..domain.values import Json, timestamp
 from ..proofs.merkle import ProofError
 from ..proofs.notes import Seal
 from .files import new_file
@@ -39,8 +41,10 @@ def create_key(path: Path) -> Ed25519PrivateKey:
 
 
 class Keyring:
-    def __init__(self, home: Path, origin: str, key_file: Path | None = None) -> None:
-        name = sha256(origin.encode()).hexdigest()[:16]
+    def __init__(self, home: Path, origin: str, location: str, key_file: Path | None = None) -> None:
+        name = _name(origin)
+        self._location = location
+        self._verification_file = home / "verifications" / f"{_name(origin + location)}.json"
         self.key_file = key_file or home / "keys" / f"{name}.pem"
         self._seal_file = home / "seals" / f"{name}.json"
 
@@ -48,20 +52,36 @@ class Keyring:
         """Read each time, so a running server follows a rotation."""
         return read_key(self.key_file) if self.key_file.exists() else None
 
-    def last_seal(self, location: str | None = None) -> Seal | None:
-        """With a location, only a seal made there: a copy elsewhere may rightly be shorter."""
+    def last_seal(self, here_only: bool = False) -> Seal | None:
+        """`here_only` leaves out a seal made at another location: a copy elsewhere may rightly be shorter."""
         try:
             kept = orjson.loads(self._seal_file.read_bytes())
-            return Seal.parse(kept["note"]) if location in (None, kept["location"]) else None
+            return Seal.parse(kept["note"]) if kept["location"] == self._location or not here_only else None
         except FileNotFoundError:
             return None
         except (ValueError, KeyError, ProofError):
             raise UserError(f"{self._seal_file} is damaged. Verify against a seal you kept, then delete it.") from None
 
-    def remember(self, seal: Seal, location: str) -> None:
-        self._seal_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with new_file(self._seal_file) as file:
-            file.write(orjson.dumps({"location": location, "note": seal.note}))
+    def remember(self, seal: Seal) -> None:
+        _keep(self._seal_file, {"location": self._location, "note": seal.note})
 
     def forget(self) -> None:
         self._seal_file.unlink(missing_ok=True)
+
+    def last_verification(self) -> Json | None:
+        """What the last verification from this data folder found, and `at` which time."""
+        return orjson.loads(self._verification_file.read_bytes()) if self._verification_file.exists() else None
+
+    def remember_verification(self, found: Json) -> None:
+        _keep(self._verification_file, {**found, "at": timestamp(datetime.now(UTC))})
+
+
+def _name(text: str) -> str:
+    """A file's name. An origin comes from the database, so it is not trusted to be one."""
+    return sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def _keep(path: Path, content: Json) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with new_file(path) as file:
+        file.write(orjson.dumps(content))

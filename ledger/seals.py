@@ -1,6 +1,7 @@
 """Signing the log. The sealer signs only a tree that is consistent with every seal it knows of."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -50,9 +51,12 @@ class Sealer:
     ) -> Verification:
         """Verifies the store, also against the last seal made here. With no keys given, it trusts the one here."""
         database = self._ledger.database
-        kept, key = self.keyring.last_seal(database.location), None if trusted else self.keyring.key()
+        kept, key = self.keyring.last_seal(here_only=True), None if trusted else self.keyring.key()
         trusted = [verifier_of(self._ledger.origin, key)] if key else trusted
-        return verify(database, trusted, [*against, kept] if kept else against, check_index, progress)
+        found = verify(database, trusted, [*against, kept] if kept else against, check_index, progress)
+        with suppress(OSError):  # an auditor's data folder may be read-only
+            self.keyring.remember_verification(found.as_json())
+        return found
 
     def seal(self, size: int | None = None, key: Ed25519PrivateKey | None = None) -> Seal:
         """The seal of the whole log, or of its first `size` events."""
@@ -74,7 +78,7 @@ class Sealer:
             seal = Seal.sign(self._ledger.origin, size, tree.frontier(connection, size).root, key)
             connection.insert("causelog_seals", [(seal.size, seal.note)], "ON CONFLICT DO NOTHING")
         if (kept := self.keyring.last_seal()) is None or kept.size < seal.size:
-            self.keyring.remember(seal, database.location)
+            self.keyring.remember(seal)
         return seal
 
     def _extends(self, reader: Reader, size: int, known: Seal) -> bool:
