@@ -35,19 +35,19 @@ _VALUES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"""(?P<lead>://[^\s:/@"]{0,256}+:)(?P<value>[^\s/"]{1,1024})(?=@)""",
-        r"(?P<lead>(?<![\w.-])[\w.-]{1,64}+:)(?P<value>[^\s/]{1,256})(?=@(?:tcp|unix)\()",
         rf"(?P<lead>authorization{_CLOSE}[ \t]*+[:=][ \t]*+)"
         rf"(?P<value>{_QUOTED}|\[masked\]|(?:bearer|basic|token|negotiate)[ \t]++{_BARE}|[^\r\n]++)",
         rf"(?P<lead>cookie{_CLOSE}[ \t]*+[:=][ \t]*+\[?(?!masked\]))"
         rf"(?P<value>{_QUOTED}|{_WORD}++(?:;[ \t]*+{_WORD}++)*+)",
         r"(?P<lead>\bbearer[ \t]++)(?P<value>(?=[\w.~+/-]{0,64}\d)[\w.~+/=-]{16,}+)",
-        r"(?P<lead>\bidentified\s++(?:with\s++\S{1,64}+\s++)?(?:by|as)\s++(?:password\s++)?)"
+        r"(?P<lead>\bidentified\s++(?:with\s++\S{1,64}+\s++(?:by|as)|by)\s++(?:password\s++)?)"
         rf"(?P<value>{_QUOTED})",
         rf"(?P<lead>\b(?:set\s++password\s++for\s++\S{{1,300}}+\s*+=\s*+(?!password)|password\s*+\(\s*+"
         rf"|(?:with|encrypted|login)\s++password\s++))(?P<value>{_QUOTED})",
         rf"(?P<lead>(?<!\S)--[\w-]{{0,40}}?{_NAME}[ \t]++)(?P<value>{_QUOTED}|(?!-){_BARE})",
     )
 ]
+_GO_DSN = re.compile(r"(?P<lead>(?<![\w.-])[\w.-]{1,64}+:)(?P<value>[^\s/]{1,256})(?=@(?:tcp|unix)\()")
 _PARAMETER = re.compile(
     rf"(?P<lead>(?P<name>{_NAME}){_CLOSE}[ \t]*+(?:=>|:=|==?|:)[ \t]*+)(?P<value>{_QUOTED}|{_BARE})", re.IGNORECASE
 )
@@ -76,6 +76,8 @@ def mask_text(text: str) -> str:
     text = _KNOWN_TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
     for pattern in _VALUES:
         text = pattern.sub(_without_value, text)
+    if "@tcp(" in text or "@unix(" in text:
+        text = _GO_DSN.sub(_without_value, text)
     return _PARAMETER.sub(_without_parameter, text)
 
 

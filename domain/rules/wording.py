@@ -42,7 +42,7 @@ def _tier_pattern(tiers: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(
         rf"(?<=[\w,] )(?:{capitalized})\b"
         rf"|(?i:\b(?:{name})[ -](?:(?:underlying|backend|tidb) )?(?:{_TIER_NOUNS})\b"
-        rf"|\b(?:tier|plan):? (?:is )?(?:{name})\b(?! (?:to|for|that)\b)"
+        rf"|\b(?:(?:tier|plan):? (?:is )?|clusters? (?:is|are) )(?:{name})\b(?! (?:to|for|that)\b)"
         rf"|(?:\A|[,;:] |\b(?:and|or|but|while|since|because|as) )(?:{name})(?:[:,]| (?:is|are|was|and|or)\b)"
         rf"|\b(?:manages?|owns?|on|for|with) (?:{name})(?:[,;]| (?:and|or|for|we|you|the)\b|\W*+\Z))"
     )

@@ -1,0 +1,96 @@
+"""The two phrase checks: provider syntax in questions, and what a customer must not read."""
+
+import pytest
+
+from causelog.domain.policy import Policy
+from causelog.domain.rules.wording import unsafe_wording
+from support import steps as s
+from support.judging import last_codes
+
+SYNTAX = [
+    'Is up{job="tikv"} zero?',
+    "Check {instance =~ 'tikv.*'}.",
+    "What is rate(cpu_total[5m])?",
+    "Take max_over_time((a + b)[1h30m:1m]).",
+    "Run curl -s http://pd:2379/health",
+    "Try `curl pd:2379/health`.",
+    "Run kubectl get pods.",
+    "kubectl -n prod logs tikv-2",
+]
+PROSE = [
+    "Did tikv_grpc_msg_duration_seconds rise?",
+    "Did \"SELECT * FROM t WHERE a = 'b' AND c IN (1)\" scan more rows?",
+    "Did CPU rise [within 5m] or later [5m after the deploy], in a short window [5m]?",
+    'Did rows with \'{"a": "b"}\' or tags[1] grow?',
+    "Did clients that use curl time out, or did somebody use kubectl to restart it?",
+]
+UNSAFE = [
+    "Premium capacity is managed by us.",
+    "Essential is vendor-managed.",
+    "Thanks. Dedicated clusters are customer-managed.",
+    "On the starter tier, we own the capacity.",
+    "We manage capacity for Essential.",
+    "You are on Dedicated, so you are responsible for capacity.",
+    "Your cluster is dedicated and customer-managed.",
+    "PingCAP manages premium capacity.",
+    "We will scale out.",
+    "We've scaled up the cluster.",
+    "we’ll scale the cluster out tonight",
+    "Our team is scaling out the backend.",
+    "We are going to temporarily add more TiKV nodes.",
+    "The backend will be scaled out.",
+    "We have\nalready scaled up.",
+]
+SAFE = [
+    "It is essential that you manage your connections.",
+    "Add a dedicated index; it is managed by the optimizer.",
+    "A dedicated team owns this ticket.",
+    "Essential maintenance is managed by your team.",
+    "Your Premium cluster reached a limit in your own workload.",
+    "The cluster is on Premium. The job is managed by your team.",
+    "We recommend that you scale out the application.",
+    "We will not scale out.",
+    "We saw large-scale scans, and we have scaled back our logging.",
+    "We will investigate why the workload scaled up.",
+    "We added node metrics to the report.",
+]
+
+
+def asked(text):
+    return last_codes([s.run(), s.route(), s.question(stopCondition=text)])
+
+
+@pytest.mark.parametrize("text", SYNTAX)
+def test_a_question_may_hold_no_provider_syntax(text):
+    assert asked(text) == ["question_has_provider_syntax"]
+
+
+@pytest.mark.parametrize("text", PROSE)
+def test_sql_metric_names_and_brackets_are_fine_in_a_question(text):
+    assert asked(text) == []
+
+
+@pytest.mark.parametrize("text", UNSAFE)
+def test_a_customer_reads_nothing_of_tier_ownership_or_our_scaling(text):
+    assert unsafe_wording(text, Policy())
+
+
+@pytest.mark.parametrize("text", SAFE)
+def test_everyday_uses_of_the_same_words_pass(text):
+    assert unsafe_wording(text, Policy()) is None
+
+
+def test_the_tiers_come_from_the_policy():
+    assert unsafe_wording("Gold is vendor-managed.", Policy(managed_tiers=("Gold",)))
+    assert unsafe_wording("Premium is vendor-managed.", Policy(managed_tiers=("Gold",))) is None
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["{a", "{ ", "a[1", "a[1m", "curl a", "kubectl ", "we ", "we will ", "our a ", "\n ", "a-", "we own premium"],
+)
+def test_costly_text_is_checked_in_linear_time(unit):
+    """A quadratic pattern would need hours for this half megabyte."""
+    text = "x" + unit * (2**19 // len(unit))
+    assert asked(text) == []
+    assert unsafe_wording(text, Policy()) is None or unit == "we own premium"
