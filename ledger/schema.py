@@ -5,6 +5,7 @@ import secrets
 from ..domain.errors import NotFound, UserError
 from .database import Connection, Database
 from .diagnosis_queue import QUEUE_TABLES
+from .sessions import SESSION_TABLES
 
 _TYPES = {
     "sqlite": {"bytes": "BLOB", "position": "INTEGER", "key": "TEXT", "clustered": "WITHOUT ROWID"},
@@ -58,7 +59,7 @@ _GUARDS = {
 
 
 def _create(connection: Connection, dialect: str) -> None:
-    for statement in (*_LOG_TABLES, *_INDEX_TABLES, *QUEUE_TABLES, *_GUARDS[dialect]):
+    for statement in (*_LOG_TABLES, *_INDEX_TABLES, *QUEUE_TABLES, *SESSION_TABLES, *_GUARDS[dialect]):
         connection.query(statement.format(**_TYPES[dialect]))
     connection.insert("causelog_store", [(0, f"causelog/{secrets.token_hex(8)}")])
 
