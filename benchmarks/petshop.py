@@ -29,7 +29,6 @@ from causelog.cli.runner_wiring import Equipment
 from causelog.ledger.ledger import Ledger
 from causelog.providers.prometheus import Prometheus
 from causelog.runner.playbook.spec import load_playbooks
-from causelog.runner.playbook.team import PlaybookAgents
 from causelog.runner.request import DiagnosisRequest
 
 STEP = 300  # a row of the data sums up the five minutes from its timestamp on
@@ -182,7 +181,7 @@ def score(timeline: Mapping[int, Row], callers: Mapping[str, Sequence[str]], cas
         prometheus_with(open_metrics(timeline, callers), Path(folder)) as client,
         Ledger(f"{folder}/ledger.db") as ledger,
     ):
-        equipment = Equipment({"prometheus": Prometheus(client)}, PlaybookAgents(playbooks, ledger.policy))
+        equipment = Equipment({"prometheus": Prometheus(client)}, playbooks=playbooks)
         for case in cases:
             status, blamed = verdict_of(equipment.diagnose(ledger, case.request()))
             confirmed, right = status == "confirmed", blamed == case.cause

@@ -83,16 +83,23 @@ def diagnose(request: DiagnosisRequest, example: bool, server: str | None, db: s
             rules = read_policy(policy or settings.policy) or Policy()
             return equipment.runner(ClientRecorder(client), rules).diagnose(request)
     with opened(db, policy, settings) as ledger:
-        return equipment.diagnose(ledger, _from_jira(settings, ledger, request) if _needs_jira(request) else request)
+        return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
 
 
 def _needs_jira(request: DiagnosisRequest) -> bool:
     return given(request.ticket) and not (request.context or request.alert)
 
 
-def _from_jira(settings: Settings, ledger: Ledger, request: DiagnosisRequest) -> DiagnosisRequest:
-    if not settings.table("jira"):
+def check_ticket(settings: Settings, request: DiagnosisRequest) -> None:
+    if _needs_jira(request) and not settings.table("jira"):
         raise UserError(f"Jira is not configured, so {request.ticket} cannot be read. Give the ticket's text too.")
+
+
+def with_ticket_text(settings: Settings, ledger: Ledger, request: DiagnosisRequest) -> DiagnosisRequest:
+    """A request with a key and nothing else gets the ticket from Jira, as it stood at the cutoff."""
+    if not _needs_jira(request):
+        return request
+    check_ticket(settings, request)
     ticket = jira_wiring.read_ticket(settings, ledger, str(request.ticket), request.cutoff)
     return request.model_copy(update={"ticket": ticket.key, "context": ticket.text, "gaps": tuple(ticket.gaps)})
 

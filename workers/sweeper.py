@@ -1,7 +1,7 @@
 """Closes what a dead runner left open, so that its facts are kept and its run does not wait for ever."""
 
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import structlog
@@ -49,14 +49,15 @@ class Sweeper:
 
     def tick(self, lease: Lease) -> None:
         if time.monotonic() >= self._not_before:
-            self.sweep(datetime.now().astimezone())
+            self.sweep(datetime.now(UTC))
 
     def sweep(self, now: datetime) -> None:
         for row in summaries(self._ledger, RunFilter(state="open", imported=False)):
-            if instant(row["updatedAt"]) + self._quiet < now and self._may_be_due(row, now):
-                # The log decides, under the lock: a step may have come since the index was read.
-                if closed := self._ledger.transact(partial(self._close, key=row["key"], now=now)):
-                    logger.info("run_swept", run=row["key"], steps=closed)
+            if instant(row["updatedAt"]) + self._quiet >= now or not self._may_be_due(row, now):
+                continue
+            # The log decides, under the lock: a step may have come since the index was read.
+            if closed := self._ledger.transact(partial(self._close, key=row["key"], now=now)):
+                logger.info("run_swept", run=row["key"], steps=closed)
 
     def _may_be_due(self, row: Json, now: datetime) -> bool:
         """Runs that were abandoned for good stay open, and must not cost a turn under the lock at every tick."""
