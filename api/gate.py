@@ -20,7 +20,9 @@ _SAFE = [(b"x-content-type-options", b"nosniff")]
 
 def _weight(chunk: bytes) -> int:
     """About what JSON takes in memory once it is parsed. A body of `[],[],[]` takes thirty times its size."""
-    return 3 * len(chunk) + 60 * chunk.count(b"[") + 180 * chunk.count(b"{") + 20 * chunk.count(b",")
+    values = 90 * chunk.count(b"[") + 180 * chunk.count(b"{") + 40 * chunk.count(b",")
+    # The marks may be mere text. No JSON is denser than this, so any one step within its limit gets in.
+    return 4 * len(chunk) + min(values, 45 * len(chunk))
 
 
 class Gate:

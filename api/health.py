@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from ..domain.errors import Unavailable, UserError
+from ..ledger.schema import is_current
 from . import replies
 from .access import Reader
 from .problems import reply
@@ -20,12 +21,14 @@ async def check_health() -> Response:
 
 @router.get("/readyz", response_model=replies.Health)
 def check_readiness(services: Wired) -> Response:
-    """The store answers too."""
+    """The store answers too, and has the version that this server writes."""
     try:
-        services.ledger.size()
+        current = is_current(services.ledger.database)
     except UserError:
         # Anybody may ask here, so the reason, which names the database, is left out.
         raise Unavailable("The store does not answer.") from None
+    if not current:
+        raise Unavailable("The store was migrated to another version. Upgrade this server.")
     return reply({"status": "ok"})
 
 

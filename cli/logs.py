@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 import traceback
 from pathlib import Path
 
@@ -19,7 +20,12 @@ def _without_text(_: WrappedLogger, __: str, line: EventDict) -> EventDict:
         frames = traceback.extract_tb(error.__traceback__)
         line["error"] = type(error).__name__
         line["frames"] = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames[-12:]]
-    return mask(dict(line))
+    # A library's later lines can show an exception or a value.
+    return mask({**line, "event": str(line["event"]).partition("\n")[0]})
+
+
+def _thread_failed(failure: threading.ExceptHookArgs) -> None:
+    structlog.get_logger().error("thread_failed", exc_info=failure.exc_value)
 
 
 def log_as_json() -> None:
@@ -39,6 +45,7 @@ def log_as_json() -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("causelog").setLevel(logging.INFO)
     logging.captureWarnings(True)
+    threading.excepthook = _thread_failed
     structlog.configure(
         processors=[*chain, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=lambda *_: logging.getLogger("causelog"),

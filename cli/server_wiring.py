@@ -5,8 +5,9 @@ import gc
 import structlog
 
 from ..api.app import create_app
-from ..api.server import listen, serve
+from ..api.server import checked_tls, listen, serve
 from ..api.services import Services
+from ..domain.errors import UserError
 from ..ledger.tokens import Tokens
 from ..workers.base import Worker, running
 from ..workers.custody import RetentionWorker, SealWorker
@@ -14,7 +15,7 @@ from . import console_wiring, jira_wiring, queue_wiring
 from .logs import log_as_json
 from .output import heading, say
 from .serving import Extension, Serving
-from .settings import load_settings
+from .settings import Settings, load_settings
 from .wiring import opened, sealer_of
 
 _DEMO_TOKEN_SECONDS = 86400
@@ -22,23 +23,35 @@ _DEMO_TOKEN_SECONDS = 86400
 
 def run_server(db: str | None, policy: str | None, host: str, port: int, demo: bool) -> None:
     settings = load_settings()
+    tls = checked_tls(settings.tls_cert, settings.tls_key)
     with listen(host, port) as listener:
         if demo:
             from .demo_story import run_demo
 
             db = run_demo(settings)
-        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log_as_json()
         with opened(db, policy, settings) as ledger:
             services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger))
+            _check_key(settings, services)
             token = services.tokens.create("admin", "demo", _DEMO_TOKEN_SECONDS)[0] if demo else None
             serving = Serving(settings, services, url, token)
             parts = extensions(serving)
             app = create_app(services, [router for part in parts for router in part.routers])
-            with running(ledger, [worker for part in parts for worker in part.workers]) as app.state.metrics.hosts:
+            workers = [worker for part in parts for worker in part.workers]
+            with running(ledger, workers, settings.lease_seconds) as app.state.metrics.hosts:
                 _announce(serving, parts)
                 gc.freeze()  # what start-up made stays for good, so the collector need not walk it
-                serve(app, listener)
+                serve(app, listener, tls)
+
+
+def _check_key(settings: Settings, services: Services) -> None:
+    """A replica whose secret is not mounted must not start, and make a key of its own."""
+    if services.sealer.keyring.key() is None and settings.signing_key:
+        raise UserError(
+            f"There is no signing key at {settings.signing_key}. Correct CAUSELOG_SIGNING_KEY, or make the key with "
+            "`openssl genpkey -algorithm ed25519`."
+        )
 
 
 def extensions(serving: Serving) -> list[Extension]:

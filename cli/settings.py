@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import quote
 
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
@@ -10,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from ..domain.errors import UserError
 from ..domain.toml import parse_toml
 from ..domain.values import Json
+from ..ledger.leases import LEASE_SECONDS
 from ..ledger.writer import QUEUE_BYTES
 from .inputs import read_file
 
@@ -22,13 +24,17 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("causelog"))
     db: str | None = None
+    db_password_file: Path | None = None
     policy: str | None = None
     config: Path | None = None
     signing_key: Path | None = None
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    lease_seconds: float = Field(default=LEASE_SECONDS, ge=1, le=3600)
     queue_bytes: int = Field(default=QUEUE_BYTES, ge=1)
     retention_days: int | None = Field(default=None, ge=1, le=36500)
 
-    @field_validator("home", "config", "signing_key")
+    @field_validator("home", "db_password_file", "config", "signing_key", "tls_cert", "tls_key")
     @classmethod
     def _expanded(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()
@@ -39,7 +45,18 @@ class Settings(BaseSettings):
         return self.home
 
     def store(self, db: str | None) -> str:
-        return db or self.db or str(self.folder() / "ledger.db")
+        return db or self._configured_store() or str(self.folder() / "ledger.db")
+
+    def _configured_store(self) -> str | None:
+        """The password belongs to CAUSELOG_DB alone, so that --db never sends it to another server."""
+        if self.db_password_file is None:
+            return self.db
+        if not self.db or "://" not in self.db:
+            raise UserError(
+                "CAUSELOG_DB_PASSWORD_FILE needs a postgresql:// URL in CAUSELOG_DB. Set it, or unset both."
+            )
+        password = read_file(self.db_password_file).decode("utf-8-sig", "replace").strip("\r\n")
+        return f"{self.db}{'&' if '?' in self.db else '?'}password={quote(password, safe='')}"
 
     @cached_property
     def config_file(self) -> Path | None:

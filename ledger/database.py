@@ -11,7 +11,7 @@ from ..domain.errors import Unavailable
 Rows = list[tuple[Any, ...]]
 
 LOCK_SECONDS = 10
-_CONNECTIONS = 12
+_READERS = 10
 
 
 class ConnectionLost(Unavailable):
@@ -49,7 +49,7 @@ class Database(ABC):
 
     def __init__(self) -> None:
         self._idle: list[Connection] = []
-        self._room = threading.BoundedSemaphore(_CONNECTIONS)
+        self._readers = threading.BoundedSemaphore(_READERS)
 
     @abstractmethod
     def _connect(self) -> Connection: ...
@@ -71,8 +71,9 @@ class Database(ABC):
         """Removes deleted bytes from the files, as far as this database can."""
 
     @contextmanager
-    def _connection(self) -> Generator[Connection]:
-        if not self._room.acquire(timeout=LOCK_SECONDS):
+    def _connection(self, room: threading.Semaphore | None = None) -> Generator[Connection]:
+        room = room or self._readers
+        if not room.acquire(timeout=LOCK_SECONDS):
             raise Unavailable("Every connection to the store is busy. Try again shortly.")
         try:
             try:
@@ -84,11 +85,11 @@ class Database(ABC):
             except BaseException as error:
                 connection.close()  # which also rolls back
                 if isinstance(error, ConnectionLost):
-                    self.close()  # after a restart the idle ones are dead too
+                    self._close_idle()  # after a restart the idle ones are dead too
                 raise
             self._idle.append(connection)
         finally:
-            self._room.release()
+            room.release()
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
         """One read, outside any transaction."""
@@ -100,6 +101,9 @@ class Database(ABC):
                 return connection.query(sql, parameters)
 
     def close(self) -> None:
+        self._close_idle()
+
+    def _close_idle(self) -> None:
         while True:
             try:
                 self._idle.pop().close()

@@ -1,7 +1,8 @@
 """The store in PostgreSQL, which any number of replicas can share."""
 
+import threading
 from collections.abc import Generator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, LiteralString, cast
 
 import psycopg
@@ -10,7 +11,9 @@ from psycopg.conninfo import conninfo_to_dict
 
 from ..domain.errors import Unavailable, UserError
 from .database import LOCK_SECONDS, Connection, ConnectionLost, Database, Rows
+from .watchdog import Watchdog, Watched
 
+_WRITERS = 6
 _APPEND_LOCK = int.from_bytes(b"causelog")
 # A replica that froze with the lock loses its session, and a commit is on disk before it is acknowledged.
 _WRITE = (
@@ -29,8 +32,9 @@ _DEFAULTS = {
 
 
 class PostgresConnection(Connection):
-    def __init__(self, raw: psycopg.Connection[Any], location: str) -> None:
-        self._raw = raw
+    def __init__(self, watchdog: Watchdog, location: str) -> None:
+        self._watchdog = watchdog
+        self._raw = raw = watchdog.connect()
         self._location = location
         self._cursor = raw.cursor(binary=True)
         self._column_types: dict[str, list[str]] = {}
@@ -95,7 +99,7 @@ class PostgresConnection(Connection):
         return bool(self.query(sql, [name]))
 
     def close(self) -> None:
-        self._raw.close()
+        self._watchdog.close(self._raw)
 
 
 class Postgres(Database):
@@ -112,7 +116,9 @@ class Postgres(Database):
                 "The PostgreSQL URL cannot be read. Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE, "
                 "with special characters percent-encoded."
             ) from None
-        self._options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
+        options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
+        self._watchdog = Watchdog(lambda: Watched.connect(**options, autocommit=True))
+        self._writers = threading.BoundedSemaphore(_WRITERS)  # apart from the readers, so that neither starves
         host = str(given.get("host", ""))
         if "@" in host or "@" in str(given.get("dbname", "")):
             raise UserError("The PostgreSQL URL has an @ or / in its password. Write them as %40 and %2F.")
@@ -120,29 +126,42 @@ class Postgres(Database):
 
     def _connect(self) -> PostgresConnection:
         try:
-            connection = PostgresConnection(psycopg.connect(**self._options, autocommit=True), self.location)
+            connection = PostgresConnection(self._watchdog, self.location)
         except psycopg.Error as error:
             reason = str(error).partition("\n")[0]
             raise Unavailable(f"{self.location} is out of reach ({reason}). Check the URL and the server.") from None
-        connection.script(_DURABLE)
+        try:
+            connection.script(_DURABLE)
+        except BaseException:
+            connection.close()
+            raise
         return connection
 
     @contextmanager
-    def _transaction(self, begin: str) -> Generator[Connection]:
-        with self._connection() as connection:
+    def _begun(self, begin: str, room: threading.Semaphore) -> Generator[PostgresConnection]:
+        with self._connection(room) as connection:
             assert isinstance(connection, PostgresConnection)
             connection.script(begin)
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str, room: threading.Semaphore) -> Generator[Connection]:
+        with ExitStack() as stack:
+            try:
+                connection = stack.enter_context(self._begun(begin, room))
+            except ConnectionLost:  # it died while it was idle
+                connection = stack.enter_context(self._begun(begin, room))
             yield connection
             connection.script("COMMIT")
 
     def locked(self) -> AbstractContextManager[Connection]:
-        return self._transaction(f"{_WRITE}; SELECT pg_advisory_xact_lock({_APPEND_LOCK})")
+        return self._transaction(f"{_WRITE}; SELECT pg_advisory_xact_lock({_APPEND_LOCK})", self._writers)
 
     def transaction(self) -> AbstractContextManager[Connection]:
-        return self._transaction(_WRITE)
+        return self._transaction(_WRITE, self._writers)
 
     def snapshot(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", self._readers)
 
     def scrub(self) -> None:
         """Old row versions, the WAL and backups are the server's, and only its operator can clear them."""

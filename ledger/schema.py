@@ -84,6 +84,11 @@ def open_schema(database: Database, create: bool = True) -> str:
         return _found(connection, database)[1]
 
 
+def is_current(database: Database) -> bool:
+    """False once a newer Causelog has migrated the store."""
+    return database.query("SELECT version FROM causelog_store") == [(SCHEMA_VERSION,)]
+
+
 def _found(connection: Connection, database: Database) -> tuple[int, str]:
     if not connection.has_table("causelog_store"):
         return 0, ""

@@ -1,6 +1,7 @@
 """Runs each worker on the one replica that holds its lease."""
 
 import threading
+import time
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager, suppress
 from typing import Protocol
@@ -8,13 +9,17 @@ from typing import Protocol
 import structlog
 
 from ..domain.errors import UserError
-from ..ledger.leases import Lease
+from ..ledger.leases import LEASE_SECONDS, Lease
 from ..ledger.ledger import Ledger
+
+STOP_SECONDS = 15
 
 logger = structlog.get_logger()
 
 
 class Worker(Protocol):
+    """One whose ticks leave threads running also has `finish(seconds)`, which waits for them at shutdown."""
+
     name: str
     interval: float
     """Seconds between ticks."""
@@ -44,22 +49,31 @@ class Host:
     def stop(self) -> None:
         self._stopping.set()
 
-    def join(self) -> None:
-        """Waits for the tick that is under way, but not for longer than the lease would outlive a crash."""
-        self._threads[0].join(self.lease.seconds)
+    def join(self, deadline: float) -> None:
+        """Waits for the work that is under way. If that outlasts the deadline, the lease is left to run out."""
+        ticking, keeping = self._threads
+        ticking.join(max(0, deadline - time.monotonic()))
+        if finish := getattr(self.worker, "finish", None):
+            finish(max(0, deadline - time.monotonic()))
         self._stopped.set()
-        self._threads[1].join()
-        if not self._threads[0].is_alive():
+        keeping.join(1)
+        if self.lease.held and not ticking.is_alive() and not keeping.is_alive():
             with suppress(UserError):
                 self.lease.release()
 
     def _keep(self) -> None:
+        held, failing = False, False
         while True:
-            held = self.lease.held
-            with suppress(UserError):  # with the store out of reach, the lease runs out by itself
+            try:
                 self.lease.acquire()
+                failing = False
+            except Exception as error:  # the lease runs out by itself
+                if not failing:
+                    self._report("lease_failed", error)
+                failing = True
             if held != self.lease.held:
-                logger.info("lease_lost" if held else "lease_taken", worker=self.worker.name)
+                held = not held
+                logger.info("lease_taken" if held else "lease_lost", worker=self.worker.name)
             if self._stopped.wait(self.lease.seconds / 5 if self.lease.held else min(1, self.lease.seconds / 5)):
                 return
 
@@ -75,16 +89,22 @@ class Host:
 
     def _failed(self, error: Exception) -> None:
         self.failures += 1
-        problem = str(error) if isinstance(error, UserError) else type(error).__name__
-        if problem != self._last_problem:
-            trace = None if isinstance(error, UserError) else error
-            logger.error("worker_failed", worker=self.worker.name, problem=problem, exc_info=trace)
-        self._last_problem = problem
+        if _problem(error) != self._last_problem:
+            self._report("worker_failed", error)
+        self._last_problem = _problem(error)
+
+    def _report(self, event: str, error: Exception) -> None:
+        trace = None if isinstance(error, UserError) else error
+        logger.error(event, worker=self.worker.name, problem=_problem(error), exc_info=trace)
+
+
+def _problem(error: Exception) -> str:
+    return str(error) if isinstance(error, UserError) else type(error).__name__
 
 
 @contextmanager
-def running(ledger: Ledger, workers: Iterable[Worker]) -> Generator[list[Host]]:
-    hosts = [Host(worker, ledger.lease(worker.name)) for worker in workers]
+def running(ledger: Ledger, workers: Iterable[Worker], lease_seconds: float = LEASE_SECONDS) -> Generator[list[Host]]:
+    hosts = [Host(worker, ledger.lease(worker.name, lease_seconds)) for worker in workers]
     for host in hosts:
         host.start()
     try:
@@ -92,5 +112,6 @@ def running(ledger: Ledger, workers: Iterable[Worker]) -> Generator[list[Host]]:
     finally:
         for host in hosts:
             host.stop()
+        deadline = time.monotonic() + STOP_SECONDS
         for host in hosts:
-            host.join()
+            host.join(deadline)

@@ -1,5 +1,6 @@
 """The product as users run it: its command, and its server in a process of its own."""
 
+import json
 import os
 import subprocess
 import sys
@@ -11,6 +12,14 @@ import httpx
 from .servers import eventually, free_port
 
 COMMAND = str(Path(sys.executable).with_name("causelog"))
+PLAIN = {"trust_env": False, "verify": False}  # loading the certificate authorities takes longer than most requests
+
+
+def answers(url):
+    try:
+        return httpx.get(url, **PLAIN).is_success
+    except httpx.TransportError:
+        return False
 
 
 class Server:
@@ -18,21 +27,27 @@ class Server:
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = Path(log)
-        command = [COMMAND, "serve", "--port", str(self.port), *(["--db", db] if db else []), *arguments]
+        self._command = [COMMAND, "serve", "--port", str(self.port), *(["--db", db] if db else []), *arguments]
+        self._environment = {**os.environ, **environment}
+        self.start()
+
+    def start(self):
         with self.log.open("ab") as output:
-            self.process = subprocess.Popen(command, stdout=output, stderr=output, env={**os.environ, **environment})
+            self.process = subprocess.Popen(self._command, stdout=output, stderr=output, env=self._environment)
 
     def is_ready(self):
         assert self.process.poll() is None, self.log.read_text()
-        try:
-            return httpx.get(f"{self.url}/readyz", trust_env=False).is_success
-        except httpx.TransportError:
-            return False
+        return answers(f"{self.url}/readyz")
 
     def client(self, token):
-        return httpx.Client(
-            base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=30, trust_env=False
-        )
+        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=30, **PLAIN)
+
+    def logged(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
     def stop(self):
         self.process.terminate()
@@ -50,3 +65,9 @@ def serving(db, log, *arguments, **environment):
         yield server
     finally:
         server.stop()
+
+
+def samples(client):
+    """What /metrics shows now, by each series as it is written there."""
+    lines = client.get("/metrics").raise_for_status().text.splitlines()
+    return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))}
