@@ -92,9 +92,9 @@ def take(value: Any, received: str | None = None) -> Submission:
     except orjson.JSONEncodeError:
         value = _mended(value, MAX_DEPTH)
         content = _content(value)
-    if content.count(b"{") + content.count(b"[") > MAX_DEPTH:
+    if _depth_bound(content) > MAX_DEPTH:
         _check_depth(value)
-    if may_hold_secret(content.decode()):
+    if may_hold_secret(content):
         value = mask(value)
         content = _content(value)
     if text_field(value, "run") is None:
@@ -123,6 +123,12 @@ def _mended(value: Any, depth_left: int) -> Any:
     if isinstance(value, list):
         return [_mended(item, depth_left - 1) for item in value]
     return {_mended(key, 0): _mended(item, depth_left - 1) for key, item in value.items()}
+
+
+def _depth_bound(content: bytes) -> int:
+    """Each level has a bracket of its own that does not directly follow a sibling's."""
+    opened = content.count(b"{") + content.count(b"[")
+    return opened if opened <= MAX_DEPTH else opened - content.count(b"],[") - content.count(b"},{")
 
 
 def _check_depth(step: Json) -> None:

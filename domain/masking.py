@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from .prefilter import prefilter
+
 MASK = "[masked]"
 
 # A name is a secret's if it ends in one of these: `access_token` is, `inputTokens` and `token_count` are not.
@@ -55,23 +57,16 @@ _PARAMETER = re.compile(
 _NO_LITERAL = re.compile(r"(?:\?|\$\d{1,4}|:\w{1,64}|%s|null|true|false|\[masked\])[,;.)\]}]*\Z|[a-z_]{0,32}\(", re.I)
 _TRAILING = ",;)]}"
 
-# Most text holds none of these, and then no pattern needs to run.
-_HINTS = (
-    *("passw", "pwd", "passphrase", "secret", "token", "authorization", "cookie", "bearer", "identified"),
-    *("apikey", "_key", "-key", " key", "accesskey", "privatekey", "@", "eyj", "akia", "asia", "github_pat"),
-    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat", "glsa", "gldt", "glrt", "xox", "aiza", "ya29", "k_live"),
-    *("k_test", "atatt", "ltai", "clg_", "sk-"),
+# Most text holds none of these, and then no pattern needs to run. It works on the JSON of a whole step too.
+may_hold_secret = prefilter(
+    r'passw|pwd|passphrase|secret|token(?:[^s]|s[^"]|$)|authorization|cookie|bearer|identified|@|eyj|a[ks]ia|ltai|sk-'
+    r"|(?:api|access|private)[-_ ]?key|github_pat|gh[pousr]_|gl(?:pat|sa|dt|rt)|xox|aiza|ya29|atatt|clg_"
+    r"|k_(?:live|test)"
 )
 
 
-def may_hold_secret(text: str) -> bool:
-    """A quick test that never misses, on a text or on the JSON of a whole step."""
-    lowered = text.lower().replace('tokens"', "")
-    return any(map(lowered.__contains__, _HINTS))
-
-
 def mask_text(text: str) -> str:
-    if not may_hold_secret(text):
+    if not may_hold_secret(text.encode(errors="replace")):
         return text
     text = _KNOWN_TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
     for pattern in _VALUES:

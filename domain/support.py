@@ -142,8 +142,8 @@ class Support:
 
     def _report_text(self, ref: str) -> str:
         if ref not in self._report_texts:
-            # A folded quote holds no line break, so it cannot match across two of these.
-            self._report_texts[ref] = "\n".join(texts_in(list(self.scenario.reports[ref])))
+            # No step holds half a surrogate pair, so no quote can match across one.
+            self._report_texts[ref] = _spaced("\ud800".join(_texts(list(self.scenario.reports[ref]), keys=True)))
         return self._report_texts[ref]
 
 
@@ -168,15 +168,21 @@ def _spaced(text: str) -> str:
 
 def texts_in(report: Any, keys: bool = True) -> Iterator[str]:
     """Every string, key and number, with white space folded."""
+    return map(_spaced, _texts(report, keys))
+
+
+def _texts(report: Any, keys: bool) -> list[str]:
+    texts: list[str] = []
     waiting = [report]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, str):
-            yield _spaced(value)
-        elif isinstance(value, dict):
-            waiting.extend(value if keys else ())
-            waiting.extend(value.values())
-        elif isinstance(value, list):
-            waiting.extend(value)
-        elif value is not None and not isinstance(value, bool):
-            yield str(value)
+    for value in waiting:
+        kind = type(value)
+        if kind is str:
+            texts.append(value)
+        elif kind is int or kind is float:
+            texts.append(repr(value))
+        elif kind is list:
+            waiting += value
+        elif kind is dict:
+            texts += value if keys else ()
+            waiting += value.values()
+    return texts

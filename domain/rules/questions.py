@@ -2,6 +2,7 @@
 
 import re
 
+from ..prefilter import prefilter
 from ..steps import Packet, Question
 from ..values import excerpt, given
 from ..verdict import Violation
@@ -20,10 +21,11 @@ _PROVIDER_SYNTAX = re.compile(
     r"""|curl(?<![A-Za-z0-9]curl)[ \t]++["']?(?:--?[A-Za-z]|\$|[a-z]++://|localhost\b|[\w-]++(?:\.\w|:\d))"""
     rf"|kubectl[ \t]++(?:--?[A-Za-z]|(?:{_KUBECTL_VERBS})\b)"
 )
+_may_hold_syntax = prefilter(r"[{\[]|curl|kubectl")
 
 
 def _syntax_in(path: str, text: str | None) -> Violations:
-    if text and (found := _PROVIDER_SYNTAX.search(text)):
+    if text and _may_hold_syntax(text) and (found := _PROVIDER_SYNTAX.search(text)):
         message = f"{excerpt(text[found.start() :], 40)} is provider syntax. Ask in plain words what to observe."
         yield Violation("question_has_provider_syntax", path, message)
 

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from ..policy import Policy
+from ..prefilter import prefilter
 from ..values import excerpt
 
 _SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|[。！？]|\n[ \t]*+(?:\n|[-*•] )")
@@ -32,6 +33,8 @@ _SCALING = re.compile(
     r"|\bwill be scaled (?:out|up)\b|\bscaled (?:out|up) (?:by us\b|by our\b|on our side\b)",
     re.IGNORECASE,
 )
+# Each phrase of the two patterns above holds one of these.
+_may_be_unsafe = prefilter(r"manag|own|operat|run\s|responsib|scal|capacity|node")
 
 
 @lru_cache(maxsize=16)
@@ -51,7 +54,7 @@ def _tier_pattern(tiers: tuple[str, ...]) -> re.Pattern[str]:
 def unsafe_wording(text: str, policy: Policy) -> str | None:
     """What a customer must not read in `text`, if anything."""
     tiers = policy.managed_tiers + policy.customer_managed_tiers
-    for part in _SENTENCE_END.split(text):
+    for part in filter(_may_be_unsafe, _SENTENCE_END.split(text)):
         sentence = " ".join(part.split())
         if tiers and _OWNERSHIP.search(sentence) and _tier_pattern(tiers).search(sentence):
             return f"{excerpt(sentence)} tells who manages a tier."
