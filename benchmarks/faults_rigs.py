@@ -1,0 +1,141 @@
+"""What the fault harness runs, and the faults that it can cause there. Each fault repairs itself before it returns."""
+
+import json
+import resource
+import signal
+import subprocess
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+from itertools import count
+
+from faults_load import script
+
+from causelog.ledger.database import connect
+from causelog.ledger.keys import create_key
+from support.causelog import COMMAND, Server, samples
+from support.postgres import Cluster
+from support.proxy import Proxy
+from support.servers import eventually
+
+LEASE_SECONDS = 2
+QUEUE_BYTES = 200_000
+
+
+class Rig(ExitStack):
+    """Replicas that share a store and a signing key, and nothing else."""
+
+    def __init__(self, folder, random):
+        super().__init__()
+        self.folder, self.random = folder, random
+        self.servers = []
+        self.imported = []
+        """The ids of the steps that an import acknowledged."""
+        self.db = self.token = self.load = None
+        create_key(folder / "key.pem")
+
+    def settings(self, name):
+        return {
+            "CAUSELOG_HOME": str(self.folder / name),
+            "CAUSELOG_SIGNING_KEY": str(self.folder / "key.pem"),
+            "CAUSELOG_LEASE_SECONDS": str(LEASE_SECONDS),
+        }
+
+    def command(self, *arguments, **options):
+        line = [COMMAND, *map(str, arguments), "--db", self.db]
+        return subprocess.run(line, env=self.settings("operator"), cwd=self.folder, capture_output=True, **options)
+
+    def _serve(self, db, replicas):
+        for name in (f"replica-{n}" for n in range(replicas)):
+            settings = {**self.settings(name), "CAUSELOG_QUEUE_BYTES": str(QUEUE_BYTES)}
+            self.servers.append(Server(db, self.folder / f"{name}.log", **settings))
+            self.callback(self.servers[-1].kill)
+        self.token = self.command("token", "create", "--role", "runner", check=True).stdout.decode().strip()
+        for server in self.servers:
+            eventually(server.is_ready, 60)
+
+    def _leader(self):
+        """The replica that seals, so that a fault there forces a handover."""
+        for server in self.servers:
+            with server.client(self.token) as client:
+                if samples(client)['causelog_worker_leading{worker="sealer"}']:
+                    return server
+        return None
+
+    def kill_replica(self):
+        server = eventually(self._leader)
+        time.sleep(self.random.uniform(0, 0.1))
+        server.kill()
+        server.start()
+        eventually(server.is_ready, 60)
+
+    def fill_queue(self):
+        """Nothing commits while this holds the append lock."""
+        before = self.load.refusals["queue full"]
+        with closing(connect(self.db)) as database, database.locked():
+            self.load.burst(4 * len(self.servers), QUEUE_BYTES // 3)
+            eventually(lambda: self.load.refusals["queue full"] > before, 8)
+
+
+class PostgresRig(Rig):
+    FAULTS = ("kill_replica", "crash_database", "cut_commits", "fill_queue", "freeze_replica")
+
+    def start(self):
+        self._cluster = self.enter_context(Cluster())
+        self.db = self._cluster.new_database()
+        self._proxy = self.enter_context(Proxy(self._cluster.port))
+        self._serve(self.db.replace(f":{self._cluster.port}/", f":{self._proxy.port}/"), replicas=2)
+
+    def crash_database(self):
+        self._cluster.stop()
+        time.sleep(self.random.uniform(0.1, 0.5))
+        self._cluster.start()
+
+    def cut_commits(self):
+        """Some commits never reach the database, and the replies to others never reach the replica."""
+        plan = iter([self.random.choice(["before", "after", None]) for _ in range(20)] + ["before", "after", "done"])
+        cuts = Counter()
+
+        def rule(data):
+            fault = next(plan, None) if b"COMMIT\0" in data else None
+            cuts[fault] += 1
+            return fault
+
+        self._proxy.rule = rule
+        eventually(lambda: cuts["done"])
+
+    def freeze_replica(self):
+        """For longer than its leases last, and perhaps while it holds the append lock."""
+        server = eventually(self._leader)
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(LEASE_SECONDS + 0.5)
+        server.process.send_signal(signal.SIGCONT)
+
+
+class SqliteRig(Rig):
+    FAULTS = ("kill_replica", "import_beside", "fill_disk", "fill_queue")
+
+    def start(self):
+        self.db = str(self.folder / "ledger.db")
+        self._files = count()
+        self._serve(self.db, replicas=1)
+
+    def _transcript(self):
+        path = self.folder / f"import-{next(self._files)}.jsonl"
+        steps = [step for run in range(25) for step in script(f"{path.stem}-{run}")]
+        path.write_text("".join(json.dumps(step) + "\n" for step in steps))
+        return path, [step["id"] for step in steps]
+
+    def import_beside(self):
+        path, ids = self._transcript()
+        done = self.command("import", path)
+        assert done.returncode == 0, done.stderr
+        self.imported += ids
+
+    def fill_disk(self):
+        """A limit on the size of files makes writes fail as a full disk does, and needs no root."""
+        pid, before = self.servers[0].process.pid, self.load.refusals["store unavailable"]
+        usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (self.random.randrange(2**17, 2**20), usual[1]))
+        eventually(lambda: self.load.refusals["store unavailable"] > before + 20)
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
