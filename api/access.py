@@ -38,6 +38,7 @@ class Allow:
 
 
 Admin = Annotated[Token, Depends(Allow("admin"))]
+Auditor = Annotated[Token, Depends(Allow("admin", "auditor"))]
 Runner = Annotated[Token, Depends(Allow("admin", "runner"))]
 Reader = Annotated[Token, Depends(Allow(*READERS))]
 Scoped = Annotated[Token, Depends(Allow("evidence", "diagnostic"))]

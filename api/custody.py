@@ -1,6 +1,8 @@
 """Tokens, exports, holds and erasure. Each change here is itself an event."""
 
-from fastapi import APIRouter, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
@@ -9,14 +11,15 @@ from ..domain.tokens import SCOPED, Role
 from ..ledger import erasure
 from ..ledger.transfer import export_steps
 from . import replies
-from .access import Admin, Reader, Runner
+from .access import Admin, Auditor, Reader, Runner
+from .parameters import Body
 from .problems import reply
 from .services import Wired
 
 router = APIRouter(prefix="/v1", tags=["custody"])
 
 
-class TokenRequest(BaseModel, extra="forbid"):
+class TokenRequest(BaseModel, extra="forbid", strict=True):
     role: Role
     name: str | None = None
     run: str | None = Field(default=None, description="For the roles evidence and diagnostic.")
@@ -25,11 +28,15 @@ class TokenRequest(BaseModel, extra="forbid"):
 
 
 class Reason(BaseModel, extra="forbid"):
-    reason: str
+    reason: str = Field(description="Stays in the log, so do not repeat what you erase.")
+
+
+Asked = Annotated[TokenRequest, Depends(Body(TokenRequest))]
+Why = Annotated[Reason, Depends(Body(Reason))]
 
 
 @router.post("/tokens", response_model=replies.NewToken, status_code=201)
-def create_token(token: Runner, asked: TokenRequest, services: Wired) -> Response:
+def create_token(token: Runner, asked: Asked, services: Wired) -> Response:
     """A runner may mint only evidence and diagnostic tokens. The secret is shown this once."""
     if token.role != "admin" and asked.role not in SCOPED:
         raise Forbidden(f"A runner mints only {' and '.join(SCOPED)} tokens. Ask an admin for others.")
@@ -38,7 +45,7 @@ def create_token(token: Runner, asked: TokenRequest, services: Wired) -> Respons
 
 
 @router.get("/tokens", response_model=replies.TokenList)
-def list_tokens(_: Admin, services: Wired) -> Response:
+def list_tokens(_: Auditor, services: Wired) -> Response:
     """Every token ever made, without its secret."""
     return reply({"tokens": [token.as_json() for token in services.tokens.all()]})
 
@@ -58,21 +65,21 @@ def export_run(token: Reader, run: str, services: Wired) -> Response:
 
 
 @router.post("/runs/{run:id}/hold", response_model=replies.Run)
-def place_hold(token: Admin, run: str, asked: Reason, services: Wired) -> Response:
+def place_hold(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Blocks erasure and retention."""
     erasure.hold(services.ledger, run, asked.reason, token.key)
     return reply(services.ledger.view(run))
 
 
 @router.post("/runs/{run:id}/release", response_model=replies.Run)
-def release_hold(token: Admin, run: str, asked: Reason, services: Wired) -> Response:
+def release_hold(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Ends the hold."""
     erasure.hold(services.ledger, run, asked.reason, token.key, release=True)
     return reply(services.ledger.view(run))
 
 
 @router.post("/runs/{run:id}/erase", response_model=replies.Run)
-def erase_run(token: Admin, run: str, asked: Reason, services: Wired) -> Response:
+def erase_run(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Destroys the run's text for good, and gives its tombstone. Every proof still verifies."""
     erasure.erase(services.ledger, run, asked.reason, token.key)
     return reply(services.ledger.view(run))

@@ -10,6 +10,7 @@ from pydantic.json_schema import models_json_schema
 from ..domain.steps import STEPS
 from ..domain.values import Json
 from .access import Allow
+from .parameters import Body
 from .problems import PROBLEM
 from .replies import Problem
 
@@ -57,6 +58,9 @@ def _complete(operation: Json, route: APIRoute) -> None:
     allowed = [needed.call for needed in route.dependant.dependencies if isinstance(needed.call, Allow)]
     if allowed:
         operation.update({"security": [{"bearer": []}], "x-roles": list(allowed[0].roles)})
+    for body in (needed.call for needed in route.dependant.dependencies if isinstance(needed.call, Body)):
+        content = {"application/json": {"schema": body.model.model_json_schema()}}
+        operation["requestBody"] = {"required": body.required, "content": content}
     problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for status, description in _PROBLEMS.items():
         if (

@@ -1,12 +1,15 @@
-"""Query parameters that several routes share."""
+"""Query parameters and bodies that several routes share."""
 
 from typing import Annotated, Literal
 
-from fastapi import Depends, Query, Response
+from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from ..domain.errors import UserError
 from ..domain.filters import Moment, RunFilter
+from ..domain.intake import parse_json
+from ..domain.toml import validated
 from ..ledger.log import MAX_POSITION
 from ..ledger.queries import Page
 from ..projections.cutoff import Cutoff
@@ -17,6 +20,11 @@ from .problems import reply
 class _Parameters(BaseModel):
     # A misspelt cutoff or filter must not pass for an answer to the question that was meant.
     model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel)
+
+
+class Feed(_Parameters):
+    after: int = Field(default=0, ge=0, le=MAX_POSITION, description="`next` of the page before.")
+    limit: int = Field(default=100, ge=1, le=1000)
 
 
 class Cutoffs(_Parameters):
@@ -58,3 +66,17 @@ async def _cutoff(given: Annotated[Cutoffs, Query()]) -> Cutoff:
 
 
 AtCutoff = Annotated[Cutoff, Depends(_cutoff)]
+
+
+class Body:
+    """A dependency that reads a JSON body. FastAPI's own would read it before the token is checked."""
+
+    def __init__(self, model: type[BaseModel], required: bool = True) -> None:
+        self.model = model
+        self.required = required
+
+    async def __call__(self, request: Request) -> BaseModel | None:
+        if request.query_params:  # an erasure must not pass over `?dryRun=true`
+            raise UserError("This route takes a JSON body and no query parameters. See /openapi.json.")
+        body = await request.body()
+        return validated(self.model, parse_json(body), "The body") if body or self.required else None

@@ -171,6 +171,7 @@ class Event(Reply):
 class Events(Reply):
     events: list[Event]
     next: int
+    size: int
 
 
 class Failures(Reply):

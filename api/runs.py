@@ -3,23 +3,22 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
 from ..domain.aggregates import Diagnosis, Scenario
 from ..domain.checkpoint import bounded_failures
-from ..domain.errors import Erased, NotFound
+from ..domain.errors import Erased, NotFound, UserError
 from ..domain.events import BodyErased, RunStarted
 from ..domain.policy import Policy
 from ..domain.recorded import Recorded
 from ..domain.values import Json, excerpt
-from ..ledger.log import MAX_POSITION
 from ..projections.diff import diff
 from ..projections.run_view import artifacts_of, scenario_view
 from ..projections.scoped import scoped_view
 from ..projections.timeline import timeline
 from . import replies
 from .access import Reader, Scoped
-from .parameters import AtCutoff
+from .parameters import AtCutoff, Body, Feed
 from .problems import reply
 from .services import Wired
 
@@ -28,6 +27,7 @@ router = APIRouter(prefix="/v1", tags=["runs"])
 last = APIRouter(prefix="/v1", tags=["runs"])
 
 _SCENARIO = "/runs/{run:id}/scenarios/{scenario:id}"
+OtherPolicy = Annotated[Policy | None, Depends(Body(Policy, required=False))]
 
 
 @last.get("/runs/{run:rest}", response_model=replies.Run)
@@ -71,13 +71,15 @@ def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, service
 
 
 @router.get("/runs/{run:id}/replay", response_model=replies.Replayed)
-def replay_exactly(_: Reader, run: str, services: Wired) -> Response:
+def replay_exactly(_: Reader, run: str, request: Request, services: Wired) -> Response:
     """Today's rules on the recorded steps, under the run's frozen policy. Writes nothing."""
+    if request.query_params:
+        raise UserError("This route takes no parameters. For another policy, POST it here: `{}` is the default one.")
     return reply(services.ledger.replay(run).as_json())
 
 
 @router.post("/runs/{run:id}/replay", response_model=replies.Replayed)
-def replay_under_policy(_: Reader, run: str, services: Wired, policy: Policy | None = None) -> Response:
+def replay_under_policy(_: Reader, run: str, services: Wired, policy: OtherPolicy) -> Response:
     """The same under the policy in the body: `{}` is the default one. Writes nothing."""
     return reply(services.ledger.replay(run, policy).as_json())
 
@@ -89,15 +91,11 @@ def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
 
 
 @router.get("/events", response_model=replies.Events)
-def follow_events(
-    _: Reader,
-    services: Wired,
-    after: Annotated[int, Query(ge=0, le=MAX_POSITION, description="`next` of the page before.")] = 0,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
-) -> Response:
+def follow_events(_: Reader, asked: Annotated[Feed, Query()], services: Wired) -> Response:
     """The whole log in commit order. Positions have no gaps, so a reader that resumes misses nothing."""
-    events = services.ledger.feed(after, limit)
-    return reply({"events": list(map(_event, events)), "next": events[-1].position if events else after})
+    events = services.ledger.feed(asked.after, asked.limit)
+    reached = events[-1].position if events else asked.after
+    return reply({"events": list(map(_event, events)), "next": reached, "size": services.ledger.size()})
 
 
 def _event(recorded: Recorded) -> Json:

@@ -72,10 +72,13 @@ def runs(
     listing = Listing(as_json, csv, limit, cursor)
     with opened(db) as ledger:
         page = find_runs(ledger, only, listing.limit, cursor)
-    listing.print("runs", page, audit.RUN_COLUMNS, [_brief(run) for run in page.rows])
+    asked = {"reviews": only.review or only.reviewed or only.human, "waived": only.waived}
+    more = [field for field, wanted in asked.items() if wanted]
+    listing.print("runs", page, audit.RUN_COLUMNS, [_brief(run, more) for run in page.rows])
 
 
-def _brief(run: Json) -> Json:
+def _brief(run: Json, more: list[str]) -> Json:
+    """`more` are the fields that the reader filtered by."""
     failures = sum(failure["count"] for scenario in run["scenarios"] for failure in scenario["failures"])
     return {
         "run": run["run"],
@@ -84,6 +87,7 @@ def _brief(run: Json) -> Json:
         "outcome": run["outcome"] or run["state"],
         "rejected": run["rejected"],
         "failures": failures,
+        **{field: run[field] for field in more},
     }
 
 
@@ -153,10 +157,10 @@ def known(
     brief = [
         {
             "at": clock(row["at"]),
-            "run id": row["run"],
+            "run id": row["run"] + ("" if row["purpose"] in ("live", None) else f" ({row['purpose']})"),
             "kind": row["kind"],
             "statement": row["statement"],
-            "said by": [name for name in (row["producer"], row["model"], row["sender"]) if name],
+            "said by": [name for name in (row["producer"], row["model"], row["senderName"] or row["sender"]) if name],
         }
         for row in page.rows
     ]

@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from ..domain.errors import UserError
+from ..domain.filters import RunFilter
 from ..ledger import erasure, index
 from ..ledger.backup import copy_store
 from ..ledger.database import connect
 from ..ledger.files import new_file
+from ..ledger.queries import summaries
 from ..ledger.schema import SCHEMA_VERSION
 from ..ledger.seals import latest_seal
 from .options import AsJson, Db, Run
@@ -37,6 +39,8 @@ def erase(
         if not yes:
             raise UserError("Erasure cannot be undone, and nothing is erased yet. Add --yes to go ahead.")
         say(f"Erased. Its tombstone is {erasure.erase(ledger, run, reason)}.")
+        for rerun in summaries(ledger, RunFilter(rerun_of=run)):
+            say(f"Its rerun {rerun['run']} holds a copy of the ticket's text. Erase that run too.", style="yellow")
 
 
 @app.command()

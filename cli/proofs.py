@@ -55,6 +55,8 @@ def key(
         sealer = sealer_of(settings, ledger)
         keys = [str(sealer.rotate(to) if rotate else sealer.verifier()), *(sealer.retired() if retired else ())]
     write("".join(f"{line}\n" for line in keys).encode())
+    if to:
+        say(f"Now set CAUSELOG_SIGNING_KEY to {to.absolute()} wherever this store is written.", stderr=True)
 
 
 def _text(path: Path | str) -> str:
@@ -69,7 +71,7 @@ def _verifiers(keys: list[str]) -> list[Verifier]:
         line for key in keys for line in (_text(key) if "+" not in key or Path(key[:255]).is_file() else key).split()
     ]
     try:
-        return [Verifier.parse(line) for line in lines]
+        return [Verifier.parse(line) for line in lines or keys]
     except ProofError as error:
         raise UserError(f"--key: {error}. Give what `causelog key` prints.") from None
 
@@ -105,8 +107,13 @@ def _print_verification(found: Verification) -> None:
         say(f"FAULT: {fault}", style="red")
     if found.faults:
         return
+    seals = f", {counted(found.seals, 'seal')}" if found.signatures_checked else ""
     index = " and the index" if found.index_checked else ""
-    say(f"Verified {counted(found.events, 'event')}, {counted(found.seals, 'seal')}{index}.", style="green")
+    say(f"Verified {counted(found.events, 'event')}{seals}{index}.", style="green")
+    if found.seals and not found.signatures_checked:
+        say("No key is here, so no signature was checked. Give --key to check them.", style="yellow")
+    for restore in found.restores:
+        say(f"A restore gave up sealed history before position {restore['position']}: {restore['reason']}")
     if found.erased_runs:
         say(f"Erased, with the erasure on record: {counted(found.erased_runs, 'run')}.")
     if unsealed := found.events - found.sealed:

@@ -43,6 +43,11 @@ class Token(NamedTuple):
     scope: str | None
     revoked: str | None = None
 
+    @property
+    def is_minted(self) -> bool:
+        """Bound to a scenario by another token."""
+        return self.scope is not None and self.created_by.startswith("token:")
+
     def is_valid(self, now: datetime) -> bool:
         return self.revoked is None and (self.expires is None or now < instant(self.expires))
 
@@ -68,6 +73,11 @@ def fold_token(token: Token | None, history: Iterable[Recorded]) -> Token | None
         elif token and isinstance(event, TokenRevoked):
             token = token._replace(revoked=when)
     return token
+
+
+def with_minter(token: Token, minter: Token | None) -> Token:
+    """A scoped token is revoked together with the token that minted it."""
+    return token._replace(revoked=token.revoked or minter.revoked) if minter and token.is_minted else token
 
 
 def check_sender(token: Token, step: Json) -> None:

@@ -17,13 +17,14 @@ from . import log
 from .ledger import Ledger
 from .queries import Page, cursor_numbers, summaries, ticket_histories
 from .seals import latest_seal
+from .tokens import Tokens
 
 RUN_COLUMNS = (
     *("run", "ticket", "startedAt", "purpose", "build", "state", "outcome", "humanRequired"),
     *("steps", "rejected", "reviews", "waived"),
 )
 FAILURE_COLUMNS = ("run", "ticket", "scenario", "provider", "round", "kind", "code", "detail")
-KNOWN_COLUMNS = ("at", "run", "scenario", "kind", "statement", "producer", "model", "sender")
+KNOWN_COLUMNS = ("at", "run", "purpose", "scenario", "kind", "statement", "producer", "model", "sender", "senderName")
 
 
 def _is(wanted: str | None, *values: str | None) -> bool:
@@ -143,7 +144,8 @@ def _runs_of(ledger: Ledger, ticket: str) -> list[list[Recorded]]:
 def known(ledger: Ledger, ticket: str, cutoff: Cutoff) -> list[Json]:
     """Every accepted statement on a ticket up to a cutoff, in the order of the log."""
     rows = [row for history in _runs_of(ledger, ticket) for row in statements(until(history, cutoff))]
-    return sorted(rows, key=lambda row: row["position"])
+    names = {sender: Tokens(ledger).name_of(sender) for sender in {row["sender"] for row in rows}}
+    return sorted(({**row, "senderName": names[row["sender"]]} for row in rows), key=lambda row: row["position"])
 
 
 def report(ledger: Ledger, ticket: str) -> str:

@@ -11,6 +11,7 @@ from ..domain.values import Json, instant
 from .batch import Batch
 from .ledger import Ledger
 from .queries import summaries
+from .topics import RUN_ERASED
 
 RETENTION = "retention"
 
@@ -48,8 +49,8 @@ def expired(ledger: Ledger, days: int) -> Iterator[Json]:
     return (summary for summary in summaries(ledger, RunFilter()) if _is_expired(summary, before))
 
 
-def apply_retention(ledger: Ledger, days: int) -> int:
-    """Erases the expired runs, and gives their number."""
+def apply_retention(ledger: Ledger, days: int, scrubbed: int = 0) -> int:
+    """Erases the expired runs, and gives their number. Up to position `scrubbed`, erased text has left the files."""
 
     def erase_if_expired(batch: Batch, key: str) -> bool:
         # The log decides, under the lock: a hold or a step may have come since the index was read.
@@ -59,6 +60,8 @@ def apply_retention(ledger: Ledger, days: int) -> int:
         return due
 
     erased = sum(ledger.transact(partial(erase_if_expired, key=summary["key"])) for summary in expired(ledger, days))
-    if erased:
+    # Not `if erased`: the last pass may have been cut short between its erasures and its scrub.
+    sql = "SELECT 1 FROM causelog_events WHERE position > ? AND topic = ? LIMIT 1"
+    if ledger.database.query(sql, [scrubbed, RUN_ERASED]):
         ledger.database.scrub()
     return erased

@@ -45,6 +45,7 @@ class Keyring:
         name = _name(origin)
         self._location = location
         self._verification_file = home / "verifications" / f"{_name(origin + location)}.json"
+        self.key_is_given = key_file is not None
         self.key_file = key_file or home / "keys" / f"{name}.pem"
         self._seal_file = home / "seals" / f"{name}.json"
 
@@ -59,8 +60,14 @@ class Keyring:
             return Seal.parse(kept["note"]) if kept["location"] == self._location or not here_only else None
         except FileNotFoundError:
             return None
-        except (ValueError, KeyError, ProofError):
+        except (ValueError, KeyError, TypeError, AttributeError, ProofError):
             raise UserError(f"{self._seal_file} is damaged. Verify against a seal you kept, then delete it.") from None
+
+    def sealed_another_here(self) -> bool:
+        """Whether a store of another name was sealed at this location, as it would seem after a forger renamed it."""
+        location = orjson.dumps(self._location)
+        others = (path for path in self._seal_file.parent.glob("*.json") if path != self._seal_file)
+        return any(location in path.read_bytes() for path in others)
 
     def remember(self, seal: Seal) -> None:
         _keep(self._seal_file, {"location": self._location, "note": seal.note})

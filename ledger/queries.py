@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
@@ -13,7 +13,6 @@ from ..domain.support import texts_in
 from ..domain.values import Json, given
 from ..projections.summary import tag_value
 from . import log
-from .database import marks
 from .index import microseconds, tag_number
 from .ledger import Ledger
 from .tokens import Tokens
@@ -23,6 +22,7 @@ _FACETS = (
     *("ticket", "rerun_of", "review", "violation", "failure", "entity", "build", "human", "waived", "reviewed"),
     *("model", "attribution", "status", "outcome", "provider", "state", "purpose", "sender", "imported"),
 )
+_FEW_RUNS = 2000
 _HAS_TAG = "EXISTS (SELECT 1 FROM causelog_run_tags t WHERE t.tag IN ({}) AND t.run = r.position)"
 
 
@@ -49,9 +49,9 @@ def find_runs(ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: s
 
 def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500) -> Iterator[Json]:
     """The summary of every run that passes the filter and began before a position."""
-    sql, parameters = _select(ledger, only)
+    sql = _select(ledger, only)
     while True:
-        rows = ledger.database.query(sql, [*parameters, before, step])
+        rows = ledger.database.query(sql, [before, step])
         for _, subject, summary in rows:
             if not given(only.text) or _mentions(ledger, subject, only.text or ""):
                 yield orjson.loads(summary)
@@ -66,29 +66,32 @@ def ticket_histories(ledger: Ledger, ticket: str) -> list[list[Recorded]]:
     return [ledger.events(summary["key"]) for summary in reversed(found)]
 
 
-def _select(ledger: Ledger, only: RunFilter) -> tuple[str, list[Any]]:
-    """A query that still needs the position to stay before, and a limit."""
-    source, order, where, parameters = "causelog_runs r", "r.position", [], []
+def _select(ledger: Ledger, only: RunFilter) -> str:
+    """A query that still needs the position to stay before, and a limit. Its literals are integers of our making."""
+    source, order, where, led = "causelog_runs r", "r.position", [], False
     for facet in _FACETS:
         if (value := getattr(only, facet)) is None or value == "":
             continue
         values = Tokens(ledger).senders(value) if facet == "sender" else [value or True]
         tags = [tag_number((facet, tag_value(one))) for one in values]
-        if value is not False and len(tags) == 1 and not parameters:
+        if value is not False and len(tags) == 1 and not led:
             source, order = "causelog_run_tags lead CROSS JOIN causelog_runs r", "lead.run"
-            where.append("lead.tag = ? AND r.position = lead.run")
+            where.append(f"lead.tag = {tags[0]:d} AND r.position = lead.run")
+            led = True
         else:
-            where.append(("NOT " if value is False else "") + _HAS_TAG.format(marks(tags)))
-        parameters += tags
-    for bound, comparison in ((only.since, ">="), (only.until, "<")):
-        if bound:
-            where.append(f"r.started {comparison} ?")
-            parameters.append(microseconds(bound))
-    conditions = " AND ".join([*where, f"{order} < ?"])
-    return (
-        f"SELECT r.position, r.subject, r.summary FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT ?",
-        parameters,
-    )
+            where.append(("NOT " if value is False else "") + _HAS_TAG.format(",".join(map(str, tags))))
+    conditions = " AND ".join([*where, *_within(ledger, only, order), f"{order} < ?"])
+    return f"SELECT r.position, r.subject, r.summary FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT ?"
+
+
+def _within(ledger: Ledger, only: RunFilter, order: str) -> list[str]:
+    """A window with few runs also bounds their positions, or a page that stays short would read every older run."""
+    bounds = ((only.since, ">="), (only.until, "<"))
+    if not (window := [f"r.started {sign} {microseconds(bound):d}" for bound, sign in bounds if bound]):
+        return []
+    some = f"SELECT position FROM causelog_runs r WHERE {' AND '.join(window)} ORDER BY started LIMIT {_FEW_RUNS}"
+    [(first, last, count)] = ledger.database.query(f"SELECT min(position), max(position), count(*) FROM ({some}) f")
+    return [*window, f"{order} BETWEEN {first or 0:d} AND {last or 0:d}"] if count < _FEW_RUNS else window
 
 
 def _mentions(ledger: Ledger, subject: str, text: str) -> bool:

@@ -11,11 +11,11 @@ from ..domain.errors import Conflict, UserError
 from ..proofs.merkle import ProofError, verify_consistency
 from ..proofs.notes import Seal, Verifier, verifier_of
 from . import log, tree
-from .database import Reader
+from .database import Connection, Reader
 from .keys import Keyring, create_key, read_key
 from .ledger import Ledger
 from .mapper import Unreadable
-from .verify import Verification, rotations, verify
+from .verify import Fault, Verification, rotations, verify
 
 
 class CannotSeal(Conflict):
@@ -52,8 +52,13 @@ class Sealer:
         """Verifies the store, also against the last seal made here. With no keys given, it trusts the one here."""
         database = self._ledger.database
         kept, key = self.keyring.last_seal(here_only=True), None if trusted else self.keyring.key()
-        trusted = [verifier_of(self._ledger.origin, key)] if key else trusted
-        found = verify(database, trusted, [*against, kept] if kept else against, check_index, progress)
+        keys = [verifier_of(self._ledger.origin, key)] if key else trusted
+        found = verify(database, keys, [*against, kept] if kept else against, check_index, progress)
+        if not found.faults and not found.sealed and found.events:
+            if found.seals and not keys:
+                raise UserError("The hashes hold, but no key is here to check the seals with. Give --key or --against.")
+            if trusted or self.keyring.sealed_another_here():
+                found.faults.append(Fault("seal", None, "No event is sealed: the seals were removed, or never made."))
         with suppress(OSError):  # an auditor's data folder may be read-only
             self.keyring.remember_verification(found.as_json())
         return found
@@ -66,20 +71,22 @@ class Sealer:
         if unchanged and last and self._extends(database, last.size, last):
             return last
         with database.locked() as connection:
-            kept, last = self.keyring.last_seal(), latest_seal(connection)
             size = log.size(connection) if size is None else size
-            for known in (kept, last):
-                if known and not self._extends(connection, size, known):
-                    raise CannotSeal(
-                        f"The log does not extend its seal of size {known.size}, so it is not sealed again. Run "
-                        "`causelog verify`. After a deliberate restore, run `causelog seal --accept-restore REASON`."
-                    )
+            self._check_unforked(connection, size)
             key = key or self._key(connection)
             seal = Seal.sign(self._ledger.origin, size, tree.frontier(connection, size).root, key)
             connection.insert("causelog_seals", [(seal.size, seal.note)], "ON CONFLICT DO NOTHING")
         if (kept := self.keyring.last_seal()) is None or kept.size < seal.size:
             self.keyring.remember(seal)
         return seal
+
+    def _check_unforked(self, connection: Connection, size: int) -> None:
+        for known in (self.keyring.last_seal(), latest_seal(connection)):
+            if known and not self._extends(connection, size, known):
+                raise CannotSeal(
+                    f"The log does not extend its seal of size {known.size}, so it is not sealed again. Run "
+                    "`causelog verify`. After a deliberate restore, run `causelog seal --accept-restore REASON`."
+                )
 
     def _extends(self, reader: Reader, size: int, known: Seal) -> bool:
         if known.size > log.size(reader):
@@ -117,6 +124,13 @@ class Sealer:
 
     def rotate(self, new_file: Path | None = None) -> Verifier:
         """Seals from now on with the key in `new_file`, or with a new key that takes the old one's place."""
+        if new_file is None and self.keyring.key_is_given and self.keyring.key_file.exists():
+            raise UserError(
+                "CAUSELOG_SIGNING_KEY names a key of your own, which is never overwritten. "
+                "Make a new one with `openssl genpkey -algorithm ed25519 -out FILE`, and add --to FILE."
+            )
+        with self._ledger.database.locked() as connection:
+            self._check_unforked(connection, log.size(connection))
         try:
             retired = str(self.verifier())
         except CannotSeal:

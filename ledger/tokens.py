@@ -6,13 +6,16 @@ import secrets
 import time
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
+from itertools import starmap
 
 from ..domain.custody import stated
 from ..domain.errors import NotFound, UserError
-from ..domain.recorded import LOCAL, Recorded, stream_key
-from ..domain.tokens import SCOPED, Role, Token, TokenCreated, TokenRevoked, fold_token
-from ..domain.values import excerpt, fold, timestamp
+from ..domain.recorded import IMPORT, LOCAL, Recorded, stream_key
+from ..domain.tokens import SCOPED, Role, Token, TokenCreated, TokenRevoked, fold_token, with_minter
+from ..domain.values import excerpt, fold, instant, timestamp
+from . import log
 from .ledger import Ledger
+from .mapper import decode
 
 REVOCATION_SECONDS = 2
 """How long a replica may go on believing what it last read of a token."""
@@ -50,6 +53,8 @@ class Tokens:
         if seconds is not None and not 0 < seconds <= most:
             raise UserError(f"This token can last from 1 to {most:,} seconds. Give a time in that range.")
         expires = timestamp(datetime.now(UTC) + timedelta(seconds=seconds)) if seconds else None
+        if scope and sender.startswith("token:") and (last := self.get(sender).expires):
+            expires = min(last, expires or last, key=instant)
         token_id = secrets.token_hex(8)
         secret = f"clg_{token_id}_{secrets.token_urlsafe(32)}"
         name = stated(name) if name else None
@@ -74,9 +79,13 @@ class Tokens:
         """By its id, its key or the secret itself."""
         secret = _SECRET.fullmatch(token_id)
         token_id = secret[1] if secret else token_id.removeprefix("token:")
-        if not _ID.fullmatch(token_id) or (token := self._ledger.aggregate(f"token:{token_id}", fold_token)) is None:
+        if not _ID.fullmatch(token_id) or (token := self._found(f"token:{token_id}")) is None:
             raise NotFound("There is no token with this id. `causelog token list` shows the ids.")
         return token
+
+    def _found(self, key: str) -> Token | None:
+        token = self._ledger.aggregate(key, fold_token)
+        return token and with_minter(token, self._found(token.created_by) if token.is_minted else None)
 
     def revoke(self, token_id: str, sender: str = LOCAL) -> Token:
         def decide(history: list[Recorded]) -> list[TokenRevoked]:
@@ -88,23 +97,31 @@ class Tokens:
         return self.get(key)
 
     def all(self) -> list[Token]:
-        return [self.get(key) for key in self._ledger.subjects("token")]
+        """Oldest first."""
+        histories = log.histories(self._ledger.database, self._ledger.subjects("token"))
+        folded = (fold_token(None, starmap(decode, rows)) for rows in histories.values())
+        tokens = {token.key: token for token in folded if token}
+        return [with_minter(token, tokens.get(token.created_by)) for token in tokens.values()]
+
+    def name_of(self, sender: str) -> str | None:
+        token = self._found(sender) if sender.startswith("token:") else None
+        return token and token.name
 
     def senders(self, name: str) -> list[str]:
         """The sender keys that a reader may mean by a name or an id."""
         if _ID.fullmatch(name.removeprefix("token:")):
             return [f"token:{name.removeprefix('token:')}"]
+        if fold(name) in (IMPORT, LOCAL):  # no token can pass for these by its name
+            return [name]
         return [name, *(token.key for token in self.all() if token.name and fold(token.name) == fold(name))]
 
     def current(self, key: str) -> Token | None:
-        """The token, unless it is revoked or has expired. A scoped one goes with the token that minted it."""
+        """The token, unless it is revoked or has expired."""
         token = self._remembered(key)
         if token is None:
             read_at = time.monotonic()
-            if (token := self._ledger.aggregate(key, fold_token)) is None:
+            if (token := self._found(key)) is None:
                 return None
-            if token.scope and token.created_by.startswith("token:") and not token.revoked:
-                token = token._replace(revoked=self.get(token.created_by).revoked)
             if len(self._read) >= _MOST_REMEMBERED:
                 self._read.clear()
             self._read[key] = (read_at, token)

@@ -3,20 +3,20 @@
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import orjson
 
-from ..domain.custody import CUSTODY, KeyRotated
-from ..domain.errors import UserError
-from ..domain.values import Json
-from ..proofs.merkle import Frontier, ProofError
+from ..domain.custody import CUSTODY, KeyRotated, RestoreAccepted
+from ..domain.values import Json, excerpt
+from ..proofs.merkle import HASH_BYTES, Frontier, ProofError
 from ..proofs.notes import Seal, Verifier
 from . import log
-from .database import Database, Reader
+from .database import Connection, Database, Reader
 from .index import differences
-from .mapper import SALT_BYTES, commitment
+from .mapper import SALT_BYTES, Unreadable, commitment
 from .topics import RUN_ERASED
 
 _MOST_INDEX_FAULTS = 20
@@ -44,6 +44,9 @@ class Verification:
     """How many of them a verified seal covers."""
     seals: int = 0
     erased_runs: int = 0
+    restores: list[Json] = field(default_factory=list)
+    """Each time that the operator gave up a seal, and with it some history."""
+    signatures_checked: bool = False
     index_checked: bool = False
     faults: list[Fault] = field(default_factory=list)
 
@@ -54,6 +57,8 @@ class Verification:
             "sealed": self.sealed,
             "seals": self.seals,
             "erasedRuns": self.erased_runs,
+            "restores": self.restores,
+            "signaturesChecked": self.signatures_checked,
             "indexChecked": self.index_checked,
             "faults": [fault.as_json() for fault in self.faults],
         }
@@ -70,14 +75,19 @@ def verify(
     found = Verification()
     with database.snapshot() as reader:
         try:
+            _check_origin(reader, against)
             _LogCheck(reader, database.dialect, found, against, progress).run()
             _check_signatures(reader, trusted, against, found)
+            found.restores = _restores(reader)
+            if check_index:
+                wrong = islice(differences(reader), _MOST_INDEX_FAULTS)
+                found.faults += [Fault("index", at, f"{what} Run `causelog rebuild`.") for at, what in wrong]
+                found.index_checked = True
         except Fault as fault:
             found.faults.append(fault)
-        if check_index and not found.faults:
-            wrong = islice(differences(reader), _MOST_INDEX_FAULTS)
-            found.faults += [Fault("index", at, f"{what} Run `causelog rebuild`.") for at, what in wrong]
-            found.index_checked = True
+        except Unreadable:
+            message = "The hashes hold, but an event cannot be read: it is forged, or from a newer Causelog."
+            found.faults.append(Fault("inserted", None, message))
     return found
 
 
@@ -120,7 +130,7 @@ class _LogCheck:
         self._seal = next(self._seals, None)
         self._matched = 0
         self._tree = Frontier()
-        self._bodiless: dict[str, int] = {}
+        self._erased_before = lru_cache(1024)(self._erasure_of)
 
     def run(self) -> None:
         try:
@@ -137,8 +147,6 @@ class _LogCheck:
             last = self._tree.size
             message = f"The log was cut short: it ends at position {last}, and a seal covers {self._seal.size} events."
             raise Fault("cut_short", last + 1, f"{message} Position {last + 1} is the first one missing.")
-        if self._bodiless:
-            raise _edited(min(self._bodiless.values()), "its body is gone, and no erasure of its run follows")
 
     def _check_row(self, position: int, subject: str, *columns: Any) -> None:
         number, stream, version, topic, nodes, header, salt, body = columns
@@ -146,18 +154,24 @@ class _LogCheck:
         claimed = fields.get("position")
         if position != expected or claimed != expected:
             raise self._misplaced(expected, position, claimed)
-        if self._tree.append(header) != nodes:
-            raise _edited(position, "its header does not give the hashes stored with it")
+        if (computed := self._tree.append(header)) != nodes:
+            raise _rehashed(position, computed, nodes or b"")
         said = (fields.get("subject"), fields.get("number"), fields.get("stream"), fields.get("version"))
         if said != (subject, number, stream, version) or fields.get("topic") != topic:
             raise _edited(position, "its columns differ from its header")
         if body is None and salt is None:
-            self._bodiless.setdefault(subject, position)
+            if position >= self._erased_before(subject):
+                raise _edited(position, "its body is gone, and no erasure of its run follows")
         elif len(salt or b"") != SALT_BYTES or commitment(salt, body or b"") != fields.get("commitment"):
             raise _edited(position, "its body is not the one that its header commits to")
         elif topic == RUN_ERASED:
-            self._bodiless.pop(subject, None)
             self._found.erased_runs += 1
+
+    def _erasure_of(self, subject: str) -> int:
+        """The position of the run's erasure, or 0. That row is checked in its turn."""
+        sql = "SELECT position FROM causelog_events WHERE subject = ? AND topic = ? ORDER BY number DESC LIMIT 1"
+        rows = self._reader.query(sql, [subject, RUN_ERASED])
+        return rows[0][0] if rows else 0
 
     def _misplaced(self, expected: int, position: int, claimed: object) -> Fault:
         if position < expected or (isinstance(claimed, int) and claimed < expected):
@@ -196,15 +210,35 @@ def _edited(position: int, how: str) -> Fault:
     return Fault("edited", position, f"The event at position {position} was edited: {how}.")
 
 
+def _rehashed(position: int, computed: bytes, stored: bytes) -> Fault:
+    """A forger who mends the hashes of one row is given away by the next subtree that holds it."""
+    levels = range(len(computed) // HASH_BYTES)
+    level = next((n for n in levels if not stored.startswith(computed[: (n + 1) * HASH_BYTES])), 0)
+    if not level:
+        return _edited(position, "its header does not give the hashes stored with it")
+    first, last = position - 2**level + 1, position - 2 ** (level - 1)
+    where = f"The event at position {first}" if first == last else f"An event from position {first} to {last}"
+    return Fault("edited", first, f"{where} was edited, or else the hashes stored at position {position} were.")
+
+
+def _check_origin(reader: Connection, against: Sequence[Seal]) -> None:
+    if not reader.has_table("causelog_seals"):
+        raise Fault("seal", None, "The table of seals was removed.")
+    [(origin,)] = reader.query("SELECT origin FROM causelog_store")
+    for seal in (*against, *islice(_stored_seals(reader), 1)):
+        if seal.origin != origin:
+            names = f"This store is named {excerpt(str(origin))}, and a seal is of {excerpt(seal.origin)}."
+            raise Fault("seal", None, f"{names} The store was renamed or replaced, or the seal is another store's.")
+
+
 def _check_signatures(
     reader: Reader, trusted: Sequence[Verifier], against: Sequence[Seal], found: Verification
 ) -> None:
     """4. A trusted key signed the newest seal, which vouches for the retired keys that the log under it names."""
     [(sizes, found.seals)] = reader.query("SELECT max(size), count(*) FROM causelog_seals")
-    if sizes is None and not against:
+    if not trusted:  # a seal that the reader kept needs no signature to be believed
+        found.sealed = max(map(_size, against), default=0)
         return
-    if not trusted:
-        raise UserError("The hashes hold, but there is no key here to check the seals with. Give one with --key.")
     newest = max([sizes or 0, *map(_size, against)])
     rotated = [(position, event) for position, event in rotations(reader) if position <= newest]
     retired = [Verifier.parse(event.retired) for _, event in rotated if event.retired]
@@ -215,5 +249,16 @@ def _check_signatures(
         try:
             seal.verify(trusted if seal.size == newest else [*trusted, *retired])
         except ProofError as error:
-            raise Fault("seal", None, f"The seal of size {seal.size} does not hold: {error}.") from None
-    found.sealed = newest
+            message = f"The seal of size {seal.size} does not hold: {error}."
+            if rotated and rotated[-1][1].verifier_key not in map(str, trusted):
+                message += f" The log says that the key was rotated at position {rotated[-1][0]}: ask for the new one."
+            raise Fault("seal", None, message) from None
+    found.sealed, found.signatures_checked = newest, True
+
+
+def _restores(reader: Reader) -> list[Json]:
+    return [
+        {"position": r.position, "at": r.recorded_at, "reason": r.event.reason, "abandonedSeal": r.event.abandoned_seal}
+        for r in log.history(reader, CUSTODY)
+        if isinstance(r.event, RestoreAccepted)
+    ]

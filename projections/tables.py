@@ -9,8 +9,12 @@ import orjson
 
 from ..domain.values import Json
 
-# A formula, or what a spreadsheet would turn into a number or a date and so round or reformat.
-_NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|\s*[\d.][\d\s.,/:eE+%-]*\Z")
+_FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r]"
+_NUMBER = r"\s*[$(]?[\d.][\d\s.,/:e+%)-]*\Z"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_DATE = rf"\s*(?:{_MONTH}[ /-]?\d{{1,4}}|\d{{1,2}}[ /-]?{_MONTH}(?:[ /-]\d{{2,4}})?)\s*\Z"  # such as the ticket DEC-12
+# What a spreadsheet would run, round or reformat.
+_NOT_TEXT = re.compile(f"{_FORMULA}|{_NUMBER}|{_DATE}", re.IGNORECASE)
 
 
 def cell(value: object) -> str:

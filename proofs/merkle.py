@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 EMPTY_ROOT = sha256(b"").digest()
+HASH_BYTES = len(EMPTY_ROOT)
 
 
 class ProofError(Exception):
@@ -103,7 +104,7 @@ def verify_inclusion(leaf: bytes, index: int, size: int, proof: Sequence[bytes],
     if not 0 <= index < size:
         raise ProofError(f"leaf {index} is not in a tree of size {size}")
     path = inclusion_path(index, size)
-    if len(proof) != len(path) or len(leaf) != len(EMPTY_ROOT):
+    if len(proof) != len(path) or len(leaf) != HASH_BYTES:
         raise ProofError("the inclusion proof has the wrong length")
     for (start, _), sibling in zip(path, proof, strict=True):
         leaf = node_hash(leaf, sibling) if start > index else node_hash(sibling, leaf)

@@ -15,6 +15,7 @@ _ED25519 = b"\x01"
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]")
 _SIGNATURE = re.compile(r"— ([^\s+]+) (\S+)")
 _CHECKPOINT = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,17})\n([^\n]{44})\n")
+_KEY = re.compile(r"[A-Za-z0-9+/]{44}")
 _MAX_SIGNATURES = 100
 
 
@@ -48,9 +49,9 @@ class Verifier(NamedTuple):
     def parse(cls, text: str) -> "Verifier":
         name, _, rest = text.strip().partition("+")
         key_id, _, key = rest.partition("+")
-        data = decoded(key)
+        data = decoded(key) if _KEY.fullmatch(key) else b""
         verifier = cls(name, data[1:])
-        if len(data) != 33 or data[:1] != _ED25519 or verifier.id.hex() != key_id:
+        if data[:1] != _ED25519 or verifier.id.hex() != key_id:
             raise ProofError("this is not a verifier key, which looks like NAME+1a2b3c4d+BASE64")
         return verifier
 

@@ -34,6 +34,7 @@ class RetentionWorker:
 
     def tick(self, lease: Lease) -> None:
         if time.monotonic() >= self._due:
-            erased = apply_retention(self._ledger, self._days)
+            erased = apply_retention(self._ledger, self._days, lease.position() or 0)
+            lease.advance(self._ledger.size())
             structlog.get_logger().info("retention_applied", erased=erased)
             self._due = time.monotonic() + _RETENTION_SECONDS

@@ -1,0 +1,168 @@
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from causelog.domain.errors import Unavailable
+from causelog.domain.recorded import run_key
+from causelog.ledger import erasure
+from causelog.ledger.diagnosis_queue import DiagnosisQueue
+from causelog.workers.custody import RetentionWorker
+from support import steps
+from support.causelog import serving
+from support.tampering import sql
+
+SECRET = "zebra-quartz"
+RUN = f"{SECRET}/运行"
+ERASE = ("erase", RUN, "--reason", "The customer asked.", "--yes")
+
+
+def personal():
+    """A run with the word in its id, its index row, a report that spans pages, and a rejected step."""
+    run = steps.diagnosis(RUN, ticket=SECRET, context=SECRET, build=SECRET)
+    run[3].update(report=[SECRET] * 30_000, producer={"model": SECRET})
+    return [*run, {"type": SECRET, "run": RUN}, steps.review(run=RUN, note=SECRET)]
+
+
+def files_with_the_text(folder):
+    return [path.name for path in folder.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
+
+
+@pytest.fixture
+def store(db, cli, monkeypatch):
+    monkeypatch.setenv("CAUSELOG_DB", db)
+    cli("import", "-", stdin=[*steps.diagnosis("before"), *personal(), *steps.diagnosis("after")])
+    return db
+
+
+def test_an_erased_run_verifies_and_rebuilds_as_a_tombstone(store, cli):
+    Path("kept.seal").write_text(cli("seal").out)
+    neighbour = cli("show", "after", "--json").out
+    assert run_key(RUN) in cli(*ERASE).out
+    listed = cli("runs", "--json").json
+    assert [(run["run"], run["state"]) for run in listed["runs"]][1] == (run_key(RUN), "erased")
+    assert cli("verify", "--against", "kept.seal", "--json").json["erasedRuns"] == 1
+    assert cli("rebuild").code == cli("verify", "--against", "kept.seal").code == cli("replay", "--all").code == 0
+    assert cli("runs", "--json").json == listed
+    assert cli("show", "after", "--json").out == neighbour
+    for name in (RUN, run_key(RUN)):
+        shown = cli("show", name, "--position", 12, "--json").json
+        assert (shown["erased"], shown["scenarios"]) == ({"reason": "The customer asked."}, [])
+    assert cli("show", RUN).code == 0
+    cli("bundle", RUN, "-o", "tombstone")
+    assert "was erased" in (found := cli("verify-bundle", "tombstone", "--key", cli("key").out.strip())).out
+    assert found.code == 0
+
+
+def test_no_row_filter_or_export_knows_an_erased_runs_text(store, ledger, cli):
+    DiagnosisQueue(ledger.database).enqueue([{"run": "waiting", "context": SECRET}])
+    ledger.record([steps.question(run="waiting")])
+    assert cli(*ERASE).code == cli("erase", "waiting", *ERASE[2:]).code == 0
+    for table in ("events", "runs", "queue"):
+        assert SECRET not in str(sql(store, f"SELECT * FROM causelog_{table}"))
+    for option in ("--ticket", "--build", "--model", "--text"):
+        assert cli("runs", option, SECRET, "--json").json["runs"] == []
+    assert SECRET not in cli("export").out
+    assert cli("export", RUN).code == cli("report", SECRET).code == 2
+
+
+def test_an_erased_run_cannot_be_written_again(store, cli):
+    cli(*ERASE)
+    cli("import", "-", stdin=personal())
+    assert cli(*ERASE).code == 0
+    assert cli("hold", RUN).code == 2
+    assert cli("verify", "--json").json["events"] == 9 + 11 + 9 + 1
+
+
+def test_erasure_needs_a_reason_and_a_yes(store, cli):
+    assert cli(*ERASE[:-1]).code == cli("erase", RUN, "--reason", " ", "--yes").code == 2
+    assert cli("erase", "typo", *ERASE[2:]).code == 2
+    assert cli("show", RUN, "--json").json["context"] == SECRET
+
+
+def test_erasure_names_the_reruns_that_copied_the_ticket(store, cli):
+    cli("import", "-", stdin=[steps.run(run="second-try", rerunOf=RUN, context=SECRET)])
+    assert "rerun second-try" in cli(*ERASE).out
+
+
+def test_a_hold_blocks_erasure_until_it_is_released(store, ledger, cli):
+    assert cli("hold", RUN, "--reason", "Case 7.").code == 0
+    assert (refused := cli(*ERASE)).code == 2 and "Case 7." in refused.err
+    assert cli("rebuild").code == cli("replay", "--all").code == 0
+    assert cli(*ERASE).code == 2
+    assert cli("hold", RUN, "--release").code == 0
+    assert cli("hold", RUN, "--release").code == 2
+    assert cli(*ERASE).code == 0
+    topics = [event.topic for event in ledger.events(run_key(RUN))[-3:]]
+    assert topics == ["HoldPlaced.v1", "HoldReleased.v1", "RunErased.v1"]
+
+
+def test_the_text_is_in_no_file_of_a_sqlite_store(cli, tmp_path):
+    for number, step in enumerate(personal()):  # many commits, between which pages split and move
+        cli("import", "-", stdin=[step, *steps.diagnosis(f"other-{number}")])
+    assert files_with_the_text(tmp_path)
+    assert cli(*ERASE).code == 0
+    assert files_with_the_text(tmp_path) == []
+
+
+@pytest.mark.parametrize("through", ["command", "api"])
+def test_the_text_is_in_no_file_while_a_server_runs(through, cli, tmp_path):
+    token = cli("token", "create", "--role", "admin").out.strip()
+    with serving(None, "server.log") as server, server.client(token) as client:
+        for step in personal()[:-1]:
+            client.post("/v1/steps", json=step)
+        path = f"/v1/runs/{SECRET}%2F运行"
+        assert client.get(path).json()["context"] == SECRET
+        assert "ledger.db-wal" in files_with_the_text(tmp_path)
+        if through == "api":
+            assert client.post(f"{path}/erase", json={"reason": "Asked."}).json()["state"] == "erased"
+        else:
+            assert cli(*ERASE).code == 0
+        assert client.post("/v1/steps", json=personal()[0]).status_code == 410
+        assert client.get(f"{path}/scenarios/s1/artifacts").status_code == 410
+        assert SECRET not in client.get("/v1/events").text
+        assert client.post("/v1/steps", json=steps.run()).status_code == 200
+        assert files_with_the_text(tmp_path) == []
+    assert cli("verify").code == 0
+
+
+@pytest.fixture
+def in_40_days(monkeypatch):
+    monkeypatch.setattr(erasure, "_cutoff", lambda days: datetime.now(UTC) + timedelta(days=40 - days))
+
+
+def erased(cli):
+    return len(cli("runs", "--state", "erased", "--json").json["runs"])
+
+
+def test_retention_goes_by_the_ledgers_clock_and_not_the_senders(store, cli):
+    assert cli("retention", "--days", 1, "--yes", "--json").json == {"erased": 0}
+
+
+def test_retention_lists_until_told_to_erase_and_spares_a_hold(store, cli, in_40_days):
+    cli("hold", "before")
+    assert cli("retention", "--days", 41, "--json").json == {"expired": []}
+    for dry in ((), ("--dry-run",), ("--dry-run", "--yes")):
+        assert cli("retention", "--days", 30, "--json", *dry).json == {"expired": ["after", RUN]}
+    assert "2 runs would be erased" in cli("retention", "--days", 30).out
+    assert erased(cli) == 0
+    assert cli("retention", "--days", 30, "--yes", "--json").json == {"erased": 2}
+    assert (erased(cli), cli("verify").code) == (2, 0)
+
+
+def test_the_retention_worker_finishes_a_scrub_that_was_cut_short(store, ledger, cli, in_40_days, monkeypatch):
+    scrubs = []
+
+    def scrub():
+        scrubs.append(1)
+        if len(scrubs) == 1:
+            raise Unavailable("A long read.")
+
+    monkeypatch.setattr(ledger.database, "scrub", scrub)
+    lease = ledger.lease("retention")
+    lease.acquire()
+    with pytest.raises(Unavailable):
+        RetentionWorker(ledger, 30).tick(lease)
+    for _ in range(2):
+        RetentionWorker(ledger, 30).tick(lease)
+    assert (erased(cli), len(scrubs)) == (3, 2)
