@@ -9,7 +9,9 @@ from .options import AsJson, Db, PolicyFile, Run, time_option
 
 app = typer.Typer()
 
-Build = Annotated[str | None, typer.Option(help="The build that these agents are, for verifying a fix.")]
+Build = Annotated[
+    str | None, typer.Option(envvar="CAUSELOG_BUILD", help="The build that these agents are, for verifying a fix.")
+]
 
 
 def _of_alert(help: str, metavar: str) -> object:

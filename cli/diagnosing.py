@@ -14,9 +14,9 @@ from ..domain.values import EntityName, Json, given
 from ..domain.verdict import Verdict
 from ..ledger.ledger import Ledger
 from ..runner.request import MAX_ATTACHMENTS, Attachment, DiagnosisRequest
-from . import jira_wiring
 from .demo_incident import bundled_providers, bundled_request, is_bundled
 from .inputs import opened_file, read_file, read_policy
+from .jira_site import read_ticket
 from .output import heading, print_fields, print_json, say, styled
 from .render import print_scenario
 from .runner_wiring import ClientRecorder, Equipment, configured, original_of
@@ -100,7 +100,7 @@ def with_ticket_text(settings: Settings, ledger: Ledger, request: DiagnosisReque
     if not _needs_jira(request):
         return request
     check_ticket(settings, request)
-    ticket = jira_wiring.read_ticket(settings, ledger, str(request.ticket), request.cutoff)
+    ticket = read_ticket(settings, ledger, str(request.ticket), request.cutoff)
     return request.model_copy(update={"ticket": ticket.key, "context": ticket.text, "gaps": tuple(ticket.gaps)})
 
 

@@ -1,5 +1,7 @@
 """Wires the queue of diagnoses, its routes and the sweeper into the server."""
 
+import os
+
 from ..api.diagnoses import Intake, diagnosis_routes
 from ..domain.toml import validated
 from ..domain.values import Json
@@ -28,6 +30,7 @@ def extension(serving: Serving) -> Extension:
         equipment.runner(LedgerRecorder(ledger), ledger.policy).check(request)
 
     def diagnose(fields: Json) -> Json:
-        return equipment.diagnose(ledger, with_ticket_text(settings, ledger, DiagnosisRequest(**fields)))
+        request = DiagnosisRequest(**{"build": os.environ.get("CAUSELOG_BUILD") or None, **fields})
+        return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
 
     return Extension([diagnosis_routes(Intake(ledger, check))], [sweeper, QueueWorker(ledger, diagnose, queue)])
