@@ -1,0 +1,98 @@
+"""A run as all of its pages see it: at the cutoff that the address asks for."""
+
+from functools import cached_property
+from urllib.parse import quote
+
+from ...domain.errors import Erased, NotFound
+from ...domain.events import RunErased, StepEvent
+from ...domain.recorded import Recorded, whole_steps
+from ...domain.values import Json
+from ...ledger.ledger import folded
+from ...projections.cutoff import until
+from ...projections.run_view import run_view
+from ...projections.timeline import timeline
+from ..parameters import Cutoffs
+from ..services import Services
+from .links import run_url, scenario_name, url
+from .text import when
+
+CUTOFFS = set(Cutoffs.model_fields)
+
+
+class OpenedRun:
+    def __init__(self, services: Services, run: str, cutoffs: Cutoffs | None = None) -> None:
+        cutoffs = cutoffs or Cutoffs()
+        self._tokens = services.tokens
+        self.key = services.ledger.key(run)
+        self.whole = services.ledger.events(self.key)
+        self.history = until(self.whole, cutoffs.cutoff)
+        self.all_steps = timeline(self.whole)
+        self.erasure = next((r for r in self.whole if type(r.event) is RunErased), None)
+        first = self.whole[0].event
+        self.id: str = first.step["run"] if isinstance(first, StepEvent) else run
+        self.diagnosis = folded(self.history, self.id)
+        self.cutoff: Json = cutoffs.model_dump(mode="json", by_alias=True, exclude_none=True, include=CUTOFFS)
+        """The parameters that links pass on."""
+        self.path = run_url(self.id, self.key)
+
+    def unerased(self) -> "OpenedRun":
+        if self.erasure:
+            raise Erased("This run was erased. Only its tombstone is left.")
+        return self
+
+    @cached_property
+    def view(self) -> Json:
+        return run_view(self.diagnosis)
+
+    @cached_property
+    def steps(self) -> list[Json]:
+        """Those within the cutoff, under their numbers in the whole run."""
+        within = {recorded.position for recorded in self.history}
+        return [step for step in self.all_steps if step["position"] in within]
+
+    @cached_property
+    def _numbered(self) -> list[Recorded]:
+        return [step[0] for step in whole_steps(self.whole) if isinstance(step[0].event, StepEvent)]
+
+    @cached_property
+    def _numbers(self) -> dict[int, int]:
+        return {recorded.position: number for number, recorded in enumerate(self._numbered, 1)}
+
+    def number_of(self, recorded: Recorded) -> int:
+        return self._numbers[recorded.position]
+
+    def event_of(self, number: int) -> StepEvent:
+        if not 1 <= number <= len(self._numbered):
+            raise NotFound(f"This run has no step {number}. Its steps are 1 to {len(self._numbered):,}.")
+        assert isinstance(event := self._numbered[number - 1].event, StepEvent)
+        return event
+
+    @property
+    def stops(self) -> list[tuple[int, str]]:
+        """What the slider can stop at: each step's position and time."""
+        return [(step["position"], when(step["at"])) for step in self.all_steps]
+
+    @property
+    def poll(self) -> str | None:
+        """Where the latest page of an unfinished run asks whether more has come."""
+        if self.cutoff or self.diagnosis.run.is_finished:
+            return None
+        return url(f"{self.path}/changed", after=self.whole[-1].number)
+
+    def sender(self, key: str) -> str:
+        if not key.startswith("token:"):
+            return key
+        token = self._tokens.get(key)
+        return f"{token.name or key} ({token.role})"
+
+    def link(self, **more: object) -> str:
+        return url(self.path, **self.cutoff, **more)
+
+    def scenario_path(self, scenario: str) -> str:
+        return f"{self.path}/scenarios/{quote(scenario_name(self.key, scenario), safe='')}"
+
+    def scenario_link(self, scenario: str, **more: object) -> str:
+        return url(self.scenario_path(scenario), **self.cutoff, **more)
+
+    def step_link(self, number: int) -> str:
+        return f"{self.path}/steps/{number}"

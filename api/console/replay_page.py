@@ -1,0 +1,107 @@
+"""Two sides of a page: a run as recorded beside its replay, or beside another run."""
+
+import json
+
+from fastapi import Request, Response
+from pydantic import BaseModel
+
+from ...domain.aggregates import Diagnosis
+from ...domain.errors import NotFound, UserError
+from ...domain.filters import RunFilter
+from ...domain.policy import Policy, parse_policy
+from ...domain.values import Json, given
+from ...ledger.ledger import Ledger
+from ...ledger.queries import find_runs
+from ...projections.diff import SECTIONS, diff
+from ...projections.replay import replay
+from ..services import Wired
+from .opened_run import OpenedRun
+from .pages import asked, page, page_router
+from .run_list import with_codes
+from .visitors import Visiting
+
+router = page_router()
+
+_SAME_SHOWN = 8
+_SUGGESTED = 20
+
+
+class _Replaying(BaseModel, extra="forbid"):
+    policy: str = ""
+
+
+class _Comparing(BaseModel, extra="forbid"):
+    other: str | None = None
+
+
+def _as_toml(policy: Policy) -> str:
+    """Each value of a policy is written in TOML as in JSON."""
+    values = policy.model_dump(mode="json").items()
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values)
+
+
+@router.get("/runs/{run:id}/replay")
+def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Response:
+    """The policy is in the address, since a replay writes nothing and is worth sharing."""
+    typed, opened = asked(request, _Replaying).policy.replace("\r\n", "\n"), OpenedRun(services, run).unerased()
+    edited, frozen = "policy" in request.query_params, opened.diagnosis.run.policy or services.ledger.policy
+    presets = {"Default": _as_toml(Policy())}
+    if services.ledger.policy != Policy():
+        presets["This server's"] = _as_toml(services.ledger.policy)
+    form = {"run": opened, "policy": typed if edited else _as_toml(frozen), "presets": presets, "edited": edited}
+    try:
+        policy = parse_policy(typed.encode(), "The policy") if edited else None
+    except UserError as error:
+        return page(request, "replay", 400, error=str(error), **form)
+    replayed = replay(opened.history, policy, opened.id)
+    before, after = frozen.model_dump(mode="json"), (policy or frozen).model_dump(mode="json")
+    return page(
+        request,
+        "replay",
+        changes=replayed.changes,
+        edits=[key for key in after if after[key] != before[key]],
+        groups=_side_by_side(opened.diagnosis, replayed.diagnosis),
+        **form,
+    )
+
+
+@router.get("/runs/{run:id}/compare")
+def compare_runs(request: Request, _: Visiting, run: str, services: Wired) -> Response:
+    wanted, opened = asked(request, _Comparing).other, OpenedRun(services, run).unerased()
+    form = {"run": opened, "wanted": wanted, "related": _related(services.ledger, opened)}
+    if wanted is None:
+        return page(request, "compare", **form)
+    try:
+        other = OpenedRun(services, wanted).unerased()
+    except NotFound as error:
+        return page(request, "compare", 404, error=str(error), **form)
+    return page(request, "compare", other=other, groups=_side_by_side(opened.diagnosis, other.diagnosis), **form)
+
+
+def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
+    """The ticket's other runs or, with no ticket, the newest."""
+    only = RunFilter(ticket=run.view["ticket"] if given(run.view["ticket"]) else None)
+    rows = find_runs(ledger, only, _SUGGESTED).rows
+    return [with_codes(row) for row in rows if row["key"] != run.key and row["state"] != "erased"]
+
+
+def _side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[Json]]:
+    """By scenario, a row for each field, with what is the same too. Conclusions come first."""
+    rows: dict[tuple[str | None, str, str], Json] = {(None, "conclusions", "outcome"): {"a": [], "b": []}}
+    for side, diagnosis in (("a", one), ("b", other)):
+        for change in diff(diagnosis, Diagnosis())["changes"]:  # against nothing, a difference lists everything
+            key = (change["scenario"], change["section"], change["field"])
+            rows.setdefault(key, {"a": [], "b": []})[side] = change["a"]
+    groups: dict[str | None, list[Json]] = {None: []}
+    for (scenario, _, field), row in sorted(rows.items(), key=lambda item: -SECTIONS.index(item[0][1])):
+        cells = [_cell(row["a"], row["b"]), _cell(row["b"], row["a"])]
+        differs = any(cell["own"] for cell in cells)
+        groups.setdefault(scenario, []).append({"field": field, "cells": cells, "differs": differs})
+    return groups
+
+
+def _cell(texts: list[str], opposite: list[str]) -> Json:
+    shared = set(opposite)
+    same = [text for text in texts if text in shared]
+    own = [text for text in texts if text not in shared]
+    return {"own": own, "same": same[:_SAME_SHOWN], "hidden": len(same[_SAME_SHOWN:])}

@@ -1,0 +1,99 @@
+"""Values as a page shows them. The templates escape whatever comes from here."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Any
+
+import orjson
+from markupsafe import Markup
+
+from ...domain.values import instant, timestamp
+
+# What a browser would drop or hide, and the marks that reorder the text around them.
+_HIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LONGEST_MARKED = 2000
+_TONES = {
+    "good": "diagnosed confirmed verified ok verified_empty matches read_back correct approved accepted complete",
+    "warn": "suspected top_n_limited aggregate_only unexplained_empty unclassified_empty missing unsupported partial"
+    " optimized_unverified delayed written_not_verified due pending declined bounded_failure",
+    "bad": "aborted failed timed_out regressed differs blocked exposed incorrect rejected",
+    "human": "human_required",
+    "live": "open running",
+}
+_TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
+
+
+def visible(text: str) -> str:
+    """The text with a sign in place of each hidden character: ␀ for NUL."""
+    return _HIDDEN.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+
+
+def tone(value: str) -> str:
+    return _TONE_OF.get(value, "plain")
+
+
+def words(value: str) -> str:
+    """A value of one of the contract's enums, in prose."""
+    return value.replace("_", " ")
+
+
+def clip(text: str, length: int = 120) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def entity(given: Any) -> str:
+    """As it was sent, where `EntityName` is folded."""
+    return "/".join(filter(None, (given["component"], given.get("instance"))))
+
+
+def _utc(value: str | datetime) -> str:
+    return timestamp(instant(value) if isinstance(value, str) else value)
+
+
+def when(value: str | datetime | None, day: bool = True) -> str:
+    """A time in UTC, which it says. A rejected step may give one that is no time, and that stays as it came."""
+    if not value:
+        return "time unknown"
+    try:
+        full = _utc(value)
+    except ValueError:
+        return clip(str(value), 40)
+    return f"{full[:10]} {full[11:19]} UTC" if day else f"{full[11:19]} UTC"
+
+
+def span(interval: Any) -> str:
+    start, end = _utc(interval["start"]), _utc(interval["end"])
+    return f"{when(start).removesuffix(' UTC')} to {when(end, day=start[:10] != end[:10])}"
+
+
+def lasted(time: timedelta) -> str:
+    seconds = abs(time.total_seconds())
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    for size, unit, part, small in ((86400, "d", 3600, "h"), (3600, "h", 60, "min"), (60, "min", 1, "s")):
+        if seconds >= size:
+            rest = int(seconds % size // part)
+            return f"{int(seconds // size):,} {unit}" + (f" {rest} {small}" if rest else "")
+    return f"{seconds:.3g} s"
+
+
+def pretty(value: Any) -> str:
+    """orjson writes 64-bit integers exactly."""
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+
+
+def marked(text: str, quote: str | None, in_json: bool = False) -> Markup:
+    """The text, escaped, with each occurrence of the quote highlighted. White space is folded, as the rule folds it."""
+    parts = (quote or "").split() if len(quote or "") <= _LONGEST_MARKED else []
+    if in_json:
+        parts = [orjson.dumps(part).decode()[1:-1] for part in parts]
+    space = r"(?:\s|\\[nrt])+" if in_json else r"\s+"
+    pieces = re.split(f"({space.join(map(re.escape, parts))})", text) if parts else [text]
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(visible(piece)) if number % 2 else visible(piece)
+        for number, piece in enumerate(pieces)
+    )

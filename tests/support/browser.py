@@ -1,0 +1,34 @@
+"""Debian's Chromium, driven by Playwright, for pages that the tests serve on loopback."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from .servers import program
+
+_OFFLINE = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+)
+
+
+@contextmanager
+def chromium():
+    path = program("chromium", "chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=_OFFLINE)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+def complaints_of(page):
+    """A list that gathers the page's console errors, uncaught exceptions and dialogs."""
+    found = []
+    page.on("console", lambda message: message.type in ("error", "warning") and found.append(message.text))
+    page.on("pageerror", lambda error: found.append(str(error)))
+    page.on("dialog", lambda dialog: (found.append(dialog.message), dialog.dismiss()))
+    return found
