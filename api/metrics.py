@@ -25,7 +25,7 @@ class Metrics(Collector):
         self._ledger = ledger
         self.hosts: Sequence[Host] = ()
         self.steps: Counter[str] = Counter(dict.fromkeys(("accepted", "rejected", "duplicate", "unrecorded"), 0))
-        self._requests: Counter[tuple[str, int]] = Counter()
+        self._requests: Counter[tuple[str, int]] = Counter({("/v1/steps", 503): 0})  # a rate needs the zero
         self._buckets: dict[str, list[int]] = defaultdict(lambda: [0] * len(_BUCKETS))
         self._seconds: dict[str, float] = defaultdict(float)
         self._registry = CollectorRegistry()
@@ -63,7 +63,9 @@ class Metrics(Collector):
         steps = CounterMetricFamily("causelog_steps", "Steps received over HTTP.", labels=["verdict"])
         for verdict, count in list(self.steps.items()):
             steps.add_metric([verdict], count)
-        return iter((requests, seconds, steps))
+        failed = sum(count for (_, status), count in list(self._requests.items()) if status == 500)
+        errors = CounterMetricFamily("causelog_server_errors", "Requests answered with a 500.", failed)
+        return iter((requests, seconds, steps, errors))
 
     def _of_workers(self) -> Iterator[Metric]:
         leading = GaugeMetricFamily("causelog_worker_leading", "1 where this replica runs it.", labels=["worker"])

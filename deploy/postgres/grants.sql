@@ -1,0 +1,12 @@
+-- Run as causelog_owner after each `causelog migrate`: all that a server needs, and no more.
+-- The role owns nothing, so it can neither drop a table nor switch off the triggers that guard the log.
+\set ON_ERROR_STOP on
+BEGIN;
+GRANT SELECT ON causelog_store TO causelog_app;
+GRANT SELECT, INSERT ON causelog_events, causelog_seals TO causelog_app;
+-- For erasure. A trigger allows only NULL here, and only once the erasure is in the log.
+GRANT UPDATE (body, salt) ON causelog_events TO causelog_app;
+GRANT SELECT, INSERT, UPDATE ON causelog_leases TO causelog_app;
+GRANT SELECT, INSERT, UPDATE, DELETE ON causelog_runs TO causelog_app;
+GRANT SELECT, INSERT, DELETE ON causelog_run_tags, causelog_queue, causelog_sessions TO causelog_app;
+COMMIT;
