@@ -1,0 +1,95 @@
+"""What every measurement needs: empty stores, the two sides' commands, and a row for its result."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+
+from support.causelog import COMMAND
+from support.servers import eventually, free_port
+
+_PEERS = str(Path(__file__).with_name("peers.py"))
+
+
+class Row(NamedTuple):
+    work: str
+    unit: str
+    ours: float
+    baseline: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.baseline
+
+    @property
+    def is_met(self) -> bool:
+        return (self.at_least or 0) <= self.ratio <= (self.at_most or self.ratio)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+@dataclass
+class Rig:
+    folder: Path
+    new_db: Callable[[], str]
+    peers_python: str
+    repeats: int
+    seconds: float
+    events: int
+
+    def causelog(self, *arguments: object) -> Cost:
+        """Runs the command as a user would. Its start-up counts."""
+        started = time.perf_counter()
+        with subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError(f"causelog {arguments[0]} failed")
+        return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+    def peer(self, *arguments: object) -> float:
+        """The rate of a baseline. Its start-up does not count."""
+        return float(subprocess.check_output([self.peers_python, _PEERS, *map(str, arguments)]))
+
+    @contextmanager
+    def our_server(self, db: str) -> Generator[tuple[int, str]]:
+        """Gives its port and a token."""
+        token = subprocess.run(
+            [COMMAND, "token", "create", "--role", "runner", "--db", db], check=True, capture_output=True, text=True
+        ).stdout.strip()
+        with self._server([COMMAND, "serve", "--db", db, "--port"]) as port:
+            yield port, token
+
+    @contextmanager
+    def peer_server(self, db: str) -> Generator[tuple[int, str]]:
+        with self._server([self.peers_python, _PEERS, "serve", db]) as port:
+            yield port, "unused"
+
+    @contextmanager
+    def _server(self, command: list[str]) -> Generator[int]:
+        port, log = free_port(), self.folder / "server.log"
+        with log.open("a") as output, subprocess.Popen([*command, str(port)], stdout=output, stderr=output) as server:
+
+            def answers() -> bool:
+                if server.poll() is not None:
+                    raise RuntimeError(log.read_text())
+                try:
+                    return bool(httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False))
+                except httpx.TransportError:
+                    return False
+
+            try:
+                eventually(answers, 60)
+                yield port
+            finally:
+                server.terminate()
