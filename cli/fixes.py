@@ -7,10 +7,10 @@ import typer
 from ..domain.fixes import Proposal
 from ..domain.toml import parse_toml, validated
 from ..ledger import fixes
+from .fix_render import print_fix
 from .inputs import read_file
 from .options import AsJson, Db
 from .output import print_json, print_table
-from .render import print_fix
 from .wiring import opened
 
 app = typer.Typer(no_args_is_help=True, help="Track a fix from candidate to verified. Nobody can set its status.")

@@ -120,38 +120,3 @@ def _lines(value: object) -> Text:
         for item in items
     )
     return Text("\n").join(styled("none" if item is None else item) for item in named) or Text("none")
-
-
-def print_diff(difference: Json) -> None:
-    if difference["identical"]:
-        say("The runs have the same routes, questions, evidence, failures and conclusions.")
-        return
-    print_fields({"A": difference["a"], "B": difference["b"]})
-    rows = [(c["section"], c["scenario"], c["field"], _lines(c["a"]), _lines(c["b"])) for c in difference["changes"]]
-    print_table(("section", "scenario", "what", "only in A", "only in B"), rows, whole=("section", "what"))
-
-
-def print_fix(fix: Json) -> None:
-    say("Fix ", styled(fix["id"]), style="bold")
-    print_fields(
-        {
-            "status": fix["status"],
-            "owner": fix["owner"],
-            "problem": fix["problem"],
-            "source runs": fix["sourceRuns"],
-            "build": fix["build"],
-            "rerun": fix["rerun"],
-            "Jira comment": fix["jira"]["state"].replace("_", " "),
-        }
-    )
-    say()
-    print_table(
-        ("expectation", "expected", "in the source", "in the rerun", "met"), map(_expectation, fix["expectations"])
-    )
-    say()
-    say("Next: ", fix["nextAction"])
-
-
-def _expectation(result: Json) -> tuple[object, ...]:
-    found = (_lines(evidence["found"]) if evidence else "" for evidence in (result["source"], result["evidence"]))
-    return result["name"], _lines(result["expected"]), *found, result["met"]

@@ -14,10 +14,11 @@ from ..projections.replay import Replay
 from ..projections.replay import replay as replayed
 from ..projections.run_view import run_view
 from ..projections.timeline import timeline
+from .fix_render import print_diff
 from .inputs import read_policy
 from .options import AsJson, AsOf, Db, Position, RecordedBy, Run
 from .output import counted, print_json, progress, say, write
-from .render import print_diff, print_replay, print_run
+from .render import print_replay, print_run
 from .wiring import opened
 
 app = typer.Typer()

@@ -8,9 +8,21 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from .events import Event
 from .masking import mask_text
 from .recorded import Recorded
-from .values import Json, Text
+from .values import Folded, Json, given
 
-Masked = Annotated[Text, Field(max_length=4000), AfterValidator(mask_text)]
+
+def _not_blank(text: str) -> str:
+    if not given(text):
+        raise ValueError("it is blank; fill it in")
+    return text
+
+
+def _tidy(text: str) -> str:
+    return mask_text(text.strip())
+
+
+RunId = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
+Masked = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank), AfterValidator(_tidy)]
 
 
 class Expectations(BaseModel, frozen=True, extra="forbid"):
@@ -20,7 +32,7 @@ class Expectations(BaseModel, frozen=True, extra="forbid"):
     """Exactly the refs that must cross its handoffs."""
     errors_kept: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
     """Acquisition errors that must stay explicit."""
-    closed_by: Literal["packet", "reserve"] | None = None
+    closed_by: Annotated[Literal["packet", "reserve"], Folded] | None = None
 
     @model_validator(mode="after")
     def _at_least_one(self) -> "Expectations":
@@ -35,7 +47,7 @@ class Proposal(BaseModel, frozen=True, extra="forbid"):
     id: Annotated[Masked, Field(max_length=200)]
     owner: Masked
     problem: Masked
-    source_runs: list[Text] = Field(min_length=1, max_length=100)
+    source_runs: list[RunId] = Field(min_length=1, max_length=100)
     expect: Expectations
 
 
@@ -44,7 +56,7 @@ class FixProposed(Event):
     owner: str
     problem: str
     sources: list[Json]
-    """Each with the run's `key`, its `cutoff`, and whether it already `met` the expectations."""
+    """Each with the run's `key`, its `cutoff` if one is known, and whether it already `met` the expectations."""
     expect: Json
 
 
@@ -52,9 +64,20 @@ class FixDeployed(Event):
     build: str
 
 
+class FixRerunErased(Event):
+    """What a rerun had shown, with none of its text, so that erasing it cannot change the status."""
+
+    run_key: str
+    source_key: str
+    finished: int
+    met: tuple[bool, ...]
+
+
 class Fix(NamedTuple):
     proposal: FixProposed
     rollouts: tuple[Json, ...] = ()
+    erased: tuple[FixRerunErased, ...] = ()
+    """Of the latest rollout."""
 
 
 def fold_fix(fix: Fix | None, history: Iterable[Recorded]) -> Fix | None:
@@ -63,5 +86,7 @@ def fold_fix(fix: Fix | None, history: Iterable[Recorded]) -> Fix | None:
             fix = Fix(event)
         elif fix and isinstance(event, FixDeployed):
             when = {"position": recorded.position, "at": recorded.recorded_at, "by": recorded.sender}
-            fix = fix._replace(rollouts=(*fix.rollouts, {"build": event.build, **when}))
+            fix = fix._replace(rollouts=(*fix.rollouts, {"build": event.build, **when}), erased=())
+        elif fix and isinstance(event, FixRerunErased):
+            fix = fix._replace(erased=(*fix.erased, event))
     return fix

@@ -2,19 +2,24 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from ..domain.custody import stated
 from ..domain.delivery import (
     DELIVERY,
     SWITCH,
     CommentEditKept,
     Delivery,
+    JiraWritesResumed,
     JiraWritesStopped,
     delivery_key,
     delivery_of,
     stopped_by,
 )
+from ..domain.errors import Conflict, NotFound
 from ..domain.events import Event, RunErased, RunStarted
 from ..domain.recorded import Recorded, run_key
-from ..domain.values import Json, fold
+from ..domain.values import Json, excerpt, fold
+from ..projections.comment import ticket_comment
+from ..projections.comment_text import Comment
 from ..projections.run_view import run_view
 from ..projections.summary import tag_value
 from . import log
@@ -35,6 +40,11 @@ def ticket_delivery(ledger: Ledger, ticket: str) -> Delivery:
     return delivery_at(ledger, delivery_key(ticket))
 
 
+def comment_ids(ledger: Ledger, ticket: str) -> list[str]:
+    """Our comment on the ticket, if it has one."""
+    return [comment] if (comment := ticket_delivery(ledger, ticket).comment) else []
+
+
 def all_deliveries(ledger: Ledger) -> Iterator[Delivery]:
     keys = ledger.subjects(DELIVERY)
     for start in range(0, len(keys), _AT_ONCE):
@@ -47,6 +57,18 @@ def ticket_views(ledger: Ledger, ticket: str) -> list[Json]:
     sql = "SELECT subject FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
     keys = [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
     return [view for view in run_views(ledger, keys) if fold(view["ticket"]) == fold(ticket)]
+
+
+def preview(ledger: Ledger, ticket: str, console_url: str) -> Comment:
+    """What a person's sync would write."""
+    return ticket_comment(_known(ledger, ticket), console_url)
+
+
+def _known(ledger: Ledger, ticket: str) -> list[Json]:
+    views = ticket_views(ledger, ticket)
+    if not views and not ticket_delivery(ledger, ticket).due:
+        raise NotFound(f"No run in this store is for the ticket {excerpt(ticket)}. `causelog runs` lists the tickets.")
+    return views
 
 
 def run_views(ledger: Ledger, keys: Collection[str]) -> list[Json]:
@@ -97,6 +119,29 @@ def stop_view(ledger: Ledger) -> Json | None:
     if stop is None or not isinstance(stop.event, JiraWritesStopped):
         return None
     return {"since": stop.recorded_at, "ticket": ticket_of(ledger, delivery_at(ledger, stop.event.delivery))}
+
+
+def resume_writes(ledger: Ledger, reason: str, sender: str) -> None:
+    event = JiraWritesResumed(reason=stated(reason))
+
+    def decide(history: list[Recorded]) -> list[Event]:
+        if not stopped_by(history):
+            raise Conflict("Writes to Jira are not stopped. `causelog jira status` shows what holds a ticket up.")
+        return [event]
+
+    ledger.change(SWITCH, decide, sender)
+
+
+def overview(ledger: Ledger) -> Json:
+    return {"deliveries": [delivery_view(ledger, one) for one in all_deliveries(ledger)], "stopped": stop_view(ledger)}
+
+
+def ticket_status(ledger: Ledger, ticket: str) -> Json:
+    _known(ledger, ticket)
+    delivery = ticket_delivery(ledger, ticket)
+    view = delivery_view(ledger, delivery)
+    edits = [{"editor": e.editor, "editedAt": e.edited_at, "text": e.text} for e in kept_edits(ledger, delivery.runs)]
+    return {**view, "ticket": view["ticket"] or ticket, "stopped": stop_view(ledger), "overwrittenEdits": edits}
 
 
 def delivery_view(ledger: Ledger, delivery: Delivery) -> Json:

@@ -32,6 +32,7 @@ _VERSION_1: tuple[type[Event], ...] = (
     tokens.TokenRevoked,
     fixes.FixProposed,
     fixes.FixDeployed,
+    fixes.FixRerunErased,
     *delivery.DELIVERY_EVENTS,
 )
 

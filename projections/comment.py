@@ -1,7 +1,9 @@
 """What a ticket's internal comment says. It holds the text of one run, so that erasing a run can take it all out."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote
 
+from ..domain.recorded import is_run_key, run_key
 from ..domain.values import Json
 from .comment_text import Comment, Entry, Section, quoted
 
@@ -31,6 +33,9 @@ _PURPOSES = {
 _NO_ACTION = Entry("Causelog only reads and records. Any change to production is for people to decide and carry out.")
 _EDITED_IN_PLACE = Entry("This internal comment is edited in place, so please reply in a comment of your own.")
 
+LOCAL_CONSOLE = "http://127.0.0.1:8787"
+"""Where `causelog serve` listens by default. Only a preview links there unasked."""
+
 NO_DIAGNOSIS = Comment((Section("Diagnosis", (Entry("No finished diagnosis of this ticket is on record."),)),))
 
 
@@ -40,8 +45,8 @@ def shown_run(views: Sequence[Json]) -> Json | None:
     return max(concluded, key=lambda view: (view["purpose"] != "simulation", not view["abort"]), default=None)
 
 
-def ticket_comment(views: Sequence[Json], link_to: Callable[[str], str | None] = lambda _: None) -> Comment:
-    """`views` are the `run_view`s of a ticket's runs, oldest first. `link_to` gives the address of a run."""
+def ticket_comment(views: Sequence[Json], console_url: str | None = None) -> Comment:
+    """`views` are the `run_view`s of a ticket's runs, oldest first."""
     view = shown_run(views)
     if view is None:
         return NO_DIAGNOSIS
@@ -51,9 +56,14 @@ def ticket_comment(views: Sequence[Json], link_to: Callable[[str], str | None] =
         _scenario(number, scenario, revisions.get(scenario["scenario"], {}), findings.get(scenario["scenario"], {}))
         for number, scenario in enumerate(view["scenarios"], 1)
     )
-    link = link_to(view["run"])
+    link = console_url and f"{console_url}/runs/{_address(view['run'])}"
     foot = (*quoted("Run", view["run"]), *([Entry("Open the run", link=link)] if link else []))
     return Comment((_summary(view, views), *_for_people(view)), scenarios, (*foot, _NO_ACTION, _EDITED_IN_PLACE))
+
+
+def _address(run: str) -> str:
+    """The key stands in for an id that no address can hold, or that would be read as another run's key."""
+    return quote(run, safe="") if len(run) <= 200 and run.strip(".") and not is_run_key(run) else run_key(run)
 
 
 def _summary(view: Json, views: Sequence[Json]) -> Section:
@@ -80,7 +90,7 @@ def _for_people(view: Json) -> tuple[Section, ...]:
     reasons = [(view["reconciliation"] or {}).get("humanReason"), *(handoff["reason"] for handoff in handoffs)]
     entries = (
         *quoted("Why a person is needed", *reasons),
-        *quoted("Proposed mitigations, each for its owner", *(f"{m['owner']}: {m['action']}" for m in mitigations)),
+        *quoted("Proposed mitigations", *(f"{m['action']} (owner: {m['owner']})" for m in mitigations)),
         *quoted("Missing for a safe mitigation", *(handoff.get("missingBoundary") for handoff in handoffs)),
         *quoted("Proposed durable fix", *(handoff.get("durableFix") for handoff in handoffs)),
     )

@@ -1,6 +1,7 @@
 """The shape of a ticket's comment, before any markup. Labels are our words; `texts` are other people's."""
 
 import re
+import textwrap
 from dataclasses import dataclass, replace
 
 # Control characters, halves of surrogate pairs, and the marks that reorder text on screen.
@@ -68,10 +69,15 @@ def listed(texts: tuple[str, ...]) -> str:
     return "\n".join("- " + text.replace("\n", "\n  ") for text in texts)
 
 
-def plain_text(comment: Comment) -> str:
+def plain_text(comment: Comment, width: int | None = None) -> str:
     """The comment for a terminal or a `<pre>`."""
-    blocks = (_plain_section(section) for section in comment.sections)
-    return "\n\n".join(filter(None, blocks))
+    text = "\n\n".join(filter(None, map(_plain_section, comment.sections)))
+    return "\n".join(_wrapped(line, width) for line in text.split("\n")) if width else text
+
+
+def _wrapped(line: str, width: int) -> str:
+    indent = "    " if line.startswith(" ") else "  "
+    return textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 def _plain_section(section: Section) -> str:

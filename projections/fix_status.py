@@ -9,7 +9,7 @@ from ..domain.events import ResponseGiven, RunAborted, RunStarted
 from ..domain.evolve import fold_events
 from ..domain.fixes import Fix
 from ..domain.recorded import Recorded, run_key
-from ..domain.values import Json, instant
+from ..domain.values import Json, excerpt, timestamp
 from .run_view import waived_in
 
 
@@ -62,32 +62,65 @@ def meets(expect: Json, diagnosis: Diagnosis) -> bool:
 
 
 class Rerun(NamedTuple):
+    """A run that counts for or against the latest rollout."""
+
+    key: str
+    source_key: str
     finished: int
     """The position of the step that ended it."""
-    diagnosis: Diagnosis
+    met: tuple[bool, ...]
+    diagnosis: Diagnosis | None = None
+    """None once it is erased."""
 
 
-def _rerun(fix: Fix, history: list[Recorded]) -> Rerun | None:
-    """The run, if it says anything about the latest rollout."""
-    positions = {type(recorded.event): recorded.position for recorded in history}
-    finished, rollout = positions.get(ResponseGiven) or positions.get(RunAborted), fix.rollouts[-1]
-    if finished is None or positions.get(RunStarted, 0) < rollout["position"]:
-        return None
+class NotCounted(NamedTuple):
+    run: str
+    reason: str
+
+
+def weigh(fix: Fix, history: list[Recorded]) -> Rerun | NotCounted | None:
+    """What a run says about the latest rollout. None if it is no rerun of a source run."""
     diagnosis = fold_events(recorded.event for recorded in history)
     start = diagnosis.run.start or {}
     source = next((s for s in fix.proposal.sources if s["key"] == run_key(start.get("rerunOf") or "")), None)
-    if source is None or start.get("build") != rollout["build"] or diagnosis.run.cutoff != instant(source["cutoff"]):
+    if source is None:
         return None
-    # Passing proves nothing where the source passed too, or where the run gave up before it had any evidence.
-    gave_up = not diagnosis.scenarios or (
-        diagnosis.run.abort and not any(scenario.handoffs for scenario in diagnosis.scenarios.values())
-    )
-    return None if (source["met"] or gave_up) and meets(fix.proposal.expect, diagnosis) else Rerun(finished, diagnosis)
+    positions = {type(recorded.event): recorded.position for recorded in history}
+    finished = positions.get(ResponseGiven) or positions.get(RunAborted)
+    if reason := _mismatch(fix, source, diagnosis, positions[RunStarted]):
+        return NotCounted(diagnosis.id, reason)
+    if finished is None:
+        return NotCounted(diagnosis.id, "It has not finished: it has no response and no abort.")
+    met = tuple(result["met"] for result in expectations(fix.proposal.expect, diagnosis))
+    if all(met) and (reason := _empty_pass(source, diagnosis)):
+        return NotCounted(diagnosis.id, reason)
+    return Rerun(history[0].subject, source["key"], finished, met, diagnosis)
 
 
-def latest_rerun(fix: Fix, candidates: Iterable[list[Recorded]]) -> Rerun | None:
-    reruns = (rerun for history in candidates if (rerun := _rerun(fix, history)))
-    return max(reruns, key=lambda rerun: rerun.finished, default=None)
+def _mismatch(fix: Fix, source: Json, rerun: Diagnosis, started: int) -> str | None:
+    if not fix.rollouts:
+        return "No rollout is recorded yet."
+    rollout, build = fix.rollouts[-1], ((rerun.run.start or {}).get("build") or "").strip()
+    if started < rollout["position"]:
+        return "It began before the latest rollout was recorded."
+    if build != rollout["build"]:
+        return f"Its build is {excerpt(build) if build else 'not given'}; the rollout's is {excerpt(rollout['build'])}."
+    if (cutoff := rerun.run.cutoff and timestamp(rerun.run.cutoff)) != source["cutoff"]:
+        return f"Its cutoff is {cutoff or 'not given'}; the source run's is {source['cutoff'] or 'not given'}."
+    return None
+
+
+def _empty_pass(source: Json, rerun: Diagnosis) -> str | None:
+    if source["met"]:
+        return "Its source run met the expectations too, so passing proves nothing."
+    if not rerun.scenarios or (rerun.run.abort and not any(s.handoffs for s in rerun.scenarios.values())):
+        return "It ended before it had any evidence, so passing proves nothing."
+    return None
+
+
+def latest_rerun(fix: Fix, reruns: Iterable[Rerun]) -> Rerun | None:
+    erased = (Rerun(one.run_key, one.source_key, one.finished, one.met) for one in fix.erased)
+    return max((*reruns, *erased), key=lambda rerun: rerun.finished, default=None)
 
 
 def status_of(fix: Fix, rerun: Rerun | None) -> str:
@@ -95,4 +128,4 @@ def status_of(fix: Fix, rerun: Rerun | None) -> str:
         return "candidate"
     if rerun is None:
         return "optimized_unverified"
-    return "verified" if meets(fix.proposal.expect, rerun.diagnosis) else "regressed"
+    return "verified" if all(rerun.met) else "regressed"

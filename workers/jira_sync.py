@@ -103,7 +103,7 @@ class _Sync:
         views = run_views(self._ledger, self._runs)
         shown = shown_run(views)
         self._shown = run_key(shown["run"]) if shown else None
-        body = body_of(ticket_comment(views, site.link_to), site.edition)
+        body = body_of(ticket_comment(views, site.console_url), site.edition)
         intent = d.CommentIntended(place=place, issue=self._issue, run=self._shown, digest=digest(body))
         if intent != journal.delivery.intent:
             journal.record(intent)

@@ -25,6 +25,7 @@ logger = structlog.get_logger()
 _NEWS = (RunReconciled, ResponseGiven, RunAborted, RunReviewed)
 _OWED_AFTER = (d.CommentDue, d.CommentFailed, d.CommentCreated, d.CommentWritten, d.CommentCleared, d.CommentVerified)
 _FOLLOWED = (*_NEWS, *_OWED_AFTER, RunErased, d.JiraWritesResumed)
+_OFF = -1  # in place of a position
 _POSITIONS_AT_ONCE = 5000
 _SYNCS_A_TICK = 20
 _RECHECK = 2 * SETTLING
@@ -60,7 +61,7 @@ class JiraWriter:
 
     def _follow(self, lease: Lease) -> None:
         position, head = lease.position(), self._ledger.size()
-        if position is None:
+        if position is None or position == _OFF:
             lease.advance(position := self._turned_on_at)
         if position != self._position:  # a first tick, or another replica has been the writer since
             self._take_stock()
@@ -155,12 +156,13 @@ class JiraWriterOff:
     name = WRITER
     interval = 1.0
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-
     def tick(self, lease: Lease) -> None:
-        if lease.position() != (head := self._ledger.size()):
-            lease.advance(head)
+        if lease.position() != _OFF:
+            lease.advance(_OFF)
+
+
+def was_on(ledger: Ledger) -> bool:
+    return ledger.lease(WRITER).position() not in (None, _OFF)
 
 
 def request_sync(ledger: Ledger, site: Site, ticket: str, sender: str) -> str:

@@ -8,6 +8,7 @@ from . import adf, wiki
 from .site import Edition
 
 Body = adf.Node | str
+_RENDER = {"cloud": adf.document, "datacenter": wiki.source}
 
 # Jira's limit is 32,767, and reports disagree on what it counts. The whole body within this satisfies them all.
 MOST_UNITS = 30_000
@@ -17,14 +18,17 @@ PLACEHOLDER = Comment((Section(None, (Entry("Review in progress."),)),))
 
 
 def body_of(comment: Comment, edition: Edition) -> Body:
+    return _RENDER[edition](fitted(comment, edition))
+
+
+def fitted(comment: Comment, edition: Edition) -> Comment:
     """The markup is what is measured, as it can be many times the size of the text."""
-    render = adf.document if edition == "cloud" else wiki.source
-    fitted, size = comment, MOST_UNITS
+    short, size = comment, MOST_UNITS
     # The first test spares us rendering megabytes that cannot fit.
-    while size and (_characters(fitted) > MOST_UNITS or _units(render(fitted)) > MOST_UNITS):
+    while size and (_characters(short) > MOST_UNITS or _units(_RENDER[edition](short)) > MOST_UNITS):
         size = size * 3 // 4
-        fitted = shortened(comment, size)
-    return render(fitted)
+        short = shortened(comment, size)
+    return short
 
 
 def _characters(comment: Comment) -> int:

@@ -2,9 +2,12 @@
 
 import re
 from typing import Literal, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from ...domain.errors import UserError
+from ...domain.values import excerpt
 
 TOKEN_VARIABLE = "CAUSELOG_JIRA_TOKEN"
 SECRET_VARIABLE = "CAUSELOG_JIRA_WEBHOOK_SECRET"
@@ -19,6 +22,12 @@ def project_of(ticket: str) -> str | None:
     """The project of an issue key such as OPS-12, or None for any other text."""
     match = re.fullmatch(f"({_PROJECT})-[0-9]{{1,18}}", ticket.strip().upper())
     return match[1] if match else None
+
+
+def checked_key(ticket: str) -> str:
+    if project_of(ticket) is None:
+        raise UserError(f"{excerpt(ticket)} is not a Jira key. One looks like OPS-12.")
+    return ticket.strip()
 
 
 class Site(BaseModel):
@@ -63,13 +72,15 @@ class Site(BaseModel):
             )
         return self
 
+    @model_validator(mode="after")
+    def _comments_link_to_their_run(self) -> Self:
+        if self.writes and not self.console_url:
+            raise ValueError("each comment links to its run, so give `console_url`: where people reach this server")
+        return self
+
     @property
     def writes(self) -> bool:
         return self.write and bool(self.projects)
 
     def lists(self, ticket: str) -> bool:
         return project_of(ticket) in self.projects
-
-    def link_to(self, run: str) -> str | None:
-        """The run's page in the console, unless its id is too long for an address."""
-        return f"{self.console_url}/runs/{quote(run, safe='')}" if self.console_url and len(run) <= 200 else None

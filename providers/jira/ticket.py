@@ -6,14 +6,14 @@ from datetime import datetime
 
 from ...domain.errors import UserError
 from ...domain.masking import mask_text
-from ...domain.values import excerpt, timestamp
+from ...domain.values import timestamp
 from ...projections.comment_text import printable
 from .body import text_of
 from .checks import check_account
 from .client import Jira
 from .errors import Delayed
 from .replies import History, Issue, PostedComment
-from .site import project_of
+from .site import checked_key
 
 _READINGS = 3
 _MOST_COMMENT_CHARACTERS = 200_000
@@ -28,10 +28,8 @@ class Ticket:
 
 def ticket_at(jira: Jira, key: str, cutoff: datetime | None, ours: Collection[str] = ()) -> Ticket:
     """`ours` are ids of comments known to be Causelog's, in case one has lost its marker."""
-    if project_of(key) is None:
-        raise UserError(f"{excerpt(key)} is not a Jira key. One looks like OPS-12.")
-    account = check_account(jira)
-    issue = jira.issue(key.strip())
+    key, account = checked_key(key), check_account(jira)
+    issue = jira.issue(key)
     if cutoff and issue.fields.created > cutoff:
         raise UserError(
             f"{issue.key} was created at {timestamp(issue.fields.created)}. Give a cutoff that is no earlier."

@@ -84,7 +84,7 @@ def test_the_comment_has_the_outcome_the_human_handoff_the_evidence_and_the_unkn
     finding = {"scenario": "s1", "status": "confirmed", "text": "One query is the cause."}
     response = {"type": "response", "outcome": "human_required", "findings": [finding], "customerReply": "Found it."}
     run = view([*GATHERED, CONFIRMED, FOR_A_PERSON, response])
-    assert text(run, link_to=lambda run: f"https://causelog.example.com/runs/{run}") == (
+    assert text(run, console_url="https://causelog.example.com") == (
         f"""\
 Diagnosis: a person must decide
 -------------------------------
@@ -95,9 +95,9 @@ For people to decide
 Why a person is needed:
   - Capacity needs approval.
   - The store is at its limit.
-Proposed mitigations, each for its owner:
-  - Customer DBA: Throttle the query.
-  - SRE: Evaluate scaling out.
+Proposed mitigations:
+  - Throttle the query. (owner: Customer DBA)
+  - Evaluate scaling out. (owner: SRE)
 
 Scenario 1: confirmed
 ---------------------

@@ -16,6 +16,7 @@ from causelog.providers.jira.site import Site
 from .fake_jira_api import Answer, Api, refusal
 
 EMAIL = "causelog@example.com"
+CONSOLE = "https://causelog.example.com"
 GATEWAY = "/ex/jira/11111111-2222-3333-4444-555555555555"
 DROP = Answer(0)  # the connection closes with no reply
 HTML_429 = Answer(429, "<html><body>Too many requests</body></html>", {"Retry-After": "7"})
@@ -55,7 +56,7 @@ class FakeJira(Api):
     def table(self, **settings):
         """The `[jira]` table for this site."""
         login = {"email": EMAIL} if self.cloud else {"edition": "datacenter"}
-        return {"url": self.url, "projects": ["OPS"], **login, **settings}
+        return {"url": self.url, "projects": ["OPS"], "console_url": CONSOLE, **login, **settings}
 
     def client(self, **settings):
         return Jira(Site(**self.table(**settings)), self.token)

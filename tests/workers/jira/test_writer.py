@@ -56,8 +56,10 @@ def test_turning_the_writer_on_posts_no_backlog_even_when_it_is_reviewed_later(d
 
 def test_a_restart_posts_what_was_missed_but_turning_off_and_on_does_not(desk, fake):
     desk.tick()
+    JiraWriterOff().tick(desk.lease)
     desk.finish("r1", "While it was off")
-    JiraWriterOff(desk.ledger).tick(desk.lease)
+    desk.restart()
+    desk.tick()
     desk.finish("r2", "While it was down", "OPS-2")
     desk.restart()
     desk.tick()

@@ -1,0 +1,64 @@
+"""Fixes and differences between runs, for people. Each value has a line, so that codes and refs stay whole."""
+
+from itertools import groupby
+
+from rich.text import Text
+
+from ..domain.values import Json
+from .output import heading, inert, print_fields, say, styled
+
+_MET = {True: ("met", "green"), False: ("NOT met", "red"), None: ("not tested yet", "dim")}
+_JIRA = {"not_applicable": "does not apply", "pending": "pending", "read_back": "refreshed and read back"}
+
+
+def print_fix(fix: Json) -> None:
+    say("Fix ", styled(fix["id"]), style="bold")
+    print_fields(
+        {
+            "status": fix["status"],
+            "owner": fix["owner"],
+            "problem": fix["problem"],
+            "source runs": fix["sourceRuns"],
+            "cutoff": list(dict.fromkeys(fix["cutoffs"])),
+            "build": fix["build"],
+            "rerun": fix["rerun"],
+            "Jira comment": _JIRA[fix["jira"]["state"]],
+        }
+    )
+    for result in fix["expectations"]:
+        _print_expectation(result)
+    if fix["notCounted"] and fix["status"] != "verified":
+        heading("Reruns that do not count")
+        for one in fix["notCounted"]:
+            print_fields({"  run": one["run"], "  why": one["reason"]})
+    # A command stands on a line of its own, to be copied.
+    say("\nNext: ", fix["nextAction"].replace(": causelog ", ":\n  causelog ", 1))
+
+
+def _print_expectation(result: Json) -> None:
+    say("\n", Text(result["name"], "bold"), ": ", Text(*_MET[result["met"]]))
+    print_fields(
+        {
+            "  expected": result["expected"] or "none",
+            "  in the source": _found(result["source"]),
+            "  in the rerun": None if result["met"] is None else _found(result["evidence"]),
+        }
+    )
+
+
+def _found(evidence: Json | None) -> list[str] | str:
+    return (evidence["found"] or "none") if evidence else "(erased)"
+
+
+def print_diff(difference: Json) -> None:
+    if difference["identical"]:
+        say("The runs have the same routes, questions, evidence, failures and conclusions.")
+        return
+    print_fields({"- only in": styled(difference["a"], "red"), "+ only in": styled(difference["b"], "green")})
+    for section, changes in groupby(difference["changes"], key=lambda change: change["section"]):
+        heading(section.capitalize())
+        for change in changes:
+            say("  ", styled(" ".join(filter(None, (change["scenario"], change["field"]))), "dim"))
+            for side, sign, colour in (("a", "-", "red"), ("b", "+", "green")):
+                for text in change[side]:
+                    print_fields({f"    {sign}": Text(inert(text), colour)})  # uncut: only its end may differ
