@@ -59,7 +59,10 @@ class _Body:
         self._gate = gate
         self._receive = receive
         self._scope = scope
-        self._limit = MAX_REQUEST_BYTES if scope["path"] == "/v1/steps" else _OTHER_BODY_BYTES
+        # Sign-in and webhooks read a body before they know its sender. Strangers must not use up the writers' room.
+        is_write = scope["path"] == "/v1/steps"
+        self._limit = MAX_REQUEST_BYTES if is_write else _OTHER_BODY_BYTES
+        self._room = MEMORY_BYTES if is_write else MEMORY_BYTES // 2
         self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
         self._size = self.weight = 0
         self._whole = False
@@ -89,5 +92,5 @@ class _Body:
         self._check_size(self._size)
         if self.weight > MEMORY_BYTES:
             raise TooLarge("This request holds too many JSON values to parse at once. Send it in smaller parts.")
-        if self._gate.held > MEMORY_BYTES:
+        if self._gate.held > self._room:
             raise Unavailable("The server holds too many large requests. Send this again shortly.")

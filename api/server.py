@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,8 +97,20 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+def _allow_open_files() -> None:
+    """Under the usual limit of 1,024, idle connections could leave no descriptor for the store."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource  # not on Windows
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 2 * MAX_CONNECTIONS if hard == resource.RLIM_INFINITY else min(2 * MAX_CONNECTIONS, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 def serve(app: FastAPI, listener: socket.socket, tls: Tls | None = None) -> None:
     """Returns after SIGTERM or SIGINT, once the requests under way are answered."""
+    _allow_open_files()
     config = uvicorn.Config(
         app,
         http=_Protocol,

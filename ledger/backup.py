@@ -1,15 +1,41 @@
 """Backup and restore. A backup of either database is itself a SQLite store, which every command can read."""
 
-from ..domain.errors import Conflict
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..domain.errors import Conflict, UserError
 from . import index, log
 from .database import Connection, Database
+from .files import new_file, sync_folder
 from .schema import open_schema
+from .seals import latest_seal
+from .sqlite import Sqlite
 
 _EVENT = "position, subject, number, stream, version, topic, nodes, header, salt, body"
 
 
+def back_up(source: Database, file: Path) -> tuple[int, Path | None]:
+    """Writes `file`, whole or not at all. Gives its number of events, and the file beside it with its latest seal."""
+    if file.exists():
+        raise UserError(f"{file} exists. Choose a new name: a backup replaces nothing.")
+    if not file.parent.is_dir():
+        raise UserError(f"There is no folder {file.parent}. Create it, or choose another path.")
+    with TemporaryDirectory(dir=file.parent, prefix=f".{file.name}.") as folder:
+        with closing(Sqlite(str(Path(folder, file.name)), create=True)) as copy:
+            events, seal = copy_store(source, copy), latest_seal(copy)
+            copy.make_one_file()
+        Path(copy.location).rename(file)
+    sync_folder(file.parent)
+    if seal is None:
+        return events, None
+    with new_file(seal_file := file.with_name(f"{file.name}.seal")) as kept:
+        kept.write(seal.note.encode())
+    return events, seal_file
+
+
 def copy_store(source: Database, target: Database) -> int:
-    """Copies one snapshot of the log, its seals and the workers' positions into an empty store. Gives its size."""
+    """Copies one snapshot of all but the console's sessions into an empty store. Gives its size."""
     origin = open_schema(source, create=False)
     open_schema(target)
     with source.snapshot() as reader, target.locked() as writer:
@@ -20,6 +46,7 @@ def copy_store(source: Database, target: Database) -> int:
             writer.insert("causelog_events", rows)
             after = rows[-1][0]
         _copy_seals(reader, writer)
+        writer.insert("causelog_queue", reader.query("SELECT * FROM causelog_queue"), "ON CONFLICT DO NOTHING")
         positions = reader.query("SELECT name, position FROM causelog_leases WHERE position IS NOT NULL")
         writer.query("DELETE FROM causelog_leases")
         writer.insert("causelog_leases", [(name, "", 0.0, position) for name, position in positions])

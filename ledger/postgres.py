@@ -62,7 +62,7 @@ class PostgresConnection(Connection):
         if isinstance(error, psycopg.OperationalError | errors.ReadOnlySqlTransaction):
             return Unavailable(f"{self._location} cannot do this now ({reason}). Try again shortly.")
         if isinstance(error, errors.InsufficientPrivilege):
-            return UserError(f"{self._location}: {reason}. Use the role that owns the store, or grant this right.")
+            return Unavailable(f"{self._location}: {reason}. Use the role that owns the store, or grant this right.")
         if isinstance(error, errors.UndefinedTable) and "causelog_run" in reason:
             return Unavailable(f"An index of {self._location} is missing. Run `causelog rebuild`.")
         return type(error)(reason)

@@ -36,7 +36,8 @@ class SqliteConnection(Connection):
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from None
 
-    def _explained(self, error: sqlite3.Error) -> UserError:
+    def _explained(self, error: sqlite3.Error) -> Unavailable:
+        """Never the fault of a request, so its sender must keep it and try again."""
         name = getattr(error, "sqlite_errorname", "")
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return Busy(_BUSY)
@@ -44,7 +45,7 @@ class SqliteConnection(Connection):
             return Unavailable(f"{self._path} cannot be written ({error}). Free some disk space and try again.")
         if "no such table: causelog_run" in str(error):
             return Unavailable(f"An index of {self._path} is missing. Run `causelog rebuild`.")
-        return UserError(f"{self._path} cannot be used as a store ({error}). Check the path, or restore a backup.")
+        return Unavailable(f"{self._path} cannot be used as a store ({error}). Check the path, or restore a backup.")
 
     def insert(self, table: str, rows: Rows, on_conflict: str = "") -> None:
         # One statement for many rows, since each statement has to win the interpreter lock back.
@@ -138,6 +139,12 @@ class Sqlite(Database):
                 if time.monotonic() > deadline:
                     raise Busy("A long read keeps the old bytes in the store's files. Erase again once it has ended.")
                 time.sleep(0.01)
+
+    def make_one_file(self) -> None:
+        """Leaves WAL mode, in which a store cannot be read from a read-only folder. The next write goes back to it."""
+        self._close_idle()
+        with self._writing() as writer:
+            writer.when_free("PRAGMA journal_mode = DELETE")
 
     def close(self) -> None:
         super().close()

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -19,8 +20,10 @@ def _binaries():
 
 
 class Cluster:
-    def __init__(self):
+    def __init__(self, fsync=True):
+        """Without fsync it is much quicker, and still loses nothing unless the machine itself crashes."""
         self._bin = _binaries()
+        self._fsync = fsync
         self.folder = Path(tempfile.mkdtemp(prefix="causelog-pg-"))
         self.data = self.folder / "data"
         self.port = free_port()
@@ -35,7 +38,7 @@ class Cluster:
         subprocess.run([self._bin / program, *arguments], user=self.user, cwd="/", check=True, capture_output=True)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200 -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-D", self.data, "-l", self.folder / "log", "-o", options)
 
     def stop(self):
@@ -45,11 +48,27 @@ class Cluster:
     def url(self, database="postgres", user="postgres"):
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
 
+    def execute(self, sql):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(sql)
+
     def new_database(self):
         name = f"test_{next(self._numbers)}"
-        with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+    @contextmanager
+    def databases(self):
+        """Gives `new_database`, and drops what that made."""
+        made = []
+
+        def new():
+            made.append(self.new_database())
+            return made[-1]
+
+        yield new
+        for url in made:
+            self.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def __enter__(self):
         self.start()
