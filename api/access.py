@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
-from ..domain.errors import Forbidden
+from ..domain.errors import Forbidden, Unavailable
 from ..domain.tokens import Role, Token
 from .problems import Unauthorized
 
@@ -18,7 +18,11 @@ async def bearer(request: Request) -> Token:
         raise Unauthorized("Send a token in the Authorization header, as a bearer. `causelog token create` makes one.")
     tokens, secret = request.app.state.services.tokens, secret.strip()
     needs_store = tokens.needs_store(secret)
-    token = await run_in_threadpool(tokens.authenticate, secret) if needs_store else tokens.authenticate(secret)
+    try:
+        token = await run_in_threadpool(tokens.authenticate, secret) if needs_store else tokens.authenticate(secret)
+    except Unavailable:
+        # The caller is still a stranger, so the reason, which names the database, is left out.
+        raise Unavailable("The store does not answer. Try again shortly.") from None
     if token is None:
         raise Unauthorized("This token is unknown, expired or revoked. Ask for a new one.")
     return token

@@ -9,12 +9,10 @@ import typer
 from ..domain.errors import UserError
 from ..domain.filters import RunFilter
 from ..ledger import erasure, index
-from ..ledger.backup import copy_store
+from ..ledger.backup import back_up, copy_store
 from ..ledger.database import connect
-from ..ledger.files import new_file
 from ..ledger.queries import summaries
 from ..ledger.schema import SCHEMA_VERSION
-from ..ledger.seals import latest_seal
 from .options import AsJson, Db, Run
 from .output import counted, print_json, print_table, progress, say
 from .render import clock
@@ -97,19 +95,9 @@ def migrate(db: Db = None) -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE")], db: Db = None) -> None:
     """Copy one moment of the store into a new file, and its latest seal into FILE.seal. The key is not copied."""
-    if file.exists():
-        raise UserError(f"{file} exists. Choose a new name: a backup replaces nothing.")
-    draft = file.with_name(f"{file.name}.partial")
     with opened(db, must_exist=True) as ledger:
-        draft.unlink(missing_ok=True)
-        with closing(connect(str(draft))) as copy:
-            events = copy_store(ledger.database, copy)
-            seal = latest_seal(copy)
-    draft.rename(file)
-    if seal:
-        with new_file(file.with_name(f"{file.name}.seal")) as kept:
-            kept.write(seal.note.encode())
-    say(f"Copied {counted(events, 'event')} to {file}" + (f", with its seal in {file}.seal." if seal else "."))
+        events, seal_file = back_up(ledger.database, file)
+    say(f"Copied {counted(events, 'event')} to {file}" + (f", with its seal in {seal_file}." if seal_file else "."))
 
 
 @app.command()

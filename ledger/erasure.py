@@ -9,6 +9,7 @@ from ..domain.filters import RunFilter
 from ..domain.recorded import LOCAL
 from ..domain.values import Json, instant
 from .batch import Batch
+from .fixes import keep_result
 from .ledger import Ledger
 from .queries import summaries
 from .topics import RUN_ERASED
@@ -31,6 +32,7 @@ def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> str:
 
 def _erase(batch: Batch, key: str, reason: str, sender: str) -> None:
     if event := custody.erase(batch.diagnosis(key), reason):
+        keep_result(batch, key, sender)
         [erasure] = batch.append(key, [event], sender)
         batch.erase_before(erasure)
 
