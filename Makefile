@@ -17,7 +17,7 @@ lint: $(VENV)/.lint
 	$(BIN)/basedpyright
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.run .venv-peers/.ready
+bench: $(VENV)/.test .venv-peers/.ready
 	$(BIN)/python benchmarks/bench.py --peers .venv-peers/bin/python $(ARGS)
 
 faults: $(VENV)/.test

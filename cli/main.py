@@ -1,5 +1,6 @@
 """The `causelog` command."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -46,6 +47,8 @@ def causelog(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Steps are trees of JSON, with no cycles. At the default threshold a quarter of the time goes to looking for some.
+    gc.set_threshold(50_000, 20, 100)
     try:
         app(arguments, prog_name="causelog")
     except UserError as error:

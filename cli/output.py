@@ -1,5 +1,6 @@
 """Printing. A sender's text is never read as markup, and never reaches the terminal as a control sequence."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -28,7 +29,7 @@ _PIPE_WIDTH = 200
 
 def console(stderr: bool = False) -> Console:
     # In a pipe there is no width to fit, and an id that is folded over two lines cannot be searched for.
-    wide = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    wide = None if (sys.stderr if stderr else sys.stdout).isatty() or "COLUMNS" in os.environ else _PIPE_WIDTH
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=wide)
 
 
@@ -63,7 +64,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], whole:
         table.add_column(name, overflow="fold", no_wrap=short)
     for row in cells:
         table.add_row(*row)
-    console().print(table)
+    _print_unpadded(table)
 
 
 def print_fields(fields: Json) -> None:
@@ -75,7 +76,13 @@ def print_fields(fields: Json) -> None:
         for index, item in enumerate(value if isinstance(value, list) else [value]):
             if item is not None:
                 grid.add_row("" if index else name, item if isinstance(item, Text) else styled(item))
-    console().print(grid)
+    _print_unpadded(grid)
+
+
+def _print_unpadded(table: Table) -> None:
+    with (screen := console()).capture() as captured:
+        screen.print(table)
+    sys.stdout.writelines(line.rstrip(" ") + "\n" for line in captured.get().split("\n")[:-1])
 
 
 def write(data: bytes) -> None:

@@ -1,6 +1,7 @@
 """Commands on transcripts: check, import, export, schema and example."""
 
 import marshal
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -141,8 +142,8 @@ def export(
             with new_file(output, beside=ledger.database.location) as file:
                 file.writelines(export_steps(ledger, run, LOCAL))
         else:
-            for line in export_steps(ledger, run, LOCAL):
-                write(line)
+            sys.stdout.buffer.writelines(export_steps(ledger, run, LOCAL))
+            sys.stdout.buffer.flush()
 
 
 @app.command()

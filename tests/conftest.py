@@ -37,7 +37,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Cluster() as cluster:
+    with Cluster(fsync=False) as cluster:
         yield cluster
 
 
@@ -45,9 +45,11 @@ def postgres():
 def new_db(request, tmp_path):
     """Makes empty stores. A test that uses it runs on both databases."""
     if request.param == "postgres":
-        return request.getfixturevalue("postgres").new_database
-    names = (str(tmp_path / f"store-{number}.db") for number in range(10**6))
-    return lambda: next(names)
+        with request.getfixturevalue("postgres").databases() as new:
+            yield new
+    else:
+        names = (str(tmp_path / f"store-{number}.db") for number in range(10**6))
+        yield lambda: next(names)
 
 
 @pytest.fixture
