@@ -133,7 +133,9 @@ def _show_step(step: Json, verdict: Verdict) -> None:
     if not verdict.accepted:
         say(place, styled(f"rejected: {', '.join(verdict.codes)}", "red"), stderr=True)
     elif step["type"] == "route":
-        say(place, styled(f"{EntityName.of(step['entity'])} through {step['provider']}"), style="dim", stderr=True)
+        window = " to ".join(step["timeWindow"][end] for end in ("start", "end"))
+        route = f"{EntityName.of(step['entity'])} through {step['provider']}, {window}"
+        say(place, styled(route), style="dim", stderr=True)
     else:
         told = [step[key] for key in ("queryId", "status", "code", "question", "lifecycle", "outcome") if key in step]
         say(place, styled(" ".join(told) or step.get("reason") or ""), style="dim", stderr=True)

@@ -7,7 +7,7 @@ from ...domain.values import Json, fold, instant
 from ..agents import AgentError, Draft, Incident
 from .author import PlaybookAuthor
 from .explanation import MINOR_SHARE, Case, Explanation
-from .measurements import Measurements, Symptom, number
+from .measurements import Measurements, Symptom, between, number
 from .methods import method_of
 from .spec import Cause, Playbook, operation_of
 
@@ -78,7 +78,7 @@ class PlaybookDiagnostic(PlaybookAuthor):
         moved = f"The {signal.title} of {case.place} {symptom.moved(signal.unit)} {symptom.when}"
         text = f"{moved}." if symptom.unusual else f"{moved}, which is within its usual variation."
         result = case.claim(text, symptom.source, "result", signal.evidence_class)
-        doubts = list(filter(None, [_doubt_of_result(case)]))
+        doubts = list(filter(None, [_doubt_of_result(case) or self._doubt_of_route(case)]))
         decision: Json = {
             "observations": [result] if symptom.unusual else [],
             "counterEvidence": [result] if symptom.covers_window and not symptom.unusual else [],
@@ -100,6 +100,11 @@ class PlaybookDiagnostic(PlaybookAuthor):
             checks = {"signal": "metric_semantics_unverified", "checksDone": case.measured.checks_done}
             return {**decision, "monitoringSemantics": checks}
         return self._with_impact(decision, case, best) if symptom.unusual else decision
+
+    def _doubt_of_route(self, case: Case) -> str | None:
+        if not self._route["meta"].get("guessed"):
+            return None
+        return f"What ties {case.place} to the report, which names neither it nor its {self._playbook.signal.title}."
 
     def _explained_by(self, best: Explained, decision: Json, doubts: list[str]) -> Json:
         cause, found = best
@@ -131,9 +136,8 @@ class PlaybookDiagnostic(PlaybookAuthor):
         if symptom.unusual or case.measured.oddity or not (harmless and symptom.covers_window):
             return None
         place = self._route["entity"].get("instance") or f"every {self._playbook.component} instance"
-        text = (
-            f"The {signal.title} of {place} never exceeded {number(symptom.window_peak)} {signal.unit} in the window."
-        )
+        peak, window = f"{number(symptom.window_peak)} {signal.unit}", between(**self._route["timeWindow"])
+        text = f"The {signal.title} of {place} never exceeded {peak} {window}."
         claim = case.claim(text, symptom.source, "result", signal.evidence_class, self._route["entity"])
         return {"status": "ruled_out", "counterEvidence": [{**claim, "interval": self._route["timeWindow"]}]}
 
@@ -159,7 +163,9 @@ class PlaybookDiagnostic(PlaybookAuthor):
             if mitigations
             else "No mechanism was observed that a safe mitigation could act on.",
         }
-        state = "was still raised at its last sample" if symptom.ongoing else "came back within the window"
+        state = (
+            "was still raised at its last sample" if symptom.ongoing else f"was raised {symptom.when}, and then fell"
+        )
         return {
             **decision,
             "severity": (self._incident.alert or {}).get("severity"),
@@ -188,4 +194,6 @@ def _doubt_of_result(case: Case) -> str | None:
         return f"A rise in the {title} of {case.place} beyond its usual variation."
     if symptom.among > 1:
         return f"What ties {case.place} to the report: it only has the largest rise of {symptom.among} instances."
+    if symptom.rivals:
+        return f"When the trouble began: this is only the largest of {symptom.rivals + 1} separate rises."
     return f"A second sample in which the {title} of {case.place} is raised." if len(symptom.values) < 2 else None

@@ -1,7 +1,7 @@
 """When a series left its usual level, and how far another one moved at those same moments."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import median, median_low
 
@@ -14,6 +14,7 @@ _SIGMAS = 4
 _MAD_TO_SIGMA = 1.4826
 _MIN_BASELINE_SAMPLES = 10
 _MIN_LEAD_SAMPLES = 5
+_RIVAL_SIZE = 0.1
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Lock:
     level: float
     tolerance: float
     unusual: bool
+    rivals: int = 0
+    """Other rises that the report could as well mean."""
 
     @property
     def size(self) -> float:
@@ -70,7 +73,7 @@ class Lock:
 
 
 def lock_on(trace: Trace, signal: Signal, start: float, step: float, since: float | None) -> Lock | None:
-    """The excursion at the reported start or, with none reported, the largest. None if nothing can be compared."""
+    """The excursion that the report is about. None if nothing can be compared."""
     lead = [time for time in trace.values if time < start + LEAD_SECONDS]
     tolerance = trace.tolerance(signal, lead)
     levels = [level for level in (trace.level(lead), trace.level(())) if level is not None]
@@ -79,7 +82,7 @@ def lock_on(trace: Trace, signal: Signal, start: float, step: float, since: floa
     for level in levels:
         if found := list(_excursions(trace, level, tolerance, step)):
             if since is None:
-                return max(found, key=lambda lock: lock.size)
+                return _likeliest(found)
             nearest = min(found, key=lambda lock: (_distance(lock, since, step), -lock.size))
             if _distance(nearest, since, step) <= LEAD_SECONDS:
                 return nearest
@@ -87,6 +90,16 @@ def lock_on(trace: Trace, signal: Signal, start: float, step: float, since: floa
     times = reported or list(trace.values)
     quiet = [time for time in trace.values if time < times[0]]
     return Lock(trace, times, quiet, levels[0], tolerance, unusual=False)
+
+
+def _likeliest(found: Sequence[Lock]) -> Lock:
+    """With no start reported: the rise that still goes on or, if all are over, the largest."""
+    lasting, last = [lock for lock in found if len(lock.times) > 1], found[-1]
+    if len(last.times) > 1 and last.times[-1] == max(last.trace.values):
+        return last
+    largest = max(found, key=lambda lock: lock.size)
+    rivals = sum(lock is not largest and lock.size >= _RIVAL_SIZE * largest.size for lock in lasting)
+    return replace(largest, rivals=rivals)
 
 
 def _excursions(trace: Trace, level: float, tolerance: float, step: float) -> Iterator[Lock]:

@@ -44,6 +44,7 @@ class Symptom(Change):
     unusual: bool
     among: int
     """How many instances the query returned."""
+    rivals: int = 0
     ongoing: bool
     window_peak: float
     covers_window: bool
@@ -58,8 +59,7 @@ class Symptom(Change):
 
     @property
     def when(self) -> str:
-        start, end = instant(self.start), instant(self.end)
-        return f"between {start:%H:%M} and {end:%H:%M} UTC on {start:%Y-%m-%d}"
+        return between(self.start, self.end)
 
 
 class Graph(BaseModel):
@@ -101,6 +101,10 @@ class Measurements(BaseModel):
     """A value that its own definition does not allow."""
     checks_done: list[str] = []
     closed_operations: list[str] = []
+
+
+def between(start: str, end: str) -> str:
+    return f"between {instant(start):%H:%M} and {instant(end):%H:%M} UTC on {instant(start):%Y-%m-%d}"
 
 
 def number(value: float) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -12,13 +11,13 @@ from ...domain.values import Json, fold, instant, timestamp
 from ...providers.base import Series
 from ..agents import Draft, Incident, Survey
 from ..closing import plain_reconciliation
-from ..scope import MAX_LOOKBACK, host_of
+from ..scope import host_of
 from .author import PlaybookAuthor
 from .excursion import LEAD_SECONDS
 from .spec import Playbook
+from .start import reported_start
 
 _WINDOW = timedelta(hours=1)
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|UTC|[+-]\d\d:\d\d)\b")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
@@ -75,7 +74,7 @@ class PlaybookRouter(PlaybookAuthor):
     async def route(self, incident: Incident, survey: Survey) -> Sequence[Draft]:
         reports = [_report(a, "", instant(a["activeAt"]), incident.now, a.get("provider")) for a in survey.targets]
         context = incident.context or ""
-        since = incident.since or _earliest_time(context, incident.now)
+        since = incident.since or reported_start(context, incident.now)
         reports = reports or [_report(incident.alert, context, since, incident.now)]
         routed = await asyncio.gather(*(self._routes(report, survey) for report in reports))
         # Each alert's best route comes before any alert's second.
@@ -120,7 +119,8 @@ class PlaybookRouter(PlaybookAuthor):
             if fitting and same_alert and route["provider"] in survey.providers:
                 kept = {key: route.get(key) for key in ("entity", "timeWindow", "provider", "tier", "alert")}
                 playbook = max(fitting, key=lambda book: report.says(book.words))
-                routes.append({**kept, "meta": {"playbook": playbook.name, "since": meta.get("since")}})
+                ours = {key: meta.get(key) for key in ("since", "guessed")}
+                routes.append({**kept, "meta": {"playbook": playbook.name, **ours}})
         return routes
 
 
@@ -131,15 +131,6 @@ def _report(
     end = min(now, since + _WINDOW) if since else now
     window = {"start": timestamp(start.replace(microsecond=0)), "end": timestamp(end.replace(microsecond=0))}
     return _Report(alert, context, since, window, provider)
-
-
-def _earliest_time(text: str, now: datetime) -> datetime | None:
-    """Only a full date and time with its offset counts: anything less would be a guess."""
-    times = []
-    for date, minute, second, offset in _TIME.findall(text):
-        with suppress(ValueError):
-            times.append(instant(f"{date}T{minute}{second or ':00'}{offset.replace('UTC', 'Z')}"))
-    return min((time for time in times if now - MAX_LOOKBACK <= time <= now), default=None)
 
 
 async def _candidates(playbook: Playbook, provider: str, report: _Report, survey: Survey) -> list[_Candidate]:
@@ -173,11 +164,12 @@ def _named(known: Sequence[str], text: str) -> list[str]:
 
 def _route(candidate: _Candidate, report: _Report) -> Json:
     alert = report.alert and {key: report.alert[key] for key in ("alertName", "service") if report.alert.get(key)}
+    meta = {"playbook": candidate.playbook.name, "since": report.since and timestamp(report.since)}
     return {
         "entity": {"component": candidate.playbook.component, "instance": candidate.instance},
         "timeWindow": report.window,
         "provider": candidate.provider,
         "tier": report.labels.get("tier"),
         "alert": alert or None,
-        "meta": {"playbook": candidate.playbook.name, "since": report.since and timestamp(report.since)},
+        "meta": {**meta, "guessed": True} if candidate.fit == Fit.DATA_ONLY else meta,
     }

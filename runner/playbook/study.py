@@ -156,6 +156,7 @@ class Locked:
             end=iso(lock.times[-1]),
             unusual=lock.unusual,
             among=len(self.found.traces),
+            rivals=lock.rivals,
             ongoing=lock.times[-1] == max(lock.trace.values),
             window_peak=max(value for trace in self.found.traces for value in trace.values.values()),
             covers_window=self.found.whole

@@ -45,6 +45,7 @@ def real(tmp_path_factory):
         *host("web-1", {"api": rise, "cache": steady, "backup": between(-60, -45, 6, 0)}),
         *host("web-10", {"batch": between(20, 35, 7, 0.2)}),
         *host("twice", {"api": rise, "backup": between(45, 55, 6, 0)}),
+        *host("again", {"api": between(50, 90, 3.5, 0.5), "backup": between(20, 35, 6, 0)}),
         *host("bare", {"api": rise}, exported=False),
         *host("shared", {job: between(20, 35, 1.5, 0.5) for job in "abc"}),
         *host("full", {"api": between(20, 120, 7.7, 1)}),
@@ -93,6 +94,26 @@ def test_a_louder_spike_later_in_the_window_is_not_blamed(alerted):
     decision = alerted("twice").scenario["decision"]
     assert "process api" in decision["mechanism"]["statement"]
     assert decision["observations"][0]["interval"]["end"] < "2026-07-30T09:40"
+
+
+def test_with_no_start_the_rise_that_goes_on_is_taken_before_a_louder_one_that_is_over(alerted):
+    decision = alerted("again", since=None).scenario["decision"]
+    assert (decision["status"], "process api" in decision["mechanism"]["statement"]) == ("confirmed", True)
+
+
+def test_with_no_start_the_larger_of_two_past_rises_is_only_suspected(alerted):
+    decision = alerted("twice", since=None).scenario["decision"]
+    assert (decision["status"], decision["missingSignals"][0][:22]) == ("suspected", "When the trouble began")
+
+
+def test_a_ticket_about_something_else_is_not_confirmed_by_the_only_host_that_there_is(tmp_path):
+    lines = host("only", {"api": between(20, 35, 3.5, 0.5)})
+    with prometheus(tmp_path / "prometheus", lines) as url, httpx.Client(base_url=url) as client:
+        fitting, other = (
+            diagnose(tmp_path, {"prometheus": Prometheus(client)}, context=text).scenario["status"]
+            for text in ("CPU is high.", "The printer is on fire.")
+        )
+    assert (fitting, other) == ("confirmed", "suspected")
 
 
 def test_a_spike_after_the_cutoff_is_not_seen(alerted):
