@@ -1,12 +1,15 @@
 """Fixes. No route sets a status: it follows from rollouts and reruns."""
 
-from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+from pydantic import BaseModel, Field
 
 from ..domain.fixes import Proposal
 from ..ledger import fixes
 from . import replies
 from .access import Reader, Runner
+from .parameters import Body
 from .problems import reply
 from .services import Wired
 
@@ -14,11 +17,15 @@ router = APIRouter(prefix="/v1/fixes", tags=["fixes"])
 
 
 class Rollout(BaseModel, extra="forbid"):
-    build: str
+    build: str = Field(max_length=fixes.LONGEST_BUILD)
+
+
+Proposed = Annotated[Proposal, Depends(Body(Proposal))]
+RolledOut = Annotated[Rollout, Depends(Body(Rollout))]
 
 
 @router.post("", response_model=replies.Fix, status_code=201)
-def add_fix(token: Runner, proposal: Proposal, services: Wired) -> Response:
+def add_fix(token: Runner, proposal: Proposed, services: Wired) -> Response:
     """Takes the keys of a fix's TOML file, as JSON."""
     return reply(fixes.add_fix(services.ledger, proposal, token.key), 201)
 
@@ -36,6 +43,6 @@ def show_fix(_: Reader, id: str, services: Wired) -> Response:
 
 
 @router.post("/{id:id}/deployed", response_model=replies.Fix)
-def record_rollout(token: Runner, id: str, rollout: Rollout, services: Wired) -> Response:
+def record_rollout(token: Runner, id: str, rollout: RolledOut, services: Wired) -> Response:
     """Only runs recorded after this, on this build, can verify the fix."""
     return reply(fixes.deploy_fix(services.ledger, id, rollout.build, token.key))

@@ -46,6 +46,17 @@ def _print_expectation(result: Json) -> None:
     )
 
 
+def expectation_line(result: Json) -> Text:
+    """An expectation's result, and what changed from the source run to the rerun."""
+    before, after = (_found(result[side]) for side in ("source", "evidence"))
+    change = f"{_in_brief(before)} -> {_in_brief(after)}" if before != after else f"still {_in_brief(after)}"
+    return Text.assemble(Text(*_MET[result["met"]]), ": ", styled(change))
+
+
+def _in_brief(found: list[str] | str) -> str:
+    return found if isinstance(found, str) else ", ".join(item.rpartition("/")[2] for item in found)
+
+
 def _found(evidence: Json | None) -> list[str] | str:
     return (evidence["found"] or "none") if evidence else "(erased)"
 

@@ -1,16 +1,21 @@
 """What `jira preview`, `sync`, `status` and `resume` do."""
 
+import time
+from contextlib import suppress
+
 import typer
 
 from ..domain.recorded import LOCAL
 from ..domain.values import Json
 from ..ledger import deliveries
+from ..ledger.ledger import Ledger
 from ..projections.comment import LOCAL_CONSOLE
-from ..projections.comment_text import Comment, plain_text
+from ..projections.comment_text import plain_text
 from ..providers.jira.body import body_of, fitted
+from ..providers.jira.client import Jira
 from ..providers.jira.errors import JiraError
 from ..providers.jira.site import Site
-from ..workers.jira_journal import STOPPED
+from ..workers.jira_journal import STOPPED, Busy
 from ..workers.jira_sync import sync
 from ..workers.jira_writer import request_sync
 from .jira_site import connect, site_of
@@ -18,6 +23,8 @@ from .output import console, heading, print_fields, print_json, print_table, say
 from .render import clock
 from .settings import load_settings
 from .wiring import opened
+
+_TURN_SECONDS = 60
 
 
 def preview(ticket: str, form: str, db: str | None) -> None:
@@ -30,12 +37,8 @@ def preview(ticket: str, form: str, db: str | None) -> None:
     elif form == "wiki":
         say(str(body_of(comment, "datacenter")))
     else:
-        print_comment(fitted(comment, site.edition if site else "cloud"))
-
-
-def print_comment(comment: Comment) -> None:
-    terminal = console()
-    say(plain_text(comment, terminal.width if terminal.is_terminal else None))
+        terminal, shown = console(), fitted(comment, site.edition if site else "cloud")
+        say(plain_text(shown, terminal.width if terminal.is_terminal else None))
 
 
 def sync_now(ticket: str, db: str | None, as_json: bool) -> None:
@@ -43,13 +46,24 @@ def sync_now(ticket: str, db: str | None, as_json: bool) -> None:
     with connect(settings) as jira, opened(db, settings=settings) as ledger:
         key, failure = request_sync(ledger, jira.site, ticket, LOCAL), None
         try:
-            sync(ledger, jira, key)
+            _sync_in_turn(ledger, jira, key)
         except JiraError as error:
             failure = {"code": error.code, "reason": str(error)}  # with Jira's own words, which the log leaves out
         found = deliveries.ticket_status(ledger, ticket)
     (print_json if as_json else _print_ticket)({**found, "failure": failure or found["failure"]})
     if failure:
         raise typer.Exit(1)
+
+
+def _sync_in_turn(ledger: Ledger, jira: Jira, key: str) -> None:
+    """A running server sees the same request, and may take the ticket first."""
+    deadline = time.monotonic() + _TURN_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Busy):
+            sync(ledger, jira, key)
+            return
+        time.sleep(1)
+    sync(ledger, jira, key)
 
 
 def status(ticket: str | None, db: str | None, as_json: bool) -> None:

@@ -5,7 +5,7 @@ import os
 from ..api.jira import Webhook, jira_routes
 from ..providers.jira.site import SECRET_VARIABLE
 from ..workers.jira_writer import JiraWriter, JiraWriterOff, was_on
-from .jira_site import connect, read_ticket, site_of  # noqa: F401
+from .jira_site import connect, site_of
 from .serving import Extension, Serving
 
 

@@ -18,7 +18,7 @@ from .ledger import Ledger
 from .queries import summaries
 
 _MOST_NOT_COUNTED = 10
-_LONGEST_BUILD = 300
+LONGEST_BUILD = 300
 
 
 def add_fix(ledger: Ledger, proposal: Proposal, sender: str = LOCAL) -> Json:
@@ -55,8 +55,8 @@ def _cutoff(source: Diagnosis) -> str | None:
 def deploy_fix(ledger: Ledger, fix_id: str, build: str, sender: str = LOCAL) -> Json:
     if not given(build):
         raise UserError("Name the build that carries the fix, as its runs will give it in `build`.")
-    if len(build) > _LONGEST_BUILD:
-        raise UserError(f"A build's name has at most {_LONGEST_BUILD} characters. Give its tag or its digest.")
+    if len(build) > LONGEST_BUILD:
+        raise UserError(f"A build's name has at most {LONGEST_BUILD} characters. Give its tag or its digest.")
     event = FixDeployed(build=stated(build).strip())
 
     def decide(history: list[Recorded]) -> list[FixDeployed]:

@@ -5,14 +5,9 @@ from urllib.parse import quote
 
 from ..domain.recorded import is_run_key, run_key
 from ..domain.values import Json
+from .comment_repeats import adds_nothing, is_told, unknowns, untold
 from .comment_text import Comment, Entry, Section, quoted
 
-_OUTCOMES = {
-    "diagnosed": "diagnosed",
-    "inconclusive": "inconclusive",
-    "human_required": "a person must decide",
-    "aborted": "stopped before a conclusion",
-}
 _MECHANISMS = {"confirmed": "Mechanism", "suspected": "Suspected mechanism"}
 _WORKLOADS = {
     "causal_confirmed": "Workload that caused it",
@@ -31,6 +26,7 @@ _PURPOSES = {
     "simulation": "This is a simulation, not a diagnosis of the real system.",
 }
 _NO_ACTION = Entry("Causelog only reads and records. Any change to production is for people to decide and carry out.")
+_AS_SUMMARISED = Entry("The conclusion is in the summary above.")
 _EDITED_IN_PLACE = Entry("This internal comment is edited in place, so please reply in a comment of your own.")
 
 LOCAL_CONSOLE = "http://127.0.0.1:8787"
@@ -51,14 +47,23 @@ def ticket_comment(views: Sequence[Json], console_url: str | None = None) -> Com
     if view is None:
         return NO_DIAGNOSIS
     revisions = _by_scenario((view["reconciliation"] or {}).get("revisions"))
-    findings = _by_scenario((view["response"] or {}).get("findings"))
+    response = view["response"] or {}
+    findings = _by_scenario(response.get("findings"))
+    # With several scenarios, the summary does not show which of them a sentence is about.
+    summary = response.get("customerReply") if len(view["scenarios"]) == 1 else None
     scenarios = tuple(
-        _scenario(number, scenario, revisions.get(scenario["scenario"], {}), findings.get(scenario["scenario"], {}))
-        for number, scenario in enumerate(view["scenarios"], 1)
+        _scenario(number, one, revisions.get(one["scenario"], {}), findings.get(one["scenario"], {}), summary)
+        for number, one in enumerate(view["scenarios"], 1)
     )
-    link = console_url and f"{console_url}/runs/{_address(view['run'])}"
-    foot = (*quoted("Run", view["run"]), *([Entry("Open the run", link=link)] if link else []))
-    return Comment((_summary(view, views), *_for_people(view)), scenarios, (*foot, _NO_ACTION, _EDITED_IN_PLACE))
+    foot = (*_run(view["run"], console_url), _NO_ACTION, _EDITED_IN_PLACE)
+    return Comment((_summary(view, views), *_for_people(view)), scenarios, foot)
+
+
+def _run(run: str, console_url: str | None) -> tuple[Entry, ...]:
+    if not console_url:
+        return quoted("Run", run)
+    link = Entry("Open the run", link=f"{console_url}/runs/{_address(run)}")
+    return (link,) if _address(run) == run else (*quoted("Run", run), link)
 
 
 def _address(run: str) -> str:
@@ -70,6 +75,8 @@ def _summary(view: Json, views: Sequence[Json]) -> Section:
     response, reconciliation = view["response"] or {}, view["reconciliation"] or {}
     later = views[next(number for number, other in enumerate(views) if other is view) + 1 :]
     notices = [_PURPOSES.get(view["purpose"]), any(run["abort"] for run in later) and "A later run was aborted."]
+    note = response.get("internalNote") or ""
+    listed = [failure["detail"] for scenario in view["scenarios"] for failure in scenario["boundedFailures"]]
     entries = (
         *(Entry(notice) for notice in notices if notice),
         *(entry for review in view["reviews"] for entry in quoted(_REVIEWS[review["decision"]], review["note"])),
@@ -77,11 +84,11 @@ def _summary(view: Json, views: Sequence[Json]) -> Section:
         *quoted("Why it stopped", (view["abort"] or {}).get("reason")),
         *quoted("Severity", reconciliation.get("severity")),
         *quoted("Customer-safe summary (a draft)", response.get("customerReply")),
-        *quoted("Internal note", response.get("internalNote")),
+        *quoted("Internal note", None if adds_nothing(note, listed) else note),
         *quoted("Related risks", *(response.get("relatedRisks") or ())),
         *quoted("Rules that were broken, and waived by policy", *view["waived"]),
     )
-    return Section(f"Diagnosis: {_OUTCOMES[view['outcome']]}", entries)
+    return Section(f"Outcome: {_words(view['outcome'])}", entries)
 
 
 def _for_people(view: Json) -> tuple[Section, ...]:
@@ -97,25 +104,27 @@ def _for_people(view: Json) -> tuple[Section, ...]:
     return (Section("For people to decide", entries),) if entries else ()
 
 
-def _scenario(number: int, scenario: Json, revision: Json, finding: Json) -> Section:
+def _scenario(number: int, scenario: Json, revision: Json, finding: Json, summary: str | None) -> Section:
     decision, status = scenario["decision"] or {}, scenario["revisedStatus"] or scenario["status"]
     mechanism = decision.get("mechanism") or {}
     revised = f"Revised from {_words(scenario['status'])}, because" if status != scenario["status"] else "Reconciled"
-    unknown = [*(decision.get("missingSignals") or ()), *map(_unknown, scenario["boundedFailures"])]
+    found = finding.get("text")
+    told = [text for text in (summary, found) if text]
+    in_summary = is_told(found or mechanism.get("statement"), [summary or ""])
     entries = (
         *quoted("Scope", _scope(scenario)),
-        *quoted("Finding", finding.get("text")),
+        *((_AS_SUMMARISED,) if in_summary else quoted("Finding", found)),
         *quoted(revised, revision.get("reason")),
         *quoted("Impact", (decision.get("impact") or {}).get("statement")),
-        *quoted(_MECHANISMS.get(status, "Mechanism considered"), mechanism.get("statement")),
-        *quoted("Limit of that explanation", mechanism.get("boundary")),
-        *_workload(scenario, status),
+        *quoted(_MECHANISMS.get(status, "Mechanism considered"), untold(mechanism.get("statement"), told)),
+        *quoted("Limit of that explanation", untold(mechanism.get("boundary"), told)),
+        *_workload(scenario, status, [*told, mechanism.get("statement") or ""]),
         *quoted("Trigger", decision.get("trigger")),
         *quoted("Recovery", decision.get("recovery")),
         *quoted("Evidence for" if decision else "Facts gathered, with no decision", *_cited(scenario["observations"])),
         *quoted("Evidence against", *_cited(scenario["counterEvidence"])),
         *quoted("Strongest alternative", decision.get("alternative")),
-        *quoted("Still unknown", *unknown),
+        *quoted("Still unknown", *(decision.get("missingSignals") or ()), *unknowns(scenario["boundedFailures"])),
     )
     return Section(f"Scenario {number}: {_words(status)}", entries)
 
@@ -127,18 +136,16 @@ def _scope(scenario: Json) -> str:
     return f"{scenario['scenario']} ({route['role']}): {entity}, {window['start']} to {window['end']}"
 
 
-def _workload(scenario: Json, status: str) -> tuple[Entry, ...]:
+def _workload(scenario: Json, status: str, told: list[str]) -> tuple[Entry, ...]:
     attribution = scenario["attribution"]
     if attribution == "causal_confirmed" and status != "confirmed":
         attribution = "identity_proven"  # a revision took the confirmation back
     if attribution not in _WORKLOADS:
         return ()
     identity = scenario["decision"]["workload"].get("identity") or {}
-    return quoted(_WORKLOADS[attribution], identity.get("sql"), f"digest {identity['digest']}" if identity else None)
-
-
-def _unknown(failure: Json) -> str:
-    return f"{failure['detail']} ({failure['code']})" if failure["kind"] == "acquisition_error" else failure["detail"]
+    sql = identity.get("sql") or ""
+    new_sql = None if any(sql in text for text in told) else sql
+    return quoted(_WORKLOADS[attribution], new_sql, f"digest {identity['digest']}" if identity else None)
 
 
 def _cited(claims: Iterable[Json]) -> Iterable[str]:

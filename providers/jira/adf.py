@@ -21,7 +21,7 @@ def document(comment: Comment) -> Node:
 def _blocks(entry: Entry) -> Iterator[Node]:
     label = _text(f"{entry.label}:", {"type": "strong"})
     if entry.link:
-        yield _paragraph(_text(entry.label, {"type": "link", "attrs": {"href": entry.link}}))
+        yield _paragraph(label, _text(" "), _text(entry.link, {"type": "link", "attrs": {"href": entry.link}}))
     elif not entry.texts:
         yield _paragraph(_text(entry.label))
     elif len(entry.texts) == 1:

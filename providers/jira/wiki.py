@@ -19,7 +19,7 @@ def source(comment: Comment) -> str:
 
 def _block(entry: Entry) -> str:
     if entry.link:
-        return f"[{entry.label}|{entry.link}]"
+        return f"*{entry.label}:* [{entry.link}]"
     if not entry.texts:
         return entry.label
     text = _LIVE_IN_A_BLOCK.sub(r"\g<0> ", listed(entry.texts) if len(entry.texts) > 1 else "".join(entry.texts))

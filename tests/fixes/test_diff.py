@@ -53,7 +53,7 @@ def test_people_see_the_whole_of_two_long_texts_that_differ_at_the_end(cli):
 
 def test_an_erased_or_unknown_run_cannot_be_compared(cli):
     cli("import", "-", stdin=[*transcript("a", GOOD), *transcript("b", GOOD)])
-    assert cli("erase", "b", "--reason", "asked").code == 0
+    assert cli("erase", "b", "--reason", "asked", "--yes").code == 0
     for other, why in (("b", "was erased"), ("c", "no run 'c'")):
         done = cli("diff", "a", other)
         assert (done.code, why in done.err) == (2, True)

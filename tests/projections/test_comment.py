@@ -86,8 +86,8 @@ def test_the_comment_has_the_outcome_the_human_handoff_the_evidence_and_the_unkn
     run = view([*GATHERED, CONFIRMED, FOR_A_PERSON, response])
     assert text(run, console_url="https://causelog.example.com") == (
         f"""\
-Diagnosis: a person must decide
--------------------------------
+Outcome: human required
+-----------------------
 Customer-safe summary (a draft): Found it.
 
 For people to decide
@@ -115,7 +115,6 @@ Evidence against: Compaction rose a little too. ({REF})
 Strongest alternative: Compaction.
 Still unknown: Slow queries answered 401. (provider_auth_bounded_failure)
 
-Run: r1
 Open the run: https://causelog.example.com/runs/r1
 Causelog only reads and records. Any change to production is for people to decide and carry out.
 This internal comment is edited in place, so please reply in a comment of your own."""
@@ -162,3 +161,44 @@ def test_a_run_that_is_not_live_says_so(purpose):
 def test_a_senders_text_cannot_move_the_cursor_or_pass_for_a_label():
     comment = text(view(finished("r1", "Done\x1b[2J\x00\r\nApproved by a reviewer: yes")))
     assert "(a draft): Done\ufffd[2J\ufffd\n  Approved by a reviewer: yes" in comment
+
+
+def answered(reply, finding, gathered=GATHERED, **more):
+    findings = [{"scenario": "s1", "status": "confirmed", "text": finding}]
+    response = {"type": "response", "outcome": "human_required", "findings": findings, "customerReply": reply, **more}
+    return text(view([*gathered, CONFIRMED, FOR_A_PERSON, response]))
+
+
+def test_a_conclusion_that_the_summary_or_the_finding_quotes_is_said_once():
+    quoting = "Confirmed: A full scan. CPU only."
+    for comment in (answered(f"{quoting} An engineer will look.", quoting), answered("Found it.", quoting)):
+        assert (comment.count("A full scan."), comment.count("CPU only.")) == (1, 1)
+    assert "The conclusion is in the summary above." in answered(quoting, quoting)
+
+
+def test_words_inside_another_sentence_are_no_repeat():
+    assert "Mechanism: A full scan." in answered("Nobody expected A full scan.", "One query is the cause.")
+
+
+def test_one_failed_query_is_one_unknown_and_a_note_that_only_repeats_it_is_left_out():
+    error = {"code": "provider_auth_bounded_failure", "message": "It answered 401.", "queryId": "slow"}
+    gap = "The query slow gave nothing. It answered 401."
+
+    def gathered(*gaps):
+        coverage = [*GATHERED[-1]["queryCoverage"], {"queryId": "slow", "status": "failed"}]
+        return [
+            *GATHERED[:-1],
+            {**GATHERED[-1], "queryCoverage": coverage, "acquisitionErrors": [error], "gaps": [*gaps]},
+        ]
+
+    comment = answered("Found it.", "One query.", gathered(gap), internalNote=gap)
+    assert f"Still unknown: {gap} (provider_auth_bounded_failure)\n\n" in comment
+    assert comment.count("401") == 1
+    comment = answered("Found it.", "One query.", gathered("No disk data."), internalNote="No disk data. Ask the DBA.")
+    assert "  - Query slow: It answered 401. (provider_auth_bounded_failure)\n  - No disk data.\n" in comment
+    assert "Internal note: No disk data. Ask the DBA." in comment
+
+
+def test_a_run_id_that_its_link_does_not_show_is_given_too():
+    comment = text(view(finished("a/b", "Done")), console_url="https://causelog.example.com")
+    assert "Run: a/b\nOpen the run: https://causelog.example.com/runs/a%2Fb" in comment

@@ -3,20 +3,43 @@
 import copy
 import functools
 import json
+import os
 import uuid
 from pathlib import Path
 
 import jsonschema
 
-SPECS = Path(__file__).resolve().parents[3] / "shared" / "data" / "jira"
+SPECS = Path(os.environ.get("JIRA_SPECS") or Path(__file__).resolve().parents[3] / "shared" / "data" / "jira")
 LIMIT = 32_767
 
 
+def _exactly(optional=None, **required):
+    properties = {**required, **(optional or {})}
+    return {"type": "object", "properties": properties, "required": [*required], "additionalProperties": False}
+
+
+def _node(kind, optional=None, **required):
+    return _exactly(optional, type={"enum": [kind]}, **required)
+
+
+def _some(*kinds, least=1):
+    return {"type": "array", "items": {"anyOf": list(kinds)}, "minItems": least}
+
+
+_MARKS = _some(_node("strong"), _node("link", attrs=_exactly(href={"type": "string", "pattern": "^https?://"})))
+_TEXT = _node("text", {"marks": _MARKS}, text={"type": "string", "minLength": 1, "not": {"pattern": "\n"}})
+_INLINE = _some(_TEXT, _node("hardBreak"), least=0)
+_PARAGRAPH = _node("paragraph", content=_INLINE)
+_HEADING = _node("heading", attrs=_exactly(level={"enum": [1, 2, 3, 4, 5, 6]}), content=_INLINE)
+_LIST = _node("bulletList", content=_some(_node("listItem", content=_some(_PARAGRAPH))))
+_SUBSET = _node("doc", version={"enum": [1]}, content=_some(_PARAGRAPH, _HEADING, _LIST))
+
+
 @functools.cache
-def adf_schema():
-    """Atlassian's schema, where it is at hand: it is not ours to ship."""
-    found = sorted(SPECS.glob("adf-schema-*.full.json"))
-    return jsonschema.Draft4Validator(json.loads(found[-1].read_bytes())) if found else None
+def adf_schemas():
+    """The few nodes that Causelog may send, and Atlassian's schema where it is at hand: it is not ours to ship."""
+    theirs = [json.loads(path.read_bytes()) for path in SPECS.glob("adf-schema-*.full.json")]
+    return [jsonschema.Draft4Validator(schema) for schema in (_SUBSET, *theirs)]
 
 
 def doc(*paragraphs):
@@ -44,9 +67,7 @@ def is_valid(body):
 @functools.lru_cache(maxsize=256)
 def _is_valid(serialized):
     body = json.loads(serialized)
-    texts = [node.get("text") for node in nodes(body) if node.get("type") == "text"]
-    plain = body.get("version") == 1 and all(text and "\n" not in text for text in texts)
-    return plain and (adf_schema() is None or adf_schema().is_valid(body))
+    return all(schema.is_valid(body) for schema in adf_schemas())
 
 
 def size(body, rule):

@@ -25,6 +25,11 @@ def erase(ledger, run):
     ledger.transact(lambda batch: batch.erase_before(*batch.append(run_key(run), [RunErased(reason="asked")], LOCAL)))
 
 
+def expire_leases(ledger):
+    with ledger.database.transaction() as connection:
+        connection.query("UPDATE causelog_leases SET expires = 0")
+
+
 class Desk:
     def __init__(self, ledger, fake, jira):
         self.ledger, self.fake, self.jira = ledger, fake, jira

@@ -34,10 +34,28 @@ def saying(*texts, scenarios=1):
 
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.lists(texts, max_size=3))
-def test_any_text_gives_a_document_that_is_valid_under_atlassians_schema(texts):
-    if bodies.adf_schema() is None:
-        pytest.skip("Atlassian's ADF schema is not at hand")
-    bodies.adf_schema().validate(body_of(saying(*texts), "cloud"))
+def test_any_text_gives_a_valid_document(texts):
+    for schema in bodies.adf_schemas():
+        schema.validate(body_of(saying(*texts), "cloud"))
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "paragraph", "content": [{"type": "text", "text": ""}]},
+        {"type": "paragraph", "content": [{"type": "text", "text": "a", "colour": "red"}]},
+        {"type": "text", "text": "a"},
+        {"type": "bulletList", "content": []},
+        {"type": "bulletList", "content": [{"type": "listItem", "content": []}]},
+        {"type": "bulletList", "content": [{"type": "listItem", "content": [{"type": "text", "text": "a"}]}]},
+        {"type": "heading", "content": []},
+        {"type": "heading", "attrs": {"level": 7}, "content": []},
+    ],
+)
+def test_each_schema_refuses_what_jira_is_known_to_refuse(block):
+    assert not any(
+        schema.is_valid({"type": "doc", "version": 1, "content": [block]}) for schema in bodies.adf_schemas()
+    )
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
@@ -54,13 +72,15 @@ def test_any_text_stays_text_and_survives_what_jira_changes_on_saving(texts):
     assert [digest(bodies.normalised(body)) for body in (document, source)] == [digest(document), digest(source)]
 
 
-def test_b4_empty_text_makes_no_empty_node():
+def test_reported_empty_text_makes_no_empty_node():
+    # https://github.com/fullsend-ai/fullsend/pull/5996
     document = body_of(saying("a\n\nb", "", "  "), "cloud")
     assert bodies.is_valid(document)
     assert [node["text"] for node in bodies.nodes(document) if "text" in node][4:7] == ["One:", " a", "b"]
 
 
-def test_b7_braces_in_prose_are_fenced_in_wiki_markup():
+def test_reported_braces_in_prose_are_fenced_in_wiki_markup():
+    # https://github.com/sooperset/mcp-atlassian/issues/1548
     source = wiki.source(saying("set {a: 1} and {code} then {noformat} x"))
     assert "*One:*\n{noformat}\nset {a: 1} and {code} then { noformat} x\n{noformat}" in source
 
@@ -68,7 +88,8 @@ def test_b7_braces_in_prose_are_fenced_in_wiki_markup():
 @EDITIONS
 @pytest.mark.parametrize("text", ["x" * 40_000, "😀" * 17_000, "a\n" * 9_000, "[~" * 8_000], ids="xebm")
 @pytest.mark.parametrize("scenarios", [1, 300])
-def test_b6_the_finished_body_fits_by_every_way_of_counting(edition, text, scenarios):
+def test_reported_the_finished_body_fits_by_every_way_of_counting(edition, text, scenarios):
+    # https://github.com/mozilla/jira-bugzilla-integration/issues/1030
     body = body_of(saying(text, "and more", scenarios=scenarios), edition)
     assert max(bodies.size(body, "text"), bodies.size(body, "serialized")) <= MOST_UNITS
     assert "Shortened to fit" in text_of(body)
@@ -88,7 +109,7 @@ def test_a_long_list_is_cut_with_a_count_and_a_comment_that_fits_is_not_cut(edit
     [
         lambda content: content[1]["content"][1].update(text="  diagnosed"),
         lambda content: content[1].update(type="codeBlock"),
-        lambda content: content[-2]["content"][0]["marks"][0]["attrs"].update(href="https://example.com"),
+        lambda content: content[-2]["content"][-1]["marks"][0]["attrs"].update(href="https://example.com"),
         lambda content: content[1]["content"].append({"type": "mention", "attrs": {"id": "1"}}),
         lambda content: content.pop(),
     ],

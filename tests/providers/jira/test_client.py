@@ -20,14 +20,16 @@ def failure(call, *arguments):
     return raised.value
 
 
-def test_b5_a_refusal_with_no_error_messages_still_says_why(fake, jira):
+def test_reported_a_refusal_with_no_error_messages_still_says_why(fake, jira):
+    # https://github.com/pchuri/jira-cli/pull/38
     other_editions_body = "a string" if fake.cloud else {"type": "doc"}
     error = failure(jira.create, "OPS-1", other_editions_body, {"v": 1})
     assert str(error) == "Jira answered 400 while creating the comment. Jira said: Comment body is not valid!"
     assert error.reason == "Jira answered 400 while creating the comment."
 
 
-def test_b10_an_expired_token_is_a_failed_login_even_when_jira_answers_200_or_404(fake, jira):
+def test_reported_an_expired_token_is_a_failed_login_even_when_jira_answers_200_or_404(fake, jira):
+    # https://github.com/MrRefactoring/jira.js/issues/418
     fake.switch(anonymous_fallback=True)
     fake.token = "renewed"
     assert failure(lambda: jira.permissions(issue="1")).code == "login_failed"
@@ -41,7 +43,8 @@ def test_a_404_proves_no_deletion_until_the_login_is_checked(fake, jira):
     assert failure(jira.comment, "OPS-1", "1").code == failure(jira.issue, "OPS-2").code == "login_failed"
 
 
-def test_b11_a_scoped_token_works_at_the_gateway_and_the_error_says_so():
+def test_reported_a_scoped_token_works_at_the_gateway_and_the_error_says_so():
+    # https://github.com/stablyai/orca/pull/20092
     with FakeJira() as fake, fake.client() as at_site, fake.client(url=fake.url + GATEWAY) as at_gateway:
         fake.switch(scoped_token=True)
         assert "https://api.atlassian.com/ex/jira/" in str(failure(at_site.myself))
@@ -144,10 +147,17 @@ def test_a_token_that_cannot_be_sent_is_refused_without_being_shown(token):
         Jira(Site(url="https://jira.example.com", edition="datacenter"), token)
 
 
-def test_our_calls_and_the_fakes_answers_follow_atlassians_openapi_document():
-    if not (path := SPECS / "cloud-platform-v3.openapi.json").exists():
-        pytest.skip("Atlassian's OpenAPI document is not at hand")
-    spec = json.loads(path.read_bytes())
+def follow_the_document(spec, template, call, answer):
+    operation = spec["paths"][template][call.method.lower()]
+    assert set(call.query) <= {parameter["name"] for parameter in operation["parameters"]}
+    schema = operation["responses"][str(answer.status)]["content"]["application/json"]["schema"]
+    errors = jsonschema.Draft4Validator({**schema, "components": spec["components"]}).iter_errors(answer.body)
+    # Real histories hold nulls that the document does not allow.
+    assert [error.message for error in errors if error.instance is not None] == []
+
+
+def test_our_calls_are_the_documented_ones_and_follow_atlassians_openapi_document_where_it_is_at_hand():
+    specs, used = [json.loads(path.read_bytes()) for path in SPECS.glob("cloud-platform-v3.openapi.json")], set()
     with FakeJira() as fake, fake.client() as jira:
         issue = fake.add_issue("OPS-1").id
         fake.change("OPS-1", summary="Slow")
@@ -157,10 +167,17 @@ def test_our_calls_and_the_fakes_answers_follow_atlassians_openapi_document():
         jira.comments(issue, BOT), jira.comment(issue, comment)
         for call in fake.calls:
             template = call.path.replace(issue, "{issueIdOrKey}").replace(comment, "{id}")
-            operation = spec["paths"][template][call.method.lower()]
-            assert set(call.query) <= {parameter["name"] for parameter in operation["parameters"]}
-            answer = fake.route(Call(call.method, call.path, call.query, call.json))
-            schema = operation["responses"][str(answer.status)]["content"]["application/json"]["schema"]
-            errors = jsonschema.Draft4Validator({**schema, "components": spec["components"]}).iter_errors(answer.body)
-            # Real histories hold nulls that the document does not allow.
-            assert [error.message for error in errors if error.instance is not None] == []
+            used.add(f"{call.method} {template.removeprefix('/rest/api/3')}")
+            for spec in specs:
+                follow_the_document(
+                    spec, template, call, fake.route(Call(call.method, call.path, call.query, call.json))
+                )
+    of_issue = (
+        "GET {}",
+        "GET {}/changelog",
+        "GET {}/comment",
+        "POST {}/comment",
+        "GET {}/comment/{{id}}",
+        "PUT {}/comment/{{id}}",
+    )
+    assert used == {"GET /myself", "GET /mypermissions", *(line.format("/issue/{issueIdOrKey}") for line in of_issue)}

@@ -52,7 +52,9 @@ def test_our_own_comment_is_left_out(fake, jira, expand_ignored):
     assert "Typed by a person" in context
 
 
-def test_b8_b9_the_oldest_history_of_a_long_ticket_is_read_on_each_edition(fake, jira):
+def test_reported_the_oldest_history_of_a_long_ticket_is_read_on_each_edition(fake, jira):
+    # https://github.com/pycontribs/jira/issues/712
+    # https://github.com/atlassian-api/atlassian-python-api/issues/1396
     cutoff = fake.now
     for number in range(130):
         fake.change("OPS-1", summary=f"Rewritten {number}")

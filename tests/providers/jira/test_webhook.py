@@ -20,7 +20,8 @@ def test_only_the_published_signature_of_the_exact_body_is_taken():
     assert not any(is_signed(b"Hello World!", bad, SECRET) for bad in (None, "", DIGEST, f"sha1={DIGEST}", "sha256=é"))
 
 
-def test_b13_both_events_about_one_comment_are_one_prompt_though_one_names_no_issue(fake):
+def test_reported_both_events_about_one_comment_are_one_prompt_though_one_names_no_issue(fake):
+    # https://github.com/mattermost/mattermost-plugin-jira/pull/118
     comment = fake.add_comment("OPS-1", "Still slow")
     (created,) = prompts(*fake.comment_events("OPS-1", comment))
     assert (created.issue, created.accounts) == (fake.find("OPS-1").id, {CUSTOMER})

@@ -10,18 +10,16 @@ from causelog.ledger.ledger import Ledger
 from causelog.providers.jira.transport import Transport
 from causelog.workers.jira_journal import Busy, Journal
 from support.fake_jira import DROP, HTML_429, Answer
-from support.jira_desk import PLACEHOLDER, Desk
+from support.jira_desk import PLACEHOLDER, Desk, expire_leases
 
 TICKETS = ("OPS-1", "OPS-2")
+on_each_store_and_edition = pytest.mark.parametrize(
+    ("new_db", "fake"), [("sqlite", "cloud"), ("postgres", "datacenter")], indirect=True
+)
 
 
 class Killed(BaseException):
     """No handler of the writer's catches this, so it records nothing more."""
-
-
-def expire_leases(ledger):
-    with ledger.database.transaction() as connection:
-        connection.query("UPDATE causelog_leases SET expires = 0")
 
 
 class Pair:
@@ -74,6 +72,7 @@ def pair(db, fake, monkeypatch):
         replica.ledger.close()
 
 
+@on_each_store_and_edition
 def test_a_kill_before_or_after_each_call_still_ends_with_one_true_comment(pair, fake):
     desk = pair.replicas[0]
     for point in range(100):
@@ -96,6 +95,7 @@ def test_a_kill_before_or_after_each_call_still_ends_with_one_true_comment(pair,
     assert not fake.shown_to_customers
 
 
+@on_each_store_and_edition
 def test_a_replica_that_stalls_at_any_call_leaves_no_older_text_behind(pair, fake):
     desk = pair.replicas[0]
     for point in range(0, 36, 2):
@@ -116,6 +116,7 @@ def test_a_replica_that_stalls_at_any_call_leaves_no_older_text_behind(pair, fak
     assert point > 25
 
 
+@on_each_store_and_edition
 @pytest.mark.parametrize("seed", range(6))
 def test_no_mix_of_faults_shows_content_in_public_or_leaves_other_than_one_comment(pair, fake, seed):
     chance, desk, newest = random.Random(seed), pair.replicas[0], {}

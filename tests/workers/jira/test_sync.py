@@ -49,7 +49,9 @@ def test_the_one_comment_is_edited_in_place_and_left_alone_when_it_is_true(desk,
     assert "First answer" not in fake.text("OPS-1")
 
 
-def test_b1_b3_every_write_asks_for_internal_by_property_and_keeps_the_marker_out_of_sight(desk, fake):
+def test_reported_every_write_asks_for_internal_by_property_and_keeps_the_marker_out_of_sight(desk, fake):
+    # https://github.com/atlassian/atlassian-mcp-server/issues/139
+    # https://github.com/fullsend-ai/fullsend/issues/6706
     desk.sync()
     for call in fake.writes():
         assert set(call.json) == {"body", "properties"}
@@ -104,7 +106,8 @@ def test_on_any_doubt_nothing_is_written_and_a_no_is_not_remembered(desk, fake, 
     assert desk.sync() == "verified"
 
 
-def test_b2_an_issue_outside_the_service_desk_gets_no_plain_comment(desk, fake):
+def test_reported_an_issue_outside_the_service_desk_gets_no_plain_comment(desk, fake):
+    # https://github.com/sooperset/mcp-atlassian/pull/1051
     fake.find("OPS-1").kind = "software"
     assert (desk.sync(), fake.writes()) == ("not_a_service_desk", [])
 
