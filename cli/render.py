@@ -1,5 +1,7 @@
 """Runs, replays and differences, for people."""
 
+from typing import Any
+
 from rich.text import Text
 
 from ..domain.values import EntityName, Json, instant, timestamp
@@ -93,30 +95,43 @@ def print_replay(replayed: Json) -> None:
         return
     diverges = f"diverges at step {replayed['firstDivergence']}"
     say(styled(replayed["run"]), ": ", styled(diverges, "yellow"), f", {counted(len(replayed['changes']), 'change')}")
-    rows = [row for change in replayed["changes"] for row in _change_rows(change)]
-    print_table(("step", "what", "recorded", "replayed"), rows, whole=("what",))
+    for change in replayed["changes"]:
+        (_print_verdicts if change["kind"] == "verdict" else _print_checkpoints)(change)
     say()
 
 
-def _change_rows(change: Json) -> list[tuple[object, ...]]:
-    before, after = change["before"], change["after"]
-    if change["kind"] == "verdict":
-        return [(change["step"], f"{change['type']} verdict", _verdict(before), _verdict(after))]
-    what = f"{change['scenario']} checkpoint"
-    if before is None or after is None:
-        return [(change["step"], what, *((side["status"] or "open") if side else "none" for side in (before, after)))]
-    return [(change["step"], f"{what}: {f}", _lines(before[f]), _lines(after[f])) for f in change["fields"]]
+def _print_verdicts(change: Json) -> None:
+    say(styled(f"Step {change['step']}, {change['type']}", "bold"))
+    print_fields({"  recorded": _verdict(change["before"]), "  replayed": _verdict(change["after"])})
 
 
 def _verdict(verdict: Json) -> Text:
-    waived = [f"waived {code}" for code in verdict["waived"]]
-    return _lines([verdict["verdict"], *codes_of(verdict), *waived])
+    codes = [*codes_of(verdict), *(f"waived {code}" for code in verdict["waived"])]
+    return Text(", ").join(map(styled, [verdict["verdict"], *codes]))
 
 
-def _lines(value: object) -> Text:
-    items = value if isinstance(value, list) else [value]
-    named = (
-        next(item[k] for k in ("statement", "reason", "code") if k in item) if isinstance(item, dict) else item
-        for item in items
-    )
-    return Text("\n").join(styled("none" if item is None else item) for item in named) or Text("none")
+def _print_checkpoints(change: Json) -> None:
+    before, after = change["before"], change["after"]
+    say(styled(f"Step {change['step']}, checkpoint of {change['scenario']}", "bold"))
+    if before is None or after is None:
+        recorded, replayed = ((side["status"] or "open") if side else "none" for side in (before, after))
+        print_fields({"  recorded": recorded, "  replayed": replayed})
+    else:
+        print_fields({f"  {field}": _changed(before[field], after[field]) for field in change["fields"]})
+
+
+def _changed(before: Any, after: Any) -> list[Text]:
+    if not isinstance(before, list):
+        return [Text(" → ").join(styled("none" if side is None else side) for side in (before, after))]
+    gone = [styled(f"- {_line(item)}", "red") for item in before if item not in after]
+    new = [styled(f"+ {_line(item)}", "green") for item in after if item not in before]
+    return gone + new or [Text("in another order")]
+
+
+def _line(item: Json | str) -> str:
+    """A ref, a code, a claim, a gate or a bounded failure."""
+    if isinstance(item, str):
+        return item
+    if "statement" in item:
+        return f"{item['statement']} ({', '.join(item['refs'])})"
+    return item.get("reason") or f"{item['code']}: {item['detail']}"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from .packet import Decision, GateName, Status
-from .values import Entity, Folded, Interval, Json, Shape, Text, Time
+from .values import Count, Entity, Folded, Interval, Json, Shape, Text, Time, Whole
 
 Outcome = Annotated[Literal["diagnosed", "inconclusive", "human_required"], Folded]
 CoverageStatus = Annotated[
@@ -33,8 +33,8 @@ class Producer(Shape):
 
 
 class Usage(Shape):
-    input_tokens: int | None = Field(default=None, ge=0)
-    output_tokens: int | None = Field(default=None, ge=0)
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
     cost_usd: float | None = Field(default=None, ge=0)
     duration_ms: float | None = Field(default=None, ge=0)
 
@@ -153,7 +153,7 @@ class Route(ScenarioStep):
     time_window: Interval
     provider: Text
     deadline: Time
-    attempt: int = 1
+    attempt: Whole = 1
     tier: str | None = None
     alert: AlertRef | None = None
 
@@ -204,8 +204,8 @@ class CoverageEntry(Shape):
 class Handoff(ScenarioStep):
     """Neutral evidence for one round. It carries no diagnosis."""
 
-    round: int
-    attempt: int = 1
+    round: Whole
+    attempt: Whole = 1
     time_window: Interval
     lifecycle: Annotated[Literal["complete", "partial", "failed"], Folded]
     summary: Text

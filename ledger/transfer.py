@@ -31,8 +31,12 @@ def chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
 
 def import_steps(ledger: Ledger, submissions: Iterable[Submission]) -> Iterator[Answer]:
     """Each step's answer, once it is durable. A chunk is sent only after the one before it is in."""
-    for chunk in chunks(submissions):
-        yield from ledger.submit(chunk, IMPORT).result()
+    waiting = chunks(submissions)
+    chunk = next(waiting, None)
+    while chunk:
+        answers = ledger.submit(chunk, IMPORT)
+        chunk = next(waiting, None)  # while the writer waits for the disk
+        yield from answers.result()
 
 
 def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes]:

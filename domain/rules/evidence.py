@@ -64,10 +64,10 @@ def handoff_refs_invalid(handoff: Handoff, case: Case) -> Violations:
 
 @rules.on(Handoff)
 def fact_without_canonical_ref(handoff: Handoff, case: Case) -> Violations:
-    policy = case.policy
+    policy, cited = case.policy, {ref for fact in handoff.facts for ref in fact.refs}
+    canonical = {ref for ref in cited if not policy.is_pseudo(ref) and policy.is_canonical(ref, handoff.scenario)}
     for index, fact in enumerate(handoff.facts if handoff.lifecycle == "complete" else ()):
-        kept = (ref for ref in fact.refs if not policy.is_pseudo(ref))
-        if fact.required and not any(policy.is_canonical(ref, handoff.scenario) for ref in kept):
+        if fact.required and canonical.isdisjoint(fact.refs):
             message = "A complete handoff needs a canonical ref for each required fact. Cite one, or make it a gap."
             yield Violation("fact_without_canonical_ref", f"facts[{index}].refs", message)
 

@@ -140,3 +140,8 @@ def test_a_wrong_policy_is_refused_by_name(text, named):
 
 def test_a_policy_saved_on_windows_reads_the_same():
     assert parse_policy(b"\xef\xbb\xbfmax_rounds = 2\r\n", "policy.toml") == Policy(max_rounds=2)
+
+
+@pytest.mark.parametrize(("number", "codes"), [(1.0, []), (1.5, ["schema_invalid"]), ("1", ["schema_invalid"])])
+def test_a_whole_number_may_have_a_point(number, codes):
+    assert last_codes([s.run(), s.route(attempt=1.0), s.question(), s.handoff(round=number)]) == codes
