@@ -7,6 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from ..domain.errors import Forbidden, Unavailable
 from ..domain.tokens import Role, Token
+from .parameters import check_query
 from .problems import Unauthorized
 
 READERS: tuple[Role, ...] = ("admin", "runner", "reviewer", "auditor")
@@ -38,6 +39,7 @@ class Allow:
         token = await bearer(request)
         if token.role not in self.roles:
             raise Forbidden(f"The role {token.role} may not do this. Use one of these: {', '.join(self.roles)}.")
+        check_query(request)  # here, so that a stranger hears only that they are one
         return token
 
 

@@ -39,7 +39,7 @@ def document(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
     for route in (route for router in routers for route in router.routes):
         if isinstance(route, APIRoute) and route.path_format in described["paths"]:
             for method in route.methods or ():
-                _complete(described["paths"][route.path_format][method.lower()], route)
+                _complete(described["paths"][route.path_format][method.lower()], route, schemas)
     return described
 
 
@@ -51,7 +51,7 @@ def _steps() -> Json:
     return {"Step": {"oneOf": list(refs.values())}, **{_STEP_PREFIX + name: s for name, s in found["$defs"].items()}}
 
 
-def _complete(operation: Json, route: APIRoute) -> None:
+def _complete(operation: Json, route: APIRoute, schemas: Json) -> None:
     operation["operationId"] = route.name
     if operation["responses"].get("422", {}).get("description") == "Validation Error":
         del operation["responses"]["422"]
@@ -59,8 +59,9 @@ def _complete(operation: Json, route: APIRoute) -> None:
     if allowed:
         operation.update({"security": [{"bearer": []}], "x-roles": list(allowed[0].roles)})
     for body in (needed.call for needed in route.dependant.dependencies if isinstance(needed.call, Body)):
-        content = {"application/json": {"schema": body.model.model_json_schema()}}
-        operation["requestBody"] = {"required": body.required, "content": content}
+        schema = body.model.model_json_schema(ref_template="#/components/schemas/{model}")
+        schemas.update(schema.pop("$defs", {}))
+        operation["requestBody"] = {"required": body.required, "content": {"application/json": {"schema": schema}}}
     problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     for status, description in _PROBLEMS.items():
         if (

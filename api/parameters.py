@@ -1,8 +1,10 @@
 """Query parameters and bodies that several routes share."""
 
+from collections import Counter
 from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Request, Response
+from fastapi.dependencies.utils import get_flat_params
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
@@ -10,6 +12,7 @@ from ..domain.errors import UserError
 from ..domain.filters import Moment, RunFilter
 from ..domain.intake import parse_json
 from ..domain.toml import validated
+from ..domain.values import excerpt
 from ..ledger.log import MAX_POSITION
 from ..ledger.queries import Page
 from ..projections.cutoff import Cutoff
@@ -17,8 +20,23 @@ from ..projections.tables import as_csv
 from .problems import reply
 
 
+def check_query(request: Request) -> None:
+    """A misspelt filter must not pass for the question that was meant, nor an erasure pass over `?dryRun=true`."""
+    names = [name for name, _ in request.query_params.multi_items()]
+    if not names:
+        return
+    route = request.scope["route"]
+    known = [field.alias for field in get_flat_params(route.dependant) if field.name not in request.path_params]
+    known += [parameter["name"] for parameter in (route.openapi_extra or {}).get("parameters", ())]
+    for name, count in Counter(names).items():
+        if name not in known:
+            takes = f"Use: {', '.join(known)}" if known else "It takes none"
+            raise UserError(f"This route has no parameter {excerpt(name)}. {takes}.")
+        if count > 1:
+            raise UserError(f"The parameter {name} takes one value. Give it once.")
+
+
 class _Parameters(BaseModel):
-    # A misspelt cutoff or filter must not pass for an answer to the question that was meant.
     model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel)
 
 
@@ -76,7 +94,5 @@ class Body:
         self.required = required
 
     async def __call__(self, request: Request) -> BaseModel | None:
-        if request.query_params:  # an erasure must not pass over `?dryRun=true`
-            raise UserError("This route takes a JSON body and no query parameters. See /openapi.json.")
         body = await request.body()
         return validated(self.model, parse_json(body), "The body") if body or self.required else None

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from ..domain.aggregates import Diagnosis, Scenario
 from ..domain.checkpoint import bounded_failures
-from ..domain.errors import Erased, NotFound, UserError
+from ..domain.errors import Erased, NotFound
 from ..domain.events import BodyErased, RunStarted
 from ..domain.policy import Policy
 from ..domain.recorded import Recorded
@@ -71,10 +71,8 @@ def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, service
 
 
 @router.get("/runs/{run:id}/replay", response_model=replies.Replayed)
-def replay_exactly(_: Reader, run: str, request: Request, services: Wired) -> Response:
+def replay_exactly(_: Reader, run: str, services: Wired) -> Response:
     """Today's rules on the recorded steps, under the run's frozen policy. Writes nothing."""
-    if request.query_params:
-        raise UserError("This route takes no parameters. For another policy, POST it here: `{}` is the default one.")
     return reply(services.ledger.replay(run).as_json())
 
 

@@ -1,6 +1,7 @@
 """Audit queries: runs, failures, rejections, usage, known and report."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, NamedTuple
 
 import typer
@@ -9,6 +10,7 @@ from ..domain.errors import UserError
 from ..domain.filters import RunFilter
 from ..domain.values import Json
 from ..ledger import audit
+from ..ledger.ledger import Ledger
 from ..ledger.queries import Page, find_runs
 from ..projections.cutoff import Cutoff
 from ..projections.tables import as_csv
@@ -58,6 +60,14 @@ class Listing(NamedTuple):
             say(f"There is more: add --cursor {page.next}", style="dim", stderr=True)
 
 
+@contextmanager
+def _queried(db: str | None) -> Generator[Ledger]:
+    with opened(db) as ledger:
+        if not ledger.size():  # a mistyped path gives an empty store, whose silence is no answer
+            say(f"The store {ledger.database.location} is empty.", style="yellow", stderr=True)
+        yield ledger
+
+
 @app.command()
 @with_filters
 def runs(
@@ -70,7 +80,7 @@ def runs(
 ) -> None:
     """List runs, newest first."""
     listing = Listing(as_json, csv, limit, cursor)
-    with opened(db) as ledger:
+    with _queried(db) as ledger:
         page = find_runs(ledger, only, listing.limit, cursor)
     asked = {"reviews": only.review or only.reviewed or only.human, "waived": only.waived}
     more = [field for field, wanted in asked.items() if wanted]
@@ -92,7 +102,7 @@ def _brief(run: Json, more: list[str]) -> Json:
 
 
 def _print_totals(name: str, only: RunFilter, by: str | None, db: str | None, listing: Listing) -> None:
-    with opened(db) as ledger:
+    with _queried(db) as ledger:
         page = audit.paged(audit.totals(ledger, name, only, by), listing.limit, listing.cursor)
     listing.print("rows", page, audit.TALLIES[name].columns(by))
 
@@ -113,7 +123,7 @@ def failures(
     if by is not None:
         _print_totals("failures", only, by, db, listing)
         return
-    with opened(db) as ledger:
+    with _queried(db) as ledger:
         page = audit.find_failures(ledger, only, listing.limit, cursor)
     brief = [{column: row[column] for column in ("run", "scenario", "code", "detail")} for row in page.rows]
     listing.print("failures", page, audit.FAILURE_COLUMNS, brief)
@@ -152,7 +162,7 @@ def known(
 ) -> None:
     """List what was known on a ticket at a cutoff, and who or which model said it."""
     listing = Listing(as_json, csv, limit, cursor)
-    with opened(db) as ledger:
+    with _queried(db) as ledger:
         page = audit.paged(audit.known(ledger, ticket, Cutoff(as_of, recorded_by, position)), listing.limit, cursor)
     brief = [
         {
@@ -170,5 +180,5 @@ def known(
 @app.command()
 def report(ticket: Ticket, db: Db = None) -> None:
     """Print a postmortem draft in Markdown, across a ticket's runs."""
-    with opened(db) as ledger:
+    with _queried(db) as ledger:
         write(audit.report(ledger, ticket).encode())

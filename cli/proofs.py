@@ -35,7 +35,10 @@ def seal(
     """Print the current seal. Keep it where the ledger's operator cannot change it."""
     with opened(db) as ledger:
         sealer = sealer_of(load_settings(), ledger)
-        write((sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore)).note.encode())
+        made = sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore)
+        write(made.note.encode())
+        if not made.size:  # as after a mistyped path
+            say(f"The store {ledger.database.location} is empty, so this seal proves nothing.", stderr=True)
 
 
 @app.command()

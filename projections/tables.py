@@ -14,7 +14,7 @@ _NUMBER = r"\s*[$(]?[\d.][\d\s.,/:e+%)-]*\Z"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _DATE = rf"\s*(?:{_MONTH}[ /-]?\d{{1,4}}|\d{{1,2}}[ /-]?{_MONTH}(?:[ /-]\d{{2,4}})?)\s*\Z"  # such as the ticket DEC-12
 # What a spreadsheet would run, round or reformat.
-_NOT_TEXT = re.compile(f"{_FORMULA}|{_NUMBER}|{_DATE}", re.IGNORECASE)
+_NOT_TEXT = re.compile(f"{_FORMULA}|{_NUMBER}|{_DATE}|(?:true|false)\\Z", re.IGNORECASE)
 
 
 def cell(value: object) -> str:
