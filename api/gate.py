@@ -1,6 +1,7 @@
 """What every request passes before a route: limits on its body, and a path in which ids keep their slashes."""
 
 import asyncio
+import gc
 import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -15,12 +16,16 @@ BODY_SECONDS = 30.0
 MEMORY_BYTES = 512 * 2**20
 """For the bodies of all requests under way, as objects."""
 _OTHER_BODY_BYTES = 4 * 2**20
+_LIGHT_BYTES = 4 * 2**20
+_GARBAGE_BYTES = 64 * 2**20
+_WIDE = 6
+"""One emoji makes each character of a text take four bytes, in the decoded body and again in the parsed one."""
 _SAFE = [(b"x-content-type-options", b"nosniff")]
 
 
 def _weight(chunk: bytes) -> int:
     """About what JSON takes in memory once it is parsed. A body of `[],[],[]` takes thirty times its size."""
-    values = 90 * chunk.count(b"[") + 180 * chunk.count(b"{") + 40 * chunk.count(b",")
+    values = 90 * chunk.count(b"[") + 180 * chunk.count(b"{") + 64 * chunk.count(b",")
     # The marks may be mere text. No JSON is denser than this, so any one step within its limit gets in.
     return 4 * len(chunk) + min(values, 45 * len(chunk))
 
@@ -29,7 +34,7 @@ class Gate:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app = app
         self._metrics = metrics
-        self.held = 0
+        self.held = self._released = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -52,6 +57,15 @@ class Gate:
             raise
         finally:
             self.held -= body.weight
+            if body.weight > _LIGHT_BYTES:
+                self._collect(body.weight)
+
+    def _collect(self, weight: int) -> None:
+        """A refusal's traceback keeps the body alive in a cycle, and the collector counts objects, not bytes."""
+        self._released += weight
+        if self._released > _GARBAGE_BYTES:
+            self._released = 0
+            gc.collect()
 
 
 class _Body:
@@ -65,7 +79,7 @@ class _Body:
         self._room = MEMORY_BYTES if is_write else MEMORY_BYTES // 2
         self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
         self._size = self.weight = 0
-        self._whole = False
+        self._whole = self._wide = False
 
     async def receive(self) -> Message:
         if self._whole:  # a streaming reply listens for the end of the connection
@@ -87,6 +101,9 @@ class _Body:
 
     def _took(self, chunk: bytes) -> None:
         weight = _weight(chunk)
+        if not self._wide and (not chunk.isascii() or b"\\u" in chunk):
+            self._wide, weight = True, weight + _WIDE * self._size
+        weight += _WIDE * len(chunk) if self._wide else 0
         self._size, self.weight = self._size + len(chunk), self.weight + weight
         self._gate.held += weight
         self._check_size(self._size)

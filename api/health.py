@@ -1,16 +1,38 @@
 """Probes, metrics and the API's own description."""
 
-from fastapi import APIRouter, Request, Response
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from ..domain.errors import Unavailable, UserError
+from ..domain.tokens import Token
 from ..ledger.schema import is_current
 from . import replies
-from .access import Reader
-from .problems import reply
+from .access import READERS, Allow, Reader
+from .problems import Unauthorized, reply
 from .services import Wired
 
 router = APIRouter(tags=["operations"])
+
+
+class _Scraper(Allow):
+    """No token can be checked while the store is down, which is when metrics matter. So the last answer stands."""
+
+    async def __call__(self, request: Request) -> Token:
+        known: dict[bytes, Token] = request.app.state.metrics.scrapers
+        name = sha256(request.headers.get("authorization", "").encode()).digest()
+        try:
+            known[name] = await super().__call__(request)
+        except Unauthorized:
+            known.pop(name, None)
+            raise
+        except Unavailable:
+            if name not in known or not known[name].is_valid(datetime.now(UTC)):
+                raise
+        return known[name]
 
 
 @router.get("/healthz", response_model=replies.Health)
@@ -33,7 +55,7 @@ def check_readiness(services: Wired) -> Response:
 
 
 @router.get("/metrics", response_class=Response, responses=replies.also("text/plain"))
-def show_metrics(_: Reader, request: Request) -> Response:
+def show_metrics(_: Annotated[Token, Depends(_Scraper(*READERS))], request: Request) -> Response:
     """In Prometheus's text format."""
     return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 

@@ -10,6 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from ..domain.errors import UserError
+from ..domain.tokens import Token
 from ..ledger.diagnosis_queue import DiagnosisQueue
 from ..ledger.ledger import Ledger
 from ..ledger.seals import latest_seal
@@ -24,6 +25,8 @@ class Metrics(Collector):
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.hosts: Sequence[Host] = ()
+        self.scrapers: dict[bytes, Token] = {}
+        """The tokens that have read these metrics, by a hash of their secret."""
         self.steps: Counter[str] = Counter(dict.fromkeys(("accepted", "rejected", "duplicate", "unrecorded"), 0))
         self._requests: Counter[tuple[str, int]] = Counter({("/v1/steps", 503): 0})  # a rate needs the zero
         self._buckets: dict[str, list[int]] = defaultdict(lambda: [0] * len(_BUCKETS))

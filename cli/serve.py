@@ -1,6 +1,7 @@
 """causelog serve."""
 
 import signal
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -24,11 +25,7 @@ def serve(
 
     if demo and db:
         raise UserError("The demo has a store of its own. Leave out --db, or leave out --demo.")
-    # uvicorn raises the signal again once it has drained. This one lets the store close and the exit be clean.
-    for stop in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop, lambda *_: _exit())
-    run_server(db, policy, host, port, demo)
-
-
-def _exit() -> None:
-    raise SystemExit(0)
+    for stop in (signal.SIGTERM, signal.SIGINT):  # both unwind, so that the store closes
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        run_server(db, policy, host, port, demo)

@@ -1,6 +1,7 @@
 """Puts the server together: the API, its extensions and the workers."""
 
 import gc
+from contextlib import suppress
 
 import structlog
 
@@ -8,6 +9,7 @@ from ..api.app import create_app
 from ..api.server import checked_tls, listen, serve
 from ..api.services import Services
 from ..domain.errors import UserError
+from ..ledger.mapper import Unreadable
 from ..ledger.tokens import Tokens
 from ..workers.base import Worker, running
 from ..workers.custody import RetentionWorker, SealWorker
@@ -42,16 +44,22 @@ def run_server(db: str | None, policy: str | None, host: str, port: int, demo: b
             with running(ledger, workers, settings.lease_seconds) as app.state.metrics.hosts:
                 _announce(serving, parts)
                 gc.freeze()  # what start-up made stays for good, so the collector need not walk it
-                serve(app, listener, tls)
+                with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has drained
+                    serve(app, listener, tls)
+    structlog.get_logger().info("stopped")
 
 
 def _check_key(settings: Settings, services: Services) -> None:
-    """A replica whose secret is not mounted must not start, and make a key of its own."""
-    if services.sealer.keyring.key() is None and settings.signing_key:
+    """A replica whose secret is missing or wrong must not start: it would take the sealer's lease and seal nothing."""
+    if not settings.signing_key:
+        return
+    if services.sealer.keyring.key() is None:
         raise UserError(
             f"There is no signing key at {settings.signing_key}. Correct CAUSELOG_SIGNING_KEY, or make the key with "
             "`openssl genpkey -algorithm ed25519`."
         )
+    with suppress(Unreadable):  # a damaged store is still served, for those who look into it
+        services.sealer.verifier()
 
 
 def extensions(serving: Serving) -> list[Extension]:

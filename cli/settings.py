@@ -37,11 +37,17 @@ class Settings(BaseSettings):
     @field_validator("home", "db_password_file", "config", "signing_key", "tls_cert", "tls_key")
     @classmethod
     def _expanded(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser()
+        try:
+            return path and path.expanduser()
+        except RuntimeError:
+            raise ValueError("the ~ names no home folder") from None
 
     def folder(self) -> Path:
         """The data folder, which is its owner's alone."""
-        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise UserError(f"{self.home} cannot be the data folder ({error.strerror}). Set CAUSELOG_HOME.") from None
         return self.home
 
     def store(self, db: str | None) -> str:
@@ -92,4 +98,5 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         problem = error.errors()[0]
-        raise UserError(f"CAUSELOG_{str(problem['loc'][0]).upper()}: {problem['msg']}. Correct or unset it.") from None
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise UserError(f"CAUSELOG_{str(problem['loc'][0]).upper()}: {reason}. Correct or unset it.") from None

@@ -80,7 +80,10 @@ class Sqlite(Database):
         super().__init__()
         if "://" in db or not db.strip():
             raise UserError("A store is the path of a SQLite file or a postgresql:// URL. Correct --db or CAUSELOG_DB.")
-        path = Path(db).expanduser().resolve()
+        try:
+            path = Path(db).expanduser().resolve()
+        except RuntimeError:  # an unknown ~user, or a loop of links
+            raise UserError(f"{db} leads nowhere. Correct --db or CAUSELOG_DB.") from None
         self.location = str(path)
         if not create and not path.exists():
             raise NotFound(f"There is no store at {path}. Check --db or CAUSELOG_DB.")

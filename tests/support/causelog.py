@@ -71,3 +71,8 @@ def samples(client):
     """What /metrics shows now, by each series as it is written there."""
     lines = client.get("/metrics").raise_for_status().text.splitlines()
     return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))}
+
+
+def leading(found):
+    """The workers that a replica runs, by its samples."""
+    return {name.split('"')[1] for name, value in found.items() if name.startswith("causelog_worker_leading") and value}

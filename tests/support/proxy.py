@@ -20,6 +20,10 @@ class Proxy:
         self._open = set()
         threading.Thread(target=self._accept, daemon=True).start()
 
+    def through(self, url):
+        """The URL that leads to the same place by way of this proxy."""
+        return url.replace(f":{self.target}", f":{self.port}")
+
     def _accept(self):
         with suppress(OSError):
             while True:
