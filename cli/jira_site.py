@@ -20,7 +20,9 @@ def site_of(settings: Settings) -> Site | None:
 
 def connect(settings: Settings) -> Jira:
     if (site := site_of(settings)) is None:
-        raise UserError("Jira is not configured. Add [jira] to causelog.toml, with its url, email and projects.")
+        raise UserError(
+            "Jira is not configured. Add [jira] to causelog.toml, with url, email, projects and console_url."
+        )
     return Jira(site, os.environ.get(TOKEN_VARIABLE, ""))
 
 

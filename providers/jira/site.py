@@ -1,7 +1,7 @@
 """The `[jira]` table of causelog.toml."""
 
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -41,6 +41,13 @@ class Site(BaseModel):
     write: bool = True
     console_url: str | None = None
     timeout_seconds: float = Field(10, gt=0, le=30)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_secret(cls, table: Any) -> Any:
+        if isinstance(table, dict) and any(re.search("token|secret|password", key) for key in table):
+            raise ValueError(f"this file holds no secrets; set {TOKEN_VARIABLE} and {SECRET_VARIABLE} instead")
+        return table
 
     @field_validator("url", "console_url")
     @classmethod

@@ -120,7 +120,7 @@ def test_doctor_passes_on_a_good_site_and_names_each_fault_without_writing(cli, 
         ({"projects": None}, "no ticket of a listed project"),
         ({"console_url": None}, "give `console_url`"),
         ({"project": ["OPS"]}, "project: unknown key"),
-        ({"token": "hunter2"}, "token: unknown key"),
+        ({"token": "hunter2"}, "set CAUSELOG_JIRA_TOKEN"),
     ],
 )
 def test_sync_makes_no_call_unless_the_settings_allow_it(cli, fake, settings, why):

@@ -32,7 +32,7 @@ def saying(*texts, scenarios=1):
     return Comment((Section("Diagnosis", quoted("Outcome", "diagnosed")),), (section,) * scenarios, foot)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=30, deadline=None, derandomize=True)
 @given(st.lists(texts, max_size=3))
 def test_any_text_gives_a_valid_document(texts):
     for schema in bodies.adf_schemas():

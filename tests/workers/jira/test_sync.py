@@ -231,6 +231,14 @@ def test_a_comment_published_between_any_two_calls_ends_with_no_new_text_in_publ
     assert not any("Second answer" in words(left.body) for left in fake.ours("OPS-1"))
 
 
+@pytest.mark.parametrize("call", range(12))
+def test_a_comment_edited_between_any_two_calls_is_made_true_again(desk, fake, comment, call):
+    fake.once("", lambda: fake.edit("OPS-1", comment, "I doubt it"), skip=call)
+    assert desk.sync() in ("verified", "readback_mismatch")
+    assert desk.sync() == "verified"
+    assert (comment.editor, "Second answer" in fake.text("OPS-1")) == (BOT, True)
+
+
 def test_a_token_that_expires_midway_is_not_taken_for_a_deleted_comment(desk, fake, comment):
     fake.switch(anonymous_fallback=True)
     fake.once("mypermissions", lambda: setattr(fake, "token", "renewed"))
