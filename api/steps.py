@@ -82,7 +82,7 @@ def _submission(value: Any, token: Token, now: str) -> Submission | UserError:
         submission = take(value, now)
         check_sender(token, submission.step)
     except UserError as error:
-        return error
+        return error.with_traceback(None)  # its frames would keep the refused value alive
     return submission
 
 
