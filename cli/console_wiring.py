@@ -10,4 +10,4 @@ def extension(serving: Serving) -> Extension:
     if not token:
         return Extension(routers())
     link = serving.url + one_time_link(serving.services, token)
-    return Extension(routers(), notices=["Open the console with this link, which signs in once:", f"  {link}"])
+    return Extension(routers(), notices=[f"Open the console (this link signs in once): {link}"])

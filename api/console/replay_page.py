@@ -86,7 +86,7 @@ def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
 
 
 def _side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[Json]]:
-    """By scenario, a row for each field, with what is the same too. Conclusions come first."""
+    """By scenario, a row for each field. What differs comes before what is the same, and conclusions lead both."""
     rows: dict[tuple[str | None, str, str], Json] = {(None, "conclusions", "outcome"): {"a": [], "b": []}}
     for side, diagnosis in (("a", one), ("b", other)):
         for change in diff(diagnosis, Diagnosis())["changes"]:  # against nothing, a difference lists everything
@@ -97,7 +97,9 @@ def _side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[Jso
         cells = [_cell(row["a"], row["b"]), _cell(row["b"], row["a"])]
         differs = any(cell["own"] for cell in cells)
         groups.setdefault(scenario, []).append({"field": field, "cells": cells, "differs": differs})
-    return groups
+    for group in groups.values():
+        group.sort(key=lambda row: not row["differs"])
+    return dict(sorted(groups.items(), key=lambda item: not item[1][0]["differs"]))
 
 
 def _cell(texts: list[str], opposite: list[str]) -> Json:

@@ -11,10 +11,10 @@ from ...domain.values import Json
 from ...projections.cutoff import time_of
 from ...projections.lanes import Lane, lanes
 from .opened_run import OpenedRun
+from .text import when
 
 _LEFT, _WIDTH, _EDGE = 2.0, 90.0, 99.0
 _TICK_ROOM = 17.0
-_MARKS_PER_PERCENT = 1.5
 # Of steps too close to tell apart, the kind listed last is drawn.
 _KINDS = ("plain", "evidence", "decision", "failure", "reserve", "rejected")
 _KIND_OF = {
@@ -33,6 +33,18 @@ def kind_of(event: StepEvent) -> str:
     return _KIND_OF.get(event.type, "plain")
 
 
+def _rising_times(events: list[StepEvent]) -> list[datetime]:
+    """A time for each step that never goes back, or none if no accepted step has one."""
+    given = [None if event.type == "review" else time_of(event) for event in events]  # it may come days later
+    trusted = [None if event.violations else time for event, time in zip(events, given, strict=True)]
+    if (first := next(filter(None, trusted), None)) is None:
+        return []
+    # A rejected step's time may be what was wrong with it, so it goes no further than the next accepted one's.
+    limits = list(accumulate(reversed(trusted), lambda later, time: time or later))[::-1]
+    times = (min(time, limit or time) if time else first for time, limit in zip(given, limits, strict=True))
+    return list(accumulate((max(time, first) for time in times), max))
+
+
 class Mark(NamedTuple):
     x: float
     kind: str
@@ -45,10 +57,7 @@ class Swimlanes:
     def __init__(self, run: OpenedRun) -> None:
         self._run = run
         events = [run.event_of(step["step"]) for step in run.all_steps]
-        # A review may come days later, and the time of a rejected step may be what was wrong with it.
-        given = [None if event.violations or event.type == "review" else time_of(event) for event in events]
-        first = next(filter(None, given), None)
-        self._times: list[datetime] = list(accumulate((time or first for time in given), max)) if first else []
+        self._times = _rising_times(events)
         self._xs = [self._place(index, len(events)) for index in range(len(events))]
         self._x = {step["position"]: x for step, x in zip(run.all_steps, self._xs, strict=True)}
         self.end = self._x[run.steps[-1]["position"]] if run.steps else 0.0
@@ -59,15 +68,20 @@ class Swimlanes:
             share = (share + (times[index] - times[0]) / (times[-1] - times[0])) / 2
         return round(_LEFT + _WIDTH * share, 2)
 
-    def _deadline(self, moment: datetime) -> Json:
+    def _at(self, moment: datetime) -> float:
         after = bisect_left(self._times, moment)
         if after == len(self._times):
-            return {"x": _EDGE, "at": moment, "reached": False}
+            return _EDGE
         x = self._xs[after]
         if after:
             (start, end), left = self._times[after - 1 : after + 1], self._xs[after - 1]
             x = round(left + (x - left) * ((moment - start) / (end - start)), 2)
-        return {"x": x, "at": moment, "reached": True}
+        return x
+
+    def _deadline(self, moment: datetime, end: float) -> Json:
+        """It is reached only if its lane was still open then."""
+        x, another_day = self._at(moment), not self._times or when(moment)[:10] != when(self._times[0])[:10]
+        return {"x": x, "at": moment, "label": when(moment, another_day), "reached": x <= end}
 
     def _band(self, lane: Lane) -> Json:
         end = self.end if lane.closed is None else self._x[lane.closed]
@@ -77,7 +91,7 @@ class Swimlanes:
             "end": end,
             "rounds": [(x, round(edges[number] - x, 2)) for number, x in enumerate(edges[:-1], 1)],
             "reserved": lane.reserved,
-            "deadline": self._deadline(lane.deadline),
+            "deadline": self._deadline(lane.deadline, end),
         }
 
     @property
@@ -87,7 +101,7 @@ class Swimlanes:
         for step in self._run.steps:
             event = self._run.event_of(step["step"])
             mark, slots = Mark(self._x[step["position"]], kind_of(event), step), marks.setdefault(event.scenario, {})
-            rival = slots.setdefault(slot := round(mark.x * _MARKS_PER_PERCENT), mark)
+            rival = slots.setdefault(slot := round(mark.x), mark)
             slots[slot] = max(rival, mark, key=lambda one: _KINDS.index(one.kind))
         own = {"scenario": None, "start": _LEFT, "end": self.end}
         rows = [own, *({"scenario": lane.scenario, **self._band(lane)} for lane in lanes(self._run.history))]

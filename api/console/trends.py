@@ -18,7 +18,7 @@ from .visitors import Visiting
 router = page_router()
 
 _KEYS = ("code", "provider", "build")
-_MOST_BARS = 60
+_MOST_BARS = 45
 _FEWEST_DAYS = 14
 _MOST_ROWS = 12
 

@@ -2,7 +2,6 @@
 
 import hmac
 from typing import Annotated, NamedTuple
-from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
@@ -57,7 +56,7 @@ Visiting = Annotated[Visitor, Depends(_visitor)]
 async def own_form(request: Request) -> dict[str, str]:
     """The fields of a form, unless the browser says that another site sent it."""
     site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
-    if site is None and origin and urlsplit(origin).netloc != request.headers.get("host"):
+    if site is None and origin and origin.partition("://")[2] != request.headers.get("host"):
         site = "cross-site"  # browsers name the site only over HTTPS and to localhost
     if site not in (None, "same-origin", "none"):
         raise Forbidden("This form came from another site, so nothing was done. Use the console's own page.")

@@ -1,5 +1,6 @@
 """Synthetic runs that reach every part of the console."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from . import steps as s
@@ -22,7 +23,12 @@ def _points(low, high):
 
 def _queries():
     cpu = {"labels": {"instance": "tikv-2"}, "points": _points(2.1, 7.6), "baseline": {"median": 2.1}}
-    metric = {"query": "rate(process_cpu_seconds_total[1m])", "unit": "cores", "series": [cpu], "warnings": ["Gappy."]}
+    metric = {
+        "query": "rate(process_cpu_seconds_total[1m])",
+        "unit": "cores",
+        "series": [cpu],
+        "warnings": ["One scrape failed."],
+    }
     top = {"instance": "tikv-2", "digests": [{"digest": "5f1c0e8a", "sql": SQL, "points": _points(0.1, 5.0)}]}
     record = {"sql": SQL, "digest": "5f1c0e8a", "start": s.RISE["start"], "queryTime": 4.2, "instance": "tidb-0"}
     record.update(txnStartTs=BIG_ID, connId=BIG_ID - 1, prevStmt={"sql": "BEGIN", "linkKey": "conn and txn"})
@@ -80,6 +86,65 @@ def eventful(name="eventful"):
         s.response(outcome="human_required", findings=findings, internalNote="See the log.", relatedRisks=["Disk."]),
     ]
     return _timed(steps, name)
+
+
+MARKUP = "'\"></title></textarea></script></svg><img data-pwn src=x onerror=pwned=1>[a](javascript:pwned=1){{7*7}}&lt;"
+_NOT_TEXT = re.compile(
+    "type|at|start|end|deadline|cutoff|activeAt|state|status|outcome|decision|lifecycle|evidenceClass|basis|"
+    "contribution|attribution|symptom|linkage|gate|kind"
+)
+
+
+def with_markup(value, key="", everywhere=False):
+    """Markup after every text, so that the steps keep their verdicts. `everywhere` spoils enums, times and keys too."""
+    if isinstance(value, list):
+        return [with_markup(item, key, everywhere) for item in value]
+    if isinstance(value, dict):
+        fixed = {"role": value["role"]} if "basis" in value and not everywhere else {}
+        marked = {name: with_markup(item, name, everywhere) for name, item in value.items()}
+        return {**marked, **fixed, **({MARKUP: MARKUP} if everywhere or key in ("labels", "meta", "report") else {})}
+    if not isinstance(value, str) or (_NOT_TEXT.fullmatch(key) and not everywhere):
+        return value
+    return value.replace("/compact/", f"{MARKUP}/compact/") + MARKUP
+
+
+def _other_fields(name):
+    """The text fields that `eventful` leaves out, in a run that is aborted."""
+    alert = {"alertName": "TiKVHighCPU", "service": "orders"}
+    producer = {"name": "router", "promptHash": "9c1f", "threadId": "thread-1"}
+    firing = {**alert, "severity": "critical", "state": "firing", "activeAt": s.WINDOW["start"]}
+    identity = {**s.IDENTITY, "linkKey": "conn 7", "queryIds": ["top"]}
+    claims = [s.claim(quote="7.6 cores."), s.cause(quote="plain words")]
+    statements = [claim["statement"] for claim in claims]
+    decision = {
+        "status": "suspected",
+        "severity": "P2",
+        "missingSignals": ["A trace."],
+        "observations": claims,
+        "counterEvidence": claims[:1],
+        "workload": {"attribution": "correlated", "identity": identity, "transactionShape": "One insert."},
+        "humanHandoff": {"reason": "It may recur.", "missingBoundary": "Who owns the job."},
+    }
+    steps = [
+        s.run(id="first", alert={**alert, "labels": {"team": "db"}}, rerunOf="eventful", producer=producer, meta={}),
+        s.discovery(alerts=[firing]),
+        s.route(alert=alert),
+        s.question(),
+        s.query(queryId="top", ref=s.TOP, report={"note": "plain words"}, handoffFields=["note"]),
+        s.handoff(acquisitionErrors=[{**s.AUTH_ERROR, "queryId": "slow"}]),
+        s.packet(**decision),
+        s.checkpoint(status="suspected", observations=statements, counterEvidence=statements[:1]),
+        s.abort(),
+        s.review(),
+    ]
+    return _timed(steps, name)
+
+
+def marked_up():
+    """Three runs with markup in every text field. The last has nothing but rejected steps."""
+    steps = eventful()
+    steps[-2]["revisions"] = [{"scenario": "s2", "status": "inconclusive", "reason": "Unread.", "supportedBy": "s1"}]
+    return [*with_markup([*steps, *_other_fields("aborted")]), *with_markup(eventful("spoiled"), everywhere=True)]
 
 
 def long(name="long", count=2000):
