@@ -3,6 +3,10 @@
 \set ON_ERROR_STOP on
 \set owner_password `cat "$OWNER_PASSWORD_FILE"`
 \set app_password `cat "$APP_PASSWORD_FILE"`
+SELECT '' IN (:'owner_password', :'app_password') AS missing \gset
+\if :missing
+DO $$ BEGIN RAISE 'Set OWNER_PASSWORD_FILE and APP_PASSWORD_FILE to files that hold the passwords.'; END $$;
+\endif
 
 -- Owns the tables. Only `causelog migrate` and `causelog restore` need it.
 CREATE ROLE causelog_owner LOGIN PASSWORD :'owner_password';

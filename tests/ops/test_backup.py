@@ -43,7 +43,8 @@ def test_a_backup_restores_on_another_machine_to_either_store(cli, filled, targe
     with Ledger(restored) as ledger:
         assert Tokens(ledger).authenticate(token)
         assert [one.request for one in DiagnosisQueue(ledger.database).waiting(9)] == [{"run": "waiting"}]
-        assert (lease := ledger.lease("follower")).acquire() and lease.position() == 7
+        lease = ledger.lease("follower")
+        assert lease.acquire() and lease.position() == 7
 
 
 def test_a_backup_beside_a_writer_is_one_moment(cli, filled):

@@ -22,7 +22,7 @@ def _binaries():
 class Cluster:
     def __init__(self, fsync=True):
         """Without fsync it is much quicker, and still loses nothing unless the machine itself crashes."""
-        self._bin = _binaries()
+        self.bin = _binaries()
         self._fsync = fsync
         self.folder = Path(tempfile.mkdtemp(prefix="causelog-pg-"))
         self.data = self.folder / "data"
@@ -35,7 +35,7 @@ class Cluster:
         self._run("initdb", "-D", self.data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
 
     def _run(self, program, *arguments):
-        subprocess.run([self._bin / program, *arguments], user=self.user, cwd="/", check=True, capture_output=True)
+        subprocess.run([self.bin / program, *arguments], user=self.user, cwd="/", check=True, capture_output=True)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=200 -c fsync={self._fsync}"
