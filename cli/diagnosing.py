@@ -67,6 +67,8 @@ def _attachment(path: str) -> Attachment:
 
 def diagnose(request: DiagnosisRequest, example: bool, server: str | None, db: str | None, policy: str | None) -> Json:
     settings = load_settings()
+    if request.ticket is not None and not given(request.ticket):
+        raise UserError("--ticket is empty. Give a key, such as OPS-42, or leave it out.")
     if example and (not request.discovers or request.since or request.cutoff):
         raise UserError("--example brings its own ticket, alert and times. Leave out yours, or --example.")
     if example:

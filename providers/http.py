@@ -24,7 +24,8 @@ def get_json(
     except httpx.TimeoutException:
         raise TransientError("provider_timeout", f"{path} did not answer in time.") from None
     except httpx.HTTPError as error:  # its text can quote a header, and so a credential
-        raise TransientError("provider_unavailable", f"{path} was not reached ({type(error).__name__}).") from None
+        message = f"{path} was not reached ({type(error).__name__}). Check the provider's URL, and that it is running."
+        raise TransientError("provider_unavailable", message) from None
     if status != httpx.codes.OK:
         raise status_error(status, path, body.decode(errors="replace"))
     try:

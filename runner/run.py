@@ -67,6 +67,8 @@ class Runner:
             raise UserError(
                 "No provider can list alerts. Give a ticket's text or an alert, or add a Prometheus provider."
             )
+        if early := [time for time in (request.since, request.cutoff) if time and time.year < 1971]:
+            raise UserError(f"No evidence goes back to the year {early[0].year}. Correct the time.")
         if request.cutoff and request.cutoff > datetime.now(UTC) + _CLOCK_SKEW:
             raise UserError(f"The cutoff {timestamp(request.cutoff)} is in the future. Give a past time, or none.")
         if request.since and request.since > (request.cutoff or datetime.now(UTC) + _CLOCK_SKEW):

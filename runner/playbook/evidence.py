@@ -14,7 +14,7 @@ from .study import Locked, Notes, Study
 
 _CAPACITY = "capacity"
 _WHY_NOT = {
-    "missing": "found no such series: the metric may be renamed or not collected",
+    "missing": "found no such series: the metric may be renamed or not collected, or the instance misspelt",
     "unexplained_empty": "came back empty although its series exist",
     "unclassified_empty": "came back empty, which proves nothing",
     "aggregate_only": "returned only an aggregate",

@@ -5,7 +5,7 @@ a dependency's can be compared, and a loud dependency that is rarely called weig
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -50,18 +50,20 @@ class DependencyMethod:
         for (_, callee), rate in rates.items():
             on_path[callee] += rate
         batches = [study.found(name) for name, _ in self._batches(services)]
+        traffic = {name: min(totals.get(name, 0), rate) for name, rate in on_path.items()}
+        root_calls = totals.get(locked.name, 0)
         changes = [
-            change.model_copy(update={"calls": min(totals.get(change.name, 0), on_path[change.name])})
+            change
             for found in filter(None, batches)
             for trace in found.traces
-            if (change := _change(locked, found, trace))
+            if (change := _change(locked, found, trace, traffic, root_calls))
         ]
         risen = sorted((one for one in changes if one.rise > one.tolerance), key=lambda one: -one.rise * one.calls)
         notes.measured.graph = Graph(
             source=edges.source,
             calls_source=calls.source,
             edges=list(rates),
-            root_calls=totals.get(locked.name, 0),
+            root_calls=root_calls,
             risen=risen,
             steady=[one.name for one in changes if one not in risen],
             whole=not growing and all(found and found.whole for found in (edges, calls, *batches)),
@@ -99,15 +101,21 @@ class DependencyMethod:
         ]
 
 
-def _change(locked: Locked, found: Found, trace: Trace) -> Change | None:
-    lock, playbook = locked.lock, locked.study.playbook
-    level, tolerance = trace.level(lock.quiet), trace.tolerance(playbook.signal, lock.quiet)
-    if level is None or tolerance is None or not trace.at(lock.times) or playbook.instance_label not in trace.labels:
+def _change(
+    locked: Locked, found: Found, trace: Trace, traffic: Mapping[str, float], root_calls: float
+) -> Change | None:
+    lock, signal = locked.lock, locked.study.playbook.signal
+    if (name := trace.labels.get(locked.study.playbook.instance_label)) is None:
+        return None
+    if (calls := traffic.get(name, 0)) > root_calls > 0:  # called several times a request, it matters at a smaller rise
+        signal = signal.model_copy(update={"min_change": signal.min_change * root_calls / calls})
+    level, tolerance = trace.level(lock.quiet), trace.tolerance(signal, lock.quiet)
+    if level is None or tolerance is None or not trace.at(lock.times):
         return None
     if trace.baseline:  # among many dependencies one is always having a bad moment, so its usual bad moments are noise
         tolerance = max(tolerance, 2 * (trace.baseline["high"] - trace.baseline["median"]))
-    name, values = trace.labels[playbook.instance_label], [trace.values.get(time, level) for time in lock.times]
-    return Change(name=name, source=found.source, level=level, values=values, tolerance=tolerance)
+    values = [trace.values.get(time, level) for time in lock.times]
+    return Change(name=name, source=found.source, level=level, values=values, tolerance=tolerance, calls=calls)
 
 
 def _note(locked: Locked, notes: Notes, graph: Graph, services: Sequence[str]) -> None:

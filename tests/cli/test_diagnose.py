@@ -58,6 +58,8 @@ def test_a_users_playbook_is_loaded_from_the_configuration(cli, configure, tmp_p
     [
         ((" ",), "", "text is empty"),
         (("--ticket", "OPS-1"), "", "Jira is not configured"),
+        (("--ticket", ""), "", "--ticket is empty"),
+        (("slow", "--since", "0001-01-01T00:00:00Z"), "", "the year 1."),
         (("--label", "a=b"), "", "no name"),
         (("--alert", "A", "--label", "a"), "", "NAME=VALUE"),
         (("slow", "--attach", "absent.png"), "", "absent.png cannot be read"),

@@ -54,6 +54,8 @@ EDGES = [
     Edge("user", "pay", 100, failures=between(20, 35, 0.1, 0)),
     Edge("pay", "bank", 20, failures=between(20, 35, 0.5, 0)),
     Edge("pay", "disk", 100),
+    Edge("user", "feed", 100, slower(0.05, 0.1)),
+    Edge("feed", "cache", 5000, slower(0.001, 0.001)),
 ]
 
 
@@ -88,6 +90,11 @@ def test_a_rise_is_followed_to_where_it_begins_past_what_is_louder_rare_chronic_
 def test_errors_are_followed_in_the_same_way(alerted):
     scenario = alerted("pay", "HighErrorRate")
     assert (scenario["status"], blamed(scenario)) == ("confirmed", [{"component": "bank"}])
+
+
+def test_a_tiny_rise_counts_in_a_dependency_that_is_called_many_times_a_request(alerted):
+    scenario = alerted("feed")
+    assert (scenario["status"], blamed(scenario)) == ("confirmed", [{"component": "cache"}])
 
 
 def test_a_rise_that_no_dependency_carries_is_only_suspected_of_the_service_itself(alerted):

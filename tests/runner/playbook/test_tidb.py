@@ -20,6 +20,10 @@ INDEX = """
 component = "tikv"
 instance = "tikv-2:20160"
 file = "top-sql.json"
+[[top_sql]]
+component = "tidb"
+instance = "tidb-1:10080"
+file = "top-sql.json"
 [[slow_query]]
 instance = "tidb-0:10080"
 file = "slow.log"
@@ -32,6 +36,9 @@ def real(tmp_path_factory):
     threads = {"rocksdb:low0": between(20, 30, 2.5, 0), "rocksdb:low1": between(20, 30, 2.5, 0), "grpc_1": lambda _: 1}
     lines = [
         *counter("process_cpu_seconds_total", tikv, between(20, 30, 12, 7), *SPAN),
+        *counter(
+            "process_cpu_seconds_total", {"instance": "tidb-1:10080", "job": "tidb"}, between(20, 30, 4, 1), *SPAN
+        ),
         *counter(f"{COMMITS}_count", tidb, lambda _: 10, *SPAN),
         *counter(f"{COMMITS}_sum", tidb, between(20, 30, 0.6, 0.1), *SPAN),
     ]
@@ -109,6 +116,12 @@ def test_a_rise_that_no_digest_carries_is_refined_to_thread_pools_and_not_confir
     scenario = hot(digests)
     assert (scenario["status"], scenario["round"]) == ("suspected", 2)
     assert "thread pool rocksdb:low accounts for 100%" in scenario["decision"]["mechanism"]["statement"]
+
+
+def test_the_cpu_of_a_tidb_server_is_attributed_in_the_same_way(alerted):
+    scenario = alerted("TiDBHighCPU", "tidb-1:10080", {"sort": between(20, 30, 2.8, 0), "point": lambda _: 0.8})
+    assert (scenario["route"]["entity"]["component"], scenario["status"]) == ("tidb", "confirmed")
+    assert scenario["decision"]["workload"]["identity"]["digest"] == "sort"
 
 
 def test_top_sql_that_begins_with_the_incident_gives_a_rank_and_no_rise(hot):
