@@ -26,7 +26,7 @@ RIGS = {"postgres": PostgresRig, "sqlite": SqliteRig}
 
 
 def storm(rig, rounds):
-    """Each round has every fault once. Steps are acknowledged before and after each."""
+    """Each round has every fault once. Steps are acknowledged before and after each. Gives the log."""
     load = rig.load = Load(rig.servers, rig.token, Random(rig.random.random()))
 
     def progress():
@@ -40,6 +40,14 @@ def storm(rig, rounds):
             getattr(rig, fault)()
     progress()
     load.stop()
+    with rig.servers[-1].client(rig.token) as client:
+        eventually(lambda: is_sealed(client))
+        return whole_log(client)
+
+
+def is_sealed(client):
+    found = samples(client)
+    return found["causelog_sealed_events"] == found["causelog_log_events"]
 
 
 def whole_log(client):
@@ -77,6 +85,9 @@ def verify_faults(rig, events):
 
 def replay_faults(rig, events):
     done = rig.command("replay", "--all", "--json")
+    if done.returncode not in (0, 1):
+        yield done.stderr.decode()
+        return
     runs = json.loads(done.stdout)["runs"]
     yield from (f"{run['run']} diverges" for run in runs if not run["identical"])
     if len(runs) != len({event["subject"] for event in events if "step" in event["body"]}):
@@ -85,8 +96,8 @@ def replay_faults(rig, events):
 
 def worker_faults(rig, _):
     yield from (f"both replicas ran {worker}" for worker in set(rig.load.overlaps))
-    if len(rig.load.leaders.get("sealer", ())) < 2:
-        yield "no other process took the sealer over"
+    if not rig.load.looks:
+        yield "the replicas never said which workers they ran"
 
 
 def server_faults(rig, _):
@@ -107,19 +118,11 @@ CHECKS = {
 }
 
 
-def is_sealed(client):
-    found = samples(client)
-    return found["causelog_sealed_events"] == found["causelog_log_events"]
-
-
 def passes(store, folder, seed, rounds):
     started = time.monotonic()
     with RIGS[store](folder, Random(seed)) as rig:
         rig.start()
-        storm(rig, rounds)
-        with rig.servers[-1].client(rig.token) as client:
-            eventually(lambda: is_sealed(client))
-            events = whole_log(client)
+        events = storm(rig, rounds)
         found = {name: list(check(rig, events)) for name, check in CHECKS.items()}
     verdicts = Counter("duplicate" if v["duplicate"] else v["verdict"] for _, v in rig.load.acknowledged)
     print(f"{store}: seed {seed}, {rounds} x ({', '.join(rig.FAULTS)}), {time.monotonic() - started:.0f} s")
@@ -139,10 +142,11 @@ def main():
     for name in [name for name in os.environ if name.startswith("CAUSELOG_")]:
         del os.environ[name]
     os.chdir(folder := Path(tempfile.mkdtemp(prefix="causelog-faults-")))
+    print(f"The servers' logs are in {folder}, and stay there if a check fails.", flush=True)
     stores = [options.store] if options.store else list(RIGS)
     failed = [store for store in stores if not passes(store, folder / store, options.seed, options.rounds)]
     if failed:
-        sys.exit(f"Failed on {' and '.join(failed)}. The servers' logs are in {folder}.")
+        sys.exit(f"Failed on {' and '.join(failed)}.")
     shutil.rmtree(folder)
 
 

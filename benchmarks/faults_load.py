@@ -9,13 +9,12 @@ from contextlib import ExitStack, suppress
 import httpx
 
 from support import steps
-from support.causelog import samples
+from support.causelog import leading, samples
 
 WRITERS = 8
 _OPEN_RUNS = 3
 _QUERIES = 40
 _GIVE_UP_SECONDS = 90
-_LEADING = "causelog_worker_leading"
 
 
 def script(name):
@@ -51,8 +50,7 @@ class Load:
         """Each step's id with the verdict that a writer was given."""
         self.refusals = Counter()
         self.followed = []
-        self.leaders = {}
-        """For each worker, the processes that were seen to run it."""
+        self.looks = 0
         self.overlaps = []
         self.errors = []
 
@@ -138,13 +136,6 @@ class Load:
         """Two scrapes are never of one moment, so an overlap is one replica leading before and after the other."""
         while not self._stopping.wait(0.1):
             with suppress(httpx.HTTPError):
-                before, other, after = (self._leading(clients[n % len(clients)]) for n in range(3))
-                if len(clients) > 1:
-                    self.overlaps += before & other & after
-
-    def _leading(self, client):
-        found = samples(client)
-        workers = {name.split('"')[1] for name, value in found.items() if name.startswith(_LEADING) and value}
-        for worker in workers:
-            self.leaders.setdefault(worker, set()).add((client.base_url.port, found.get("process_start_time_seconds")))
-        return workers
+                before, other, after = (leading(samples(clients[n])) for n in (0, 1, 0))
+                self.overlaps += before & other & after
+                self.looks += 1

@@ -7,13 +7,12 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
-from itertools import count
 
 from faults_load import script
 
 from causelog.ledger.database import connect
 from causelog.ledger.keys import create_key
-from support.causelog import COMMAND, Server, samples
+from support.causelog import COMMAND, Server, leading, samples
 from support.postgres import Cluster
 from support.proxy import Proxy
 from support.servers import eventually
@@ -23,7 +22,9 @@ QUEUE_BYTES = 200_000
 
 
 class Rig(ExitStack):
-    """Replicas that share a store and a signing key, and nothing else."""
+    """Two replicas that share a store and a signing key, and nothing else."""
+
+    FAULTS = ("kill_replica", "freeze_replica", "fill_queue", "fill_disk", "import_beside")
 
     def __init__(self, folder, random):
         super().__init__()
@@ -45,8 +46,8 @@ class Rig(ExitStack):
         line = [COMMAND, *map(str, arguments), "--db", self.db]
         return subprocess.run(line, env=self.settings("operator"), cwd=self.folder, capture_output=True, **options)
 
-    def _serve(self, db, replicas):
-        for name in (f"replica-{n}" for n in range(replicas)):
+    def _serve(self, db):
+        for name in ("replica-1", "replica-2"):
             settings = {**self.settings(name), "CAUSELOG_QUEUE_BYTES": str(QUEUE_BYTES)}
             self.servers.append(Server(db, self.folder / f"{name}.log", **settings))
             self.callback(self.servers[-1].kill)
@@ -58,7 +59,7 @@ class Rig(ExitStack):
         """The replica that seals, so that a fault there forces a handover."""
         for server in self.servers:
             with server.client(self.token) as client:
-                if samples(client)['causelog_worker_leading{worker="sealer"}']:
+                if "sealer" in leading(samples(client)):
                     return server
         return None
 
@@ -68,6 +69,7 @@ class Rig(ExitStack):
         server.kill()
         server.start()
         eventually(server.is_ready, 60)
+        eventually(self._leader)  # some replica has taken the sealer over
 
     def fill_queue(self):
         """Nothing commits while this holds the append lock."""
@@ -76,15 +78,37 @@ class Rig(ExitStack):
             self.load.burst(4 * len(self.servers), QUEUE_BYTES // 3)
             eventually(lambda: self.load.refusals["queue full"] > before, 8)
 
+    def freeze_replica(self):
+        """For longer than its leases last, and perhaps while it holds the append lock."""
+        server = eventually(self._leader)
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(LEASE_SECONDS + 0.5)
+        server.process.send_signal(signal.SIGCONT)
+
+    def import_beside(self):
+        path = self.folder / f"import-{len(self.imported)}.jsonl"
+        steps = [step for run in range(25) for step in script(f"{path.stem}-{run}")]
+        path.write_text("".join(json.dumps(step) + "\n" for step in steps))
+        done = self.command("import", path)
+        assert done.returncode == 0, done.stderr
+        self.imported += [step["id"] for step in steps]
+
+    def _limit_files(self, pids, user=None):
+        """A limit on the size of files makes writes fail as a full disk does, and needs no root."""
+        before, most = self.load.refusals["store unavailable"], self.random.randrange(2**15, 2**19)
+        for pid in pids:  # as the process's own user; one that has ended meanwhile is no matter
+            subprocess.run(["prlimit", f"--pid={pid}", f"--fsize={most}:"], user=user, capture_output=True)
+        eventually(lambda: self.load.refusals["store unavailable"] > before + 20)
+
 
 class PostgresRig(Rig):
-    FAULTS = ("kill_replica", "crash_database", "cut_commits", "fill_queue", "freeze_replica")
+    FAULTS = (*Rig.FAULTS, "crash_database", "cut_commits")
 
     def start(self):
         self._cluster = self.enter_context(Cluster())
         self.db = self._cluster.new_database()
         self._proxy = self.enter_context(Proxy(self._cluster.port))
-        self._serve(self.db.replace(f":{self._cluster.port}/", f":{self._proxy.port}/"), replicas=2)
+        self._serve(self._proxy.through(self.db))
 
     def crash_database(self):
         self._cluster.stop()
@@ -104,38 +128,20 @@ class PostgresRig(Rig):
         self._proxy.rule = rule
         eventually(lambda: cuts["done"])
 
-    def freeze_replica(self):
-        """For longer than its leases last, and perhaps while it holds the append lock."""
-        server = eventually(self._leader)
-        server.process.send_signal(signal.SIGSTOP)
-        time.sleep(LEASE_SECONDS + 0.5)
-        server.process.send_signal(signal.SIGCONT)
+    def fill_disk(self):
+        """PostgreSQL cannot write its WAL, and shuts down."""
+        self._limit_files(self._cluster.pids(), self._cluster.user)
+        self._cluster.stop()
+        self._cluster.start()
 
 
 class SqliteRig(Rig):
-    FAULTS = ("kill_replica", "import_beside", "fill_disk", "fill_queue")
-
     def start(self):
         self.db = str(self.folder / "ledger.db")
-        self._files = count()
-        self._serve(self.db, replicas=1)
-
-    def _transcript(self):
-        path = self.folder / f"import-{next(self._files)}.jsonl"
-        steps = [step for run in range(25) for step in script(f"{path.stem}-{run}")]
-        path.write_text("".join(json.dumps(step) + "\n" for step in steps))
-        return path, [step["id"] for step in steps]
-
-    def import_beside(self):
-        path, ids = self._transcript()
-        done = self.command("import", path)
-        assert done.returncode == 0, done.stderr
-        self.imported += ids
+        self._serve(self.db)
 
     def fill_disk(self):
-        """A limit on the size of files makes writes fail as a full disk does, and needs no root."""
-        pid, before = self.servers[0].process.pid, self.load.refusals["store unavailable"]
-        usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, (self.random.randrange(2**17, 2**20), usual[1]))
-        eventually(lambda: self.load.refusals["store unavailable"] > before + 20)
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
+        pids = [server.process.pid for server in self.servers]
+        self._limit_files(pids)
+        for pid in pids:
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, resource.getrlimit(resource.RLIMIT_FSIZE))

@@ -43,7 +43,16 @@ class Cluster:
 
     def stop(self):
         """As abruptly as a crash: the next start recovers from the WAL."""
-        self._run("pg_ctl", "stop", "-w", "-D", self.data, "-m", "immediate")
+        try:
+            self._run("pg_ctl", "stop", "-w", "-D", self.data, "-m", "immediate")
+        except subprocess.CalledProcessError:
+            if (self.data / "postmaster.pid").exists():  # else it had stopped already
+                raise
+
+    def pids(self):
+        postmaster = int((self.data / "postmaster.pid").read_text().split()[0])
+        with psycopg.connect(self.url()) as connection:
+            return [postmaster, *(pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity"))]
 
     def url(self, database="postgres", user="postgres"):
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
@@ -75,6 +84,5 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
-        if (self.data / "postmaster.pid").exists():
-            self.stop()
+        self.stop()
         shutil.rmtree(self.folder)
