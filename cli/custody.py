@@ -37,6 +37,8 @@ def erase(
         if not yes:
             raise UserError("Erasure cannot be undone, and nothing is erased yet. Add --yes to go ahead.")
         say(f"Erased. Its tombstone is {erasure.erase(ledger, run, reason)}.")
+        if ledger.database.dialect == "postgres":
+            say("PostgreSQL's files keep old copies until they are vacuumed: see docs/auditors.md.", style="yellow")
         for rerun in summaries(ledger, RunFilter(rerun_of=run)):
             say(f"Its rerun {rerun['run']} holds a copy of the ticket's text. Erase that run too.", style="yellow")
 

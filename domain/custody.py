@@ -28,11 +28,11 @@ class RestoreAccepted(Event):
     abandoned_seal: str
 
 
-def stated(reason: str) -> str:
-    """An operator's reason, fit for the log."""
-    if not given(reason) or len(reason) > 2000:
-        raise UserError("Give a reason of 1 to 2,000 characters.")
-    return mask_text(reason.encode("utf-8", "replace").decode())
+def stated(text: str, what: str = "reason") -> str:
+    """An operator's words, fit for the log."""
+    if not given(text) or len(text) > 2000:
+        raise UserError(f"Give a {what} of 1 to 2,000 characters.")
+    return mask_text(text.encode("utf-8", "replace").decode())
 
 
 def place_hold(diagnosis: Diagnosis, reason: str) -> HoldPlaced:

@@ -65,7 +65,7 @@ def verify_bundle(lines: Iterable[bytes], trusted: Sequence[Verifier]) -> Bundle
             else:
                 history.append(_included(_Entry.model_validate_json(text), seal))
         except (ValidationError, UnicodeDecodeError):
-            raise ProofError(f"line {number} is not a line of a bundle") from None
+            raise ProofError(f"line {number} is not a line of a bundle, as `causelog bundle` writes it") from None
         except (ProofError, Unreadable) as error:
             raise ProofError(f"line {number}: {error}") from None
     if seal is None:

@@ -57,7 +57,7 @@ class Tokens:
             expires = min(last, expires or last, key=instant)
         token_id = secrets.token_hex(8)
         secret = f"clg_{token_id}_{secrets.token_urlsafe(32)}"
-        name = stated(name) if name else None
+        name = stated(name, "name") if name else None
         created = TokenCreated(role=role, secret_hash=_hash(secret), name=name, expires=expires, scope=scope)
         token = fold_token(None, self._ledger.append(f"token:{token_id}", [created], sender))
         assert token

@@ -1,8 +1,11 @@
 import json
 import random
+from base64 import b64decode
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from causelog.ledger.bundles import verify_bundle
 from causelog.proofs.merkle import ProofError
@@ -90,6 +93,24 @@ def test_a_bundle_ends_with_its_own_event_under_a_seal_of_exactly_that_size(made
     last = json.loads(made["whole"][-1]["header"])
     assert (last["topic"], last["position"]) == ("RunBundled.v1", Seal.parse(made["whole"][0]["seal"]).size)
     assert "r2" not in "".join(entry["body"] for entry in made["whole"][1:]).split('"')
+
+
+def test_a_checker_written_from_the_documented_format_agrees(made):
+    head, *entries = made["whole"]
+    text, signature = head["seal"].split("\n\n")
+    public = Ed25519PublicKey.from_public_bytes(b64decode(Path("key").read_text().split("+", 2)[2])[1:])
+    public.verify(b64decode(signature.split()[-1])[4:], f"{text}\n".encode())
+    _, size, root = text.split("\n")
+    for entry in entries:
+        header = json.loads(entry["header"])
+        assert sha256(b64decode(entry["salt"]) + entry["body"].encode()).hexdigest() == header["commitment"]
+        node, index, last = sha256(b"\0" + entry["header"].encode()).digest(), header["position"] - 1, int(size) - 1
+        for sibling in map(b64decode, entry["proof"]):
+            while index == last and index % 2 == 0:  # a node with no right sibling moves up as it is
+                index, last = index // 2, last // 2
+            node = sha256(b"\1" + (sibling + node if index % 2 else node + sibling)).digest()
+            index, last = index // 2, last // 2
+        assert node == b64decode(root)
 
 
 def test_another_stores_key_does_not_verify_it(made, cli):

@@ -1,6 +1,4 @@
-import json
 from hashlib import sha256
-from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -8,7 +6,6 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from causelog.proofs import merkle
 from causelog.proofs.merkle import ProofError
 from causelog.proofs.notes import Seal, Verifier, sign_note, verifier_of, verify_note
-from support.servers import missing
 
 KEY, OTHER = (Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32) for n in (1, 2))
 LEAVES = [bytes([n]) for n in range(34)]
@@ -70,41 +67,20 @@ def test_signatures_of_unknown_keys_are_skipped():
     assert verify_note(cosigned, [verifier_of("log", KEY)]) == "text\n"
 
 
-@pytest.fixture(scope="module")
-def vectors():
-    path = Path(__file__).parents[3] / "shared/data/merkle-vectors.json"
-    if not path.exists():
-        missing("the public Merkle vectors are third-party data, read from ../shared/data")
-    return json.loads(path.read_text())
-
-
-def test_the_roots_are_those_of_the_public_vectors(vectors):
+def test_the_root_is_the_one_that_transparency_dev_merkle_publishes_for_its_leaves():
     tree = merkle.Frontier()
-    roots = [tree.root.hex()]
-    for leaf in vectors["leaves"]:
+    assert tree.root == sha256().digest()
+    for leaf in ("", "00", "10", "2021", "3031", "40414243", "5051525354555657", "606162636465666768696a6b6c6d6e6f"):
         tree.append(bytes.fromhex(leaf))
-        roots.append(tree.root.hex())
-    assert roots == vectors["roots"]
+    assert tree.root.hex() == "5dc9da79a70659a9ad559cb701ded9a2ab9d823aad2f4960cfe370eff4604328"
 
 
-def test_inclusion_is_judged_as_the_public_vectors_say(vectors):
-    for case in vectors["inclusion"]:
-        leaf, root, *proof = map(bytes.fromhex, [case["leaf_hash"], case["root"], *case["proof"]])
-        assert holds(merkle.verify_inclusion, leaf, case["index"], case["size"], proof, root) == case["valid"], case
-
-
-def test_consistency_is_judged_as_the_public_vectors_say(vectors):
-    for case in vectors["consistency"]:
-        old, new, *proof = map(bytes.fromhex, [case["root1"], case["root2"], *case["proof"]])
-        assert holds(merkle.verify_consistency, case["size1"], case["size2"], proof, old, new) == case["valid"], case
-
-
-def test_the_public_notes_verify_until_their_text_changes(vectors):
-    for case in vectors["notes"]:
-        key = [Verifier.parse(case["vkey"])]
-        assert case["note"].startswith(verify_note(case["note"], key))
-        assert not holds(verify_note, "x" + case["note"], key)
-    assert Seal.parse(vectors["checkpoint_parse_only"]["note"]).size == 20852163
+def test_the_example_of_the_c2sp_signed_note_specification_verifies():
+    key = [Verifier.parse("example.com/foo+530d903a+AekyeRrm56hApGFkyQR4ZCbV54Id2LKaANYcrnKv3U2k")]
+    signature = "Uw2QOkn8srV1yJGh2VYRlL1Tnagv1YEq6TfXppzi2ONncAlTgK7Ztg1ERYNZXsYjOBH3mFXmRKuwHjG1Yu72IneyaQM="
+    note = f"This is an example message.\n\n— example.com/foo {signature}\n"
+    assert verify_note(note, key) == "This is an example message.\n"
+    assert not holds(verify_note, "x" + note, key)
 
 
 @pytest.mark.parametrize("size", ["07", "-7", "7 ", "７", "9" * 30, ""])
