@@ -2,6 +2,7 @@
 
 import typer
 
+from .output import say
 from .settings import load_settings
 
 app = typer.Typer()
@@ -13,3 +14,4 @@ def demo() -> None:
     from .demo_story import run_demo  # it brings the runner, which no other start should wait for
 
     run_demo(load_settings())
+    say("In a browser: causelog serve --demo")

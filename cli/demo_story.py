@@ -169,4 +169,3 @@ def _what_next(db: str, fix: Json) -> None:
     say(f"  demo={shlex.quote(db)}")
     for command in ("runs", f"show {fix['sourceRuns'][0]}", f"fix show {fix['id']}", f"report {_TICKET}"):
         say(f'  causelog {command} --db "$demo"')
-    say("In a browser: causelog serve --demo")
