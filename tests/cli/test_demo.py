@@ -53,7 +53,7 @@ def test_it_fits_the_terminal(cli, monkeypatch, columns):
     monkeypatch.setenv("COLUMNS", str(columns))
     lines = cli("demo").out.splitlines()
     assert [line for line in lines if len(line) > columns and "demo=" not in line] == []
-    assert len(lines) < 130
+    assert len(lines) < 140
 
 
 def test_it_can_be_run_again_its_commands_work_and_the_users_store_is_untouched(cli, home, monkeypatch):

@@ -14,7 +14,7 @@ CUTOFF = datetime(2026, 7, 30, 10, tzinfo=UTC)
 def ticket(fake):
     """Opened just before the bundled incident's cutoff, and changed after it."""
     fake.now = CUTOFF.replace(hour=9, minute=40)
-    fake.add_issue("OPS-2", "Orders are slow", "tikv-2 looks busy since 09:10 UTC. password=hunter2")
+    fake.add_issue("OPS-2", "Orders are slow", "tikv-2 looks busy. password=hunter2")
     fake.add_comment("OPS-2", "Still slow.")
     edited = fake.add_comment("OPS-2", "A first guess.")
     fake.now = CUTOFF
