@@ -54,7 +54,8 @@ class Evidence:
         scenario: Scenario | None = None
         self._reports: dict[str, list[Recorded]] = defaultdict(list)
         for recorded in events:
-            assert isinstance(event := recorded.event, RunEvent)
+            event = recorded.event
+            assert isinstance(event, RunEvent)
             scenario = evolve_scenario(scenario, event)
             if type(event) is QueryRecorded and event.content.get("ref") and event.step.get("report") is not None:
                 self._reports[event.content["ref"]].append(recorded)

@@ -7,16 +7,19 @@ from ...domain.errors import Erased, NotFound
 from ...domain.events import RunErased, StepEvent
 from ...domain.recorded import Recorded, whole_steps
 from ...domain.values import Json
-from ...ledger.ledger import folded
 from ...projections.cutoff import until
 from ...projections.run_view import run_view
+from ...projections.summary import RunSummary
 from ...projections.timeline import timeline
 from ..parameters import Cutoffs
 from ..services import Services
 from .links import run_url, scenario_name, url
 from .text import when
 
-CUTOFFS = set(Cutoffs.model_fields)
+
+def cutoff_parameters(cutoffs: Cutoffs) -> Json:
+    """What links pass on, so that the next page is at the same moment."""
+    return cutoffs.model_dump(mode="json", by_alias=True, exclude_none=True, include=set(Cutoffs.model_fields))
 
 
 class OpenedRun:
@@ -30,9 +33,10 @@ class OpenedRun:
         self.erasure = next((r for r in self.whole if type(r.event) is RunErased), None)
         first = self.whole[0].event
         self.id: str = first.step["run"] if isinstance(first, StepEvent) else run
-        self.diagnosis = folded(self.history, self.id)
-        self.cutoff: Json = cutoffs.model_dump(mode="json", by_alias=True, exclude_none=True, include=CUTOFFS)
-        """The parameters that links pass on."""
+        self.summary = RunSummary(self.whole[0])
+        self.summary.fold(self.history)
+        self.diagnosis = self.summary.diagnosis._replace(id=self.id)
+        self.cutoff = cutoff_parameters(cutoffs)
         self.path = run_url(self.id, self.key)
 
     def unerased(self) -> "OpenedRun":
@@ -64,7 +68,8 @@ class OpenedRun:
     def event_of(self, number: int) -> StepEvent:
         if not 1 <= number <= len(self._numbered):
             raise NotFound(f"This run has no step {number}. Its steps are 1 to {len(self._numbered):,}.")
-        assert isinstance(event := self._numbered[number - 1].event, StepEvent)
+        event = self._numbered[number - 1].event
+        assert isinstance(event, StepEvent)
         return event
 
     @property

@@ -14,6 +14,7 @@ from fastapi.routing import APIRoute
 from jinja2 import ChainableUndefined, Environment, FileSystemLoader
 from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from ...domain.errors import UserError
 from ..problems import Unauthorized, problem_of
@@ -119,6 +120,8 @@ class PageRoute(APIRoute):
                 return _explained(request, error)
             except RequestValidationError as error:
                 return _explained(request, _unreadable(error.errors()))
+            except ClientDisconnect:
+                raise  # no fault of the server's, and nobody is left to read a page
             except HTTPException as error:
                 status, detail = error.status_code, error.detail
             except Exception:

@@ -79,10 +79,13 @@ def compare_runs(request: Request, _: Visiting, run: str, services: Wired) -> Re
 
 
 def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
-    """The ticket's other runs or, with no ticket, the newest."""
-    only = RunFilter(ticket=run.view["ticket"] if given(run.view["ticket"]) else None)
-    rows = find_runs(ledger, only, _SUGGESTED).rows
-    return [with_codes(row) for row in rows if row["key"] != run.key and row["state"] != "erased"]
+    """The ticket's other runs or, if it has none, the newest."""
+
+    def others(ticket: str | None) -> list[Json]:
+        rows = find_runs(ledger, RunFilter(ticket=ticket), _SUGGESTED).rows
+        return [with_codes(row) for row in rows if row["key"] != run.key and row["state"] != "erased"]
+
+    return (others(run.view["ticket"]) if given(run.view["ticket"]) else []) or others(None)
 
 
 def _side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[Json]]:

@@ -10,7 +10,7 @@ from pydantic import Field
 from ...domain.values import Json
 from ...ledger import log
 from ...projections.cutoff import time_of
-from ...projections.summary import USAGE, RunSummary
+from ...projections.summary import USAGE
 from ..parameters import Cutoffs
 from ..problems import reply
 from ..services import Wired
@@ -63,7 +63,7 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
     if opened.erasure:
         return page(request, "tombstone", run=opened)
     rows = _rows(opened)
-    usage = RunSummary.of(opened.history).as_json()["usage"] if opened.history else []
+    usage = opened.summary.as_json()["usage"]
     return page(
         request,
         "run",

@@ -3,24 +3,34 @@
 from fastapi import Request, Response
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from pydantic import Field
 
 from ...domain.errors import NotFound
-from ...domain.values import excerpt
+from ...domain.filters import RunFilter
+from ...domain.values import excerpt, given
 from ...ledger import audit, deliveries
-from ...ledger.queries import ticket_histories
+from ...ledger.queries import find_runs
 from ...projections.comment import ticket_comment
-from ...projections.cutoff import NOW, until
+from ...projections.cutoff import NOW
 from ...projections.summary import RunSummary
 from ..parameters import Cutoffs
 from ..services import Wired
-from .pages import HEADERS, asked, page, page_router
+from .opened_run import cutoff_parameters
+from .pages import HEADERS, Part, asked, page, page_router
 from .run_list import with_codes
 from .visitors import Visiting
 
 router = page_router()
 
+_MOST_RUNS = 50
+_STATEMENTS_A_PAGE = 250
+_DRAFT_CHARACTERS = 50_000
 # The draft escapes its senders' text. With no HTML, links or images, a fault there could still do no harm here.
 _MARKDOWN = MarkdownIt("zero").enable(["heading", "list", "table", "fence", "emphasis", "escape"])
+
+
+class _Asked(Cutoffs):
+    page: int = Field(default=1, ge=1)
 
 
 def _rendered(draft: str) -> Markup:
@@ -39,20 +49,25 @@ def download_draft(_: Visiting, ticket: str, services: Wired) -> Response:
 
 @router.get("/tickets/{ticket:rest}")
 def show_ticket(request: Request, _: Visiting, ticket: str, services: Wired) -> Response:
-    ledger, cutoffs = services.ledger, asked(request, Cutoffs)
-    histories = [until(history, cutoffs.cutoff) for history in ticket_histories(ledger, ticket)]
-    if not histories:
+    ledger, wanted = services.ledger, asked(request, _Asked)
+    found = find_runs(ledger, RunFilter(ticket=ticket), _MOST_RUNS)
+    if not given(ticket) or not found.rows:
         raise NotFound(f"No run is for the ticket {excerpt(ticket)}. Search the runs for it.")
-    runs = [with_codes(RunSummary.of(history).as_json()) for history in reversed(histories) if history]
-    head = {"ticket": ticket, "runs": runs, "cutoff": cutoffs.model_dump(mode="json", by_alias=True, exclude_none=True)}
-    if cutoffs.cutoff != NOW:
-        return page(request, "ticket", known=audit.known(ledger, ticket, cutoffs.cutoff), **head)
+    head = {"ticket": ticket, "cutoff": cutoff_parameters(wanted), "more_runs": found.next}
+    if wanted.cutoff != NOW:
+        histories = (ledger.history(run["key"], wanted.cutoff) for run in found.rows)
+        runs = [with_codes(RunSummary.of(history).as_json()) for history in histories if history]
+        known = Part.of(audit.known(ledger, ticket, wanted.cutoff), wanted.page, _STATEMENTS_A_PAGE)
+        return page(request, "ticket", runs=runs, known=known, **head)
+    draft = audit.report(ledger, ticket)
     return page(
         request,
         "ticket",
+        runs=list(map(with_codes, found.rows)),
         comment=ticket_comment(deliveries.ticket_views(ledger, ticket)),
         delivery=deliveries.delivery_view(ledger, deliveries.ticket_delivery(ledger, ticket)),
         stop=deliveries.stop_view(ledger),
-        draft=_rendered(audit.report(ledger, ticket)),
+        draft=_rendered(draft[:_DRAFT_CHARACTERS].rpartition("\n")[0]),
+        draft_is_cut=len(draft) > _DRAFT_CHARACTERS,
         **head,
     )

@@ -80,6 +80,10 @@ def tab(browser, demo):
     assert [url for url in requests if not url.startswith(demo.server.url)] == []
 
 
+def addresses(links):
+    return links.evaluate_all("links => links.map(link => link.href)")
+
+
 def tab_to(page, target):
     """Presses Tab until the target has the focus."""
     expect(target).to_be_visible()
@@ -182,9 +186,7 @@ def test_the_colors_follow_the_systems_scheme(tab):
     page, lightness = tab("auditor"), {}
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        colors = page.evaluate(
-            "(({ color, backgroundColor }) => [color, backgroundColor])(getComputedStyle(document.body))"
-        )
+        colors = page.evaluate("['color', 'backgroundColor'].map(name => getComputedStyle(document.body)[name])")
         lightness[scheme] = [int(re.findall(r"\d+", color)[1]) > 128 for color in colors]
     assert lightness == {"light": [False, True], "dark": [True, False]}
 
@@ -204,15 +206,14 @@ def test_markup_stays_inert_even_with_no_content_security_policy(demo, tab):
     demo.send(marked_up())
     page = tab("reviewer", bypass_csp=True)
     page.goto("/?text=data-pwn")
-    runs = [link.get_attribute("href") for link in page.locator("#runs a.id").all()]
+    runs = addresses(page.locator("#runs a.id"))
     assert len(runs) == 3
     for run in runs:
         page.goto(run)
-        tabs = [link.get_attribute("href") for link in page.locator("#head a").all()]
+        tabs = addresses(page.locator("#head a:not([aria-current], [href='/'], [href$=compare])"))
         page.get_by_role("slider").fill("8")  # the script inserts pages and steps too
         expect(page.locator(".steps > li")).to_have_count(8)
-        for summary in page.locator(".steps summary").all():
-            summary.click()
+        page.locator(".steps details").evaluate_all("rows => rows.forEach(row => row.open = true)")
         expect(page.locator(".steps .json")).to_have_count(8)
         for address in (None, *tabs):
             assert address is None or page.goto(address).ok

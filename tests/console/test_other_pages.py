@@ -6,9 +6,12 @@ import pytest
 
 from causelog.ledger import audit
 from causelog.ledger.erasure import erase
+from causelog.proofs.notes import Seal
 from support import fixing
 from support import steps as s
 from support.console_pages import parsed
+from support.fake_jira import FakeJira
+from support.jira_desk import Desk
 from support.servers import eventually
 from support.tampering import Forger
 
@@ -44,6 +47,9 @@ def test_two_runs_stand_side_by_side(ledger, see):
     assert page.all("thead")[0].text == "Field source again"
     assert {"inconclusive", "reserve"} <= set(page.texts("del"))
     assert {"confirmed", s.CPU} <= set(page.texts("ins"))
+    ledger.record([s.run(run="alone", ticket="OPS-2")])
+    assert see("/runs/source/compare").one(".runs").texts(".id") == ["again"]
+    assert see("/runs/alone/compare").one(".runs").texts(".id") == ["again", "source"]
     assert "There is no run 'other'" in see("/runs/source/compare", 404, other="other").text
 
 
@@ -55,6 +61,20 @@ def test_a_ticket_shows_its_runs_its_comment_and_its_postmortem(api, ledger, rec
     assert "One export query drove the CPU rise." in page.one("#comment").text
     assert "Run eventful" in page.one("#postmortem").texts("h4")
     assert api("auditor").get(page.one("#postmortem").one("a")["href"]).text == audit.report(ledger, "OPS-1")
+
+
+def test_a_ticket_follows_the_delivery_of_its_comment(ledger, see):
+    with FakeJira("cloud") as fake, fake.client() as jira:
+        fake.add_issue("OPS-1")
+        desk = Desk(ledger, fake, jira)
+        for ticket in ("OPS-1", "OPS-404"):
+            desk.finish(ticket, "We are looking.", ticket)
+            desk.sync(ticket)
+    delivered = see("/tickets/OPS-1").one("#comment").text
+    assert f"verified Written, and read back as an internal comment. Comment {desk.delivery().comment}" in delivered
+    refused = see("/tickets/OPS-404").one("#comment")
+    assert refused.one(".badge").text == "blocked"
+    assert desk.delivery("OPS-404").failure.reason in refused.one(".callout").text
 
 
 def test_a_ticket_at_a_cutoff_shows_only_what_was_known(recorded, see):
@@ -112,6 +132,13 @@ def test_integrity_shows_the_seal_and_a_verification_that_notices_an_edit(api, d
     forger.edit_body(1, b"900 ms", b"100 ms")
     forger.save()
     assert "1 fault found Edited at position 1" in verified(client).text
+
+
+def test_integrity_does_not_hide_a_restore_that_gave_up_history(api, recorded, services):
+    last, keyring = services.sealer.seal(), services.sealer.keyring
+    keyring.remember(Seal.sign(last.origin, last.size + 9, last.root, keyring.key()))  # as if the log had been longer
+    services.sealer.accept_restore("The disk was lost.")
+    assert "earlier history may be lost: The disk was lost." in verified(api("auditor")).text
 
 
 def test_a_bundle_from_the_console_verifies_with_no_store(cli, recorded, services, session):

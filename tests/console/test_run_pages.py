@@ -42,6 +42,7 @@ def test_older_runs_are_a_page_away_under_the_same_filter(ledger, see):
     first = see("/", ticket="OPS-1")
     assert len(listed(first)) == 50
     assert listed(see(first.one(".pager").one("a")["href"])) == ["r3", "r1"]
+    assert listed(see(see("/tickets/OPS-1").one("#runs").one(".pager").one("a")["href"])) == ["r3", "r1"]
 
 
 @pytest.mark.parametrize(
@@ -175,3 +176,5 @@ def test_a_run_of_2000_steps_comes_in_small_pages_that_leave_no_step_out(api, le
     assert page.texts(".number") == [str(number) for number in range(1, 251)]
     assert see("/runs/long", page=8).texts(".number") == [str(number) for number in range(1751, 2001)]
     assert "q1994" in see("/runs/long/scenarios/s1", queries=8).one("#coverage").text
+    assert "The draft goes on" in see("/tickets/OPS-1").one("#postmortem").text
+    assert "q1994" in see("/tickets/OPS-1", asOf="2026-08-01", page=8).one("#known").text
