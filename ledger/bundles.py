@@ -13,6 +13,7 @@ from ..proofs.notes import Seal, Verifier, decoded, encoded
 from . import tree
 from .ledger import Ledger
 from .mapper import SALT_BYTES, Unreadable, commitment, decode
+from .queries import stored_text
 from .seals import Sealer
 
 _FORMAT = "causelog-bundle/1"
@@ -34,7 +35,9 @@ class _Entry(BaseModel, extra="forbid", strict=True):
 def bundle(ledger: Ledger, sealer: Sealer, run: str, sender: str) -> Iterator[bytes]:
     """The bundle's lines. Its last event is the one that records this bundle, and its seal ends right there."""
     key = ledger.key(run)
-    sealer.verifier()  # fails before anything is recorded if this process cannot sign
+    # These fail before anything is recorded: if this process cannot sign, and if the log has forked.
+    sealer.verifier()
+    sealer.seal()
     [closing] = ledger.append(key, [RunBundled()], sender)
     return _lines(ledger, closing, sealer.seal(closing.position))
 
@@ -44,7 +47,7 @@ def _lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
     sql = "SELECT position, header, salt, body FROM causelog_events WHERE subject = ? AND number <= ? ORDER BY number"
     for position, header, salt, body in ledger.database.query(sql, [closing.subject, closing.number]):
         proof = [encoded(node) for node in tree.inclusion_proof(ledger.database, position, seal.size)]
-        entry = {"header": header.decode(), "salt": salt and encoded(salt), "body": body and body.decode()}
+        entry = {"header": stored_text(header), "salt": salt and encoded(salt), "body": body and stored_text(body)}
         yield orjson.dumps({**entry, "proof": proof}) + b"\n"
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from ..domain.errors import UserError
+from ..domain.events import StepEvent
 from ..domain.filters import RunFilter
 from ..domain.recorded import Recorded
 from ..domain.support import texts_in
@@ -15,6 +16,7 @@ from ..projections.summary import tag_value
 from . import log
 from .index import microseconds, tag_number
 from .ledger import Ledger
+from .mapper import decode
 from .tokens import Tokens
 
 # Most selective first, since the first one given leads the query.
@@ -98,10 +100,13 @@ def _mentions(ledger: Ledger, subject: str, text: str) -> bool:
     """Free text has no index: that would be a second copy of every word, to keep true and to erase."""
     words = text.casefold().encode("utf-8", "replace").decode().split()
     phrase, longest = " ".join(words), orjson.dumps(max(words, key=len)).decode()[1:-1]
-    sql = "SELECT body FROM causelog_events WHERE subject = ? AND body IS NOT NULL"
-    for (body,) in ledger.database.query(sql, [subject]):
-        if longest in body.decode().casefold():
-            step = orjson.loads(body).get("step")
-            if any(phrase in found.casefold() for found in texts_in(step, keys=False)):
-                return True
-    return False
+    sql = "SELECT header, body FROM causelog_events WHERE subject = ? AND body IS NOT NULL"
+    rows = ledger.database.query(sql, [subject])
+    likely = (decode(header, body).event for header, body in rows if longest in stored_text(body).casefold())
+    steps = (event.step for event in likely if isinstance(event, StepEvent))
+    return any(phrase in found.casefold() for step in steps for found in texts_in(step, keys=False))
+
+
+def stored_text(column: bytes | str) -> str:
+    """An edit of a SQLite store can leave anything where UTF-8 was. Judging that is left to verification."""
+    return column.decode("utf-8", "replace") if isinstance(column, bytes) else str(column)

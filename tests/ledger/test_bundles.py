@@ -11,6 +11,7 @@ from causelog.ledger.bundles import verify_bundle
 from causelog.proofs.merkle import ProofError
 from causelog.proofs.notes import Seal, Verifier
 from support import steps
+from support.tampering import Forger
 
 ODD = "订单 \0 \u2028 😀"
 
@@ -126,6 +127,22 @@ def test_a_bundle_saved_on_windows_still_verifies(made, cli):
 def test_a_bundle_cannot_overwrite_the_store(made, cli, home):
     assert cli("bundle", "r1", "-o", home / "ledger.db").code == 2
     assert cli("verify").code == 0
+
+
+def test_an_edited_store_can_still_be_searched_and_its_bundle_is_refused(made, cli, home):
+    edit = "UPDATE causelog_events SET body = replace(body, 'export', 'import')"
+    Forger(str(home / "ledger.db")).sql(edit)  # SQLite's replace leaves text, not bytes
+    assert len(cli("runs", "--text", "import query", "--json").json["runs"]) == 2
+    assert cli("bundle", "r1", "-o", "edited").code == 0
+    assert "was edited" in cli("verify-bundle", "edited", "--key", "key").out
+
+
+def test_a_bundle_that_cannot_be_sealed_leaves_an_old_backup_as_it_is(made, cli):
+    cli("backup", "old.db")
+    cli("import", "-", stdin=[steps.review()])
+    before = cli("verify", "--db", "old.db", "--json").json
+    assert cli("bundle", "r1", "-o", "late", "--db", "old.db").code == 2
+    assert cli("verify", "--db", "old.db", "--json").json == before
 
 
 def mutated(rng, data):
