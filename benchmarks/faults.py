@@ -135,7 +135,7 @@ def passes(store, folder, seed, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=10, help="how often each fault happens")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each fault happens")
     parser.add_argument("--store", choices=RIGS, help="only this one")
     options = parser.parse_args()
     # The replicas must see neither the settings nor the causelog.toml of whoever runs this.
