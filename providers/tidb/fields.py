@@ -1,10 +1,10 @@
 """The Slow Query fields that may leave the provider. Users, hosts and plans are left out on purpose."""
 
-import math
+import re
 from typing import Literal, NamedTuple
 
 Value = str | float | int | bool
-Unit = Literal["seconds", "bytes", "count", "text", "flag"]
+Unit = Literal["seconds", "bytes", "count", "text", "flag", "id"]
 
 
 class Field(NamedTuple):
@@ -19,13 +19,15 @@ class Field(NamedTuple):
             return None
         if self.unit == "text":
             return text
+        if self.unit == "id":  # it can prove a link, so nothing else may pass for one
+            return text if re.fullmatch(r"0|[1-9][0-9]{0,19}", text) else None
         if self.unit == "flag":
             return {"true": True, "1": True, "false": False, "0": False}.get(text.lower())
         try:
             number = float(text)
         except ValueError:
             return None
-        if not math.isfinite(number) or number < 0:
+        if not 0 <= number < 2**63:  # NaN fails this too
             return None
         return number if self.unit == "seconds" else round(number)
 
@@ -37,8 +39,8 @@ def _by_name(*fields: Field) -> dict[str, Field]:
 # Connection and transaction ids pass 2**53, so they stay text.
 IDENTITY = _by_name(
     Field("Digest", "digest", "text"),
-    Field("Conn_ID", "connection_id", "text"),
-    Field("Txn_start_ts", "txn_start_ts", "text"),
+    Field("Conn_ID", "connection_id", "id"),
+    Field("Txn_start_ts", "txn_start_ts", "id"),
     Field("Query_time", "query_time", "seconds"),
     Field("Prev_stmt", "prev_stmt", "text"),
 )

@@ -33,14 +33,16 @@ class _Record:
     values: dict[str, Value] = field(default_factory=dict)
     sql: list[str] = field(default_factory=list)
     size: int = 0
+    has_database: bool = False
     ended: bool = False
 
     def add(self, line: str) -> None:
-        if not self.sql and line.startswith("# "):
+        if not (self.sql or self.has_database) and line.startswith("# "):
             self.values.update(_values(line[2:]))
             return
-        if len(self.sql) == 1 and _USE.fullmatch(self.sql[0]):
-            self.sql.clear()  # it named the database; the statement follows
+        if not (self.sql or self.has_database) and _USE.fullmatch(line):
+            self.has_database = True  # the statement follows
+            return
         if self.size < MAX_TEXT:
             self.sql.append(line[: MAX_TEXT - self.size])
             self.size += len(line) + 1

@@ -47,7 +47,7 @@ def test_sql_in_prev_stmt_cannot_set_a_field():
     ("written", "sql"),
     [
         ("use shop;\nselect 1;", "select 1;"),
-        ("use shop;", "use shop;"),
+        ("use shop;\nuse shop;", "use shop;"),
         ("select 1\n# Query_time: 9\nfrom t;", "select 1\n# Query_time: 9\nfrom t;"),
     ],
 )
