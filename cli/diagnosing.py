@@ -1,7 +1,9 @@
 """What `diagnose` and `rerun` do: read their inputs, show each step as it is judged, and print the response."""
 
 import os
-from collections.abc import Sequence
+import signal
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,6 +67,17 @@ def _attachment(path: str) -> Attachment:
     return Attachment.of(Path(path).name, data)
 
 
+@contextmanager
+def _stoppable() -> Generator[None]:
+    """SIGTERM unwinds as Ctrl-C does, so that the run is aborted and not left open."""
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+
+
+@_stoppable()
 def diagnose(request: DiagnosisRequest, example: bool, server: str | None, db: str | None, policy: str | None) -> Json:
     settings = load_settings()
     if request.ticket is not None and not given(request.ticket):
@@ -106,6 +119,7 @@ def with_ticket_text(settings: Settings, ledger: Ledger, request: DiagnosisReque
     return request.model_copy(update={"ticket": ticket.key, "context": ticket.text, "gaps": tuple(ticket.gaps)})
 
 
+@_stoppable()
 def rerun(run: str, recorded: bool, build: str | None, db: str | None, policy: str | None) -> Json:
     settings = load_settings()
     with opened(db, policy, settings) as ledger:

@@ -1,5 +1,6 @@
 """A provider that is a program: one request as JSON on its standard input, one answer on its standard output."""
 
+import atexit
 import json
 import os
 import shutil
@@ -64,6 +65,7 @@ class Command:
             )
         except OSError as error:
             raise TerminalError("provider_unsupported", f"The command did not start: {error.strerror}.") from None
+        stop = atexit.register(lambda: _stop(process))  # a run can end, and we with it, before the timeout
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):
@@ -75,7 +77,8 @@ class Command:
                 if time.monotonic() > deadline:
                     raise TransientError("provider_timeout", f"The command did not finish in {timeout:.3g} s.")
         finally:
-            _stop(process)
+            stop()
+            atexit.unregister(stop)
 
 
 def _stop(process: "subprocess.Popen[Any]") -> None:

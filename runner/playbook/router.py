@@ -15,9 +15,11 @@ from ..scope import host_of
 from .author import PlaybookAuthor
 from .excursion import LEAD_SECONDS
 from .spec import Playbook
-from .start import reported_start
+from .start import reported_start, written_at
 
 _WINDOW = timedelta(hours=1)
+_AFTER_WRITING = timedelta(minutes=5)
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in text pasted from a terminal
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
@@ -73,7 +75,7 @@ class PlaybookRouter(PlaybookAuthor):
 
     async def route(self, incident: Incident, survey: Survey) -> Sequence[Draft]:
         reports = [_report(a, "", instant(a["activeAt"]), incident.now, a.get("provider")) for a in survey.targets]
-        context = incident.context or ""
+        context = _COLOUR.sub("", incident.context or "")
         since = incident.since or reported_start(context, incident.now)
         reports = reports or [_report(incident.alert, context, since, incident.now)]
         routed = await asyncio.gather(*(self._routes(report, survey) for report in reports))
@@ -127,8 +129,11 @@ class PlaybookRouter(PlaybookAuthor):
 def _report(
     alert: Json | None, context: str, since: datetime | None, now: datetime, provider: str | None = None
 ) -> _Report:
-    start = since - timedelta(seconds=LEAD_SECONDS) if since else now - _WINDOW
-    end = min(now, since + _WINDOW) if since else now
+    if since:
+        start, end = since - timedelta(seconds=LEAD_SECONDS), min(now, since + _WINDOW)
+    else:
+        written = written_at(context, now) or now
+        start, end = written - _WINDOW, min(now, written + _AFTER_WRITING)
     window = {"start": timestamp(start.replace(microsecond=0)), "end": timestamp(end.replace(microsecond=0))}
     return _Report(alert, context, since, window, provider)
 

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from ..scope import MAX_LOOKBACK
 
+_STAMP = -1
 _DAY = r"\d{4}[-/]\d\d[-/]\d\d"
 _TIME = re.compile(
-    rf"""(?:\b(?P<onset>since|from|between|began|started|starting)\ )?(?:\b(?P<at>at|around|about|on)\ ){{0,2}}
+    rf"""(?P<stamp>\bCreated:\ |\bComment\ of\ )?
+    (?:\b(?P<onset>since|from|between|began|started|starting)\ )?(?:\b(?P<at>at|around|about|on)\ ){{0,2}}
     (?<![\d:+-])(?:(?P<day>{_DAY})(?:T|,?\ (?:at\ )?))?
     (?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?\ ?
     (?:(?:UTC|GMT)\ ?(?P<named>[+-]\d\d?(?::?\d\d)?)|Z|UTC|GMT|(?P<offset>[+-]\d\d:?\d\d))(?!\w|:\d)""",
@@ -26,12 +28,12 @@ _DAY_IN_WORDS = re.compile(
 class _Mention(NamedTuple):
     time: datetime
     cue: int
-    """2 after a word such as "since", 1 after one such as "at"."""
+    """2 after a word such as "since", 1 after one such as "at"; _STAMP where it only says when the text was written."""
 
 
 def reported_start(text: str, now: datetime) -> datetime | None:
     """The first time with the strongest cue or, with no cue, the earliest of the week that leads up to the latest."""
-    mentions = [one for one in _mentions(" ".join(text.split()), now) if one.time <= now]
+    mentions = [one for one in _mentions(text, now) if one.time <= now and one.cue != _STAMP]
     if not mentions:
         return None
     if (cued := max(mentions, key=lambda one: one.cue)).cue:
@@ -40,22 +42,28 @@ def reported_start(text: str, now: datetime) -> datetime | None:
     return min(one.time for one in mentions if latest - one.time <= MAX_LOOKBACK)
 
 
+def written_at(text: str, now: datetime) -> datetime | None:
+    """When a ticket from Jira was created. Its trouble began before that."""
+    return next((one.time for one in _mentions(text, now) if one.cue == _STAMP and one.time <= now), None)
+
+
 def _mentions(text: str, now: datetime) -> Iterator[_Mention]:
+    text = " ".join(text.split())
     rest = _TIME.sub(" ", text)
     days, vague = set(re.findall(_DAY, rest)), _DAY_IN_WORDS.search(rest)
     only_day = min(days) if len(days) == 1 and not vague else None
     written = now  # or the last full time before this one, such as a comment's own
     for found in _TIME.finditer(text):
-        cue = 2 if found["onset"] else 1 if found["at"] else 0
+        cue = _STAMP if found["stamp"] else 2 if found["onset"] else 1 if found["at"] else 0
         with suppress(ValueError, OverflowError):
             if _is_range(found):
                 continue
             if found["day"]:
                 yield _Mention(time := _on(found["day"], found), cue)
                 written = min(time, now)
-            elif cue and only_day:
+            elif cue > 0 and only_day:
                 yield _Mention(_on(only_day, found), cue)
-            elif cue and not (days or vague):
+            elif cue > 0 and not (days or vague):
                 time = _on(f"{written.astimezone(_zone(found)):%Y-%m-%d}", found)
                 yield _Mention(time - timedelta(days=time > written), cue)
 

@@ -1,11 +1,15 @@
 import json
+import os
+import subprocess
+import sys
 from importlib.resources import files
 
 import pytest
 
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.tokens import Tokens
-from support.causelog import serving
+from support.causelog import COMMAND, serving
+from support.servers import eventually
 
 EXAMPLES = files("causelog.examples")
 CUTOFF = ("--cutoff", "2026-07-30T10:00:00Z")
@@ -73,6 +77,29 @@ def test_a_mistake_is_named_and_starts_no_run(cli, configure, arguments, config,
     done = cli("diagnose", *arguments)
     assert (done.code, advice in done.err) == (2, True)
     assert "run" not in done.err.partition("Error")[0]
+
+
+HANGS_ON_A_RATE = """
+import os, pathlib, sys, time
+if "rate(" in sys.stdin.read():
+    pathlib.Path(f"{os.getpid()}.pid").touch()
+    time.sleep(60)
+"""
+
+
+def test_a_terminated_diagnosis_leaves_no_run_open_and_no_command_running(cli, tmp_path):
+    hangs = json.dumps([sys.executable, "-c", HANGS_ON_A_RATE])
+    table = f'kind = "command"\ncommand = {hangs}\noperations = ["metric_range"]'
+    (tmp_path / "causelog.toml").write_text(f"[providers.hangs]\n{table}")
+    command = [COMMAND, "diagnose", "--alert", "HostHighCPU", "--label", "instance=web-1"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        [child] = eventually(lambda: list(tmp_path.glob("*.pid")))
+        process.terminate()
+        assert "Traceback" not in process.communicate()[1]
+    with pytest.raises(ProcessLookupError):
+        os.getpgid(int(child.stem))
+    [run] = cli("runs", "--json").json["runs"]
+    assert (process.returncode, run["outcome"]) == (130, "aborted")
 
 
 def test_the_runs_of_the_bundled_incident_can_be_rerun_with_no_configuration(cli):

@@ -180,6 +180,13 @@ def test_a_ticket_is_routed_to_the_instance_and_the_time_that_it_names(tmp_path,
     assert scenario["route"]["timeWindow"]["start"] == "2026-07-30T09:10:00Z"
 
 
+def test_a_ticket_with_no_start_is_about_the_hour_before_it_was_created(tmp_path, real):
+    context = "Summary: \x1b[31mweb-1\x1b[0m was busy\nCreated: 2026-07-30T09:58:00Z"
+    scenario = diagnose(tmp_path, {"prometheus": real}, context=context, cutoff=CUTOFF + timedelta(hours=1)).scenario
+    assert scenario["route"]["timeWindow"] == {"start": "2026-07-30T08:58:00Z", "end": "2026-07-30T10:03:00Z"}
+    assert scenario["status"] == "confirmed"
+
+
 def test_the_largest_rise_is_only_a_candidate_where_the_ticket_names_no_instance(tmp_path, real):
     scenario = diagnose(tmp_path, {"prometheus": real}, context="CPU is high somewhere.").scenario
     assert scenario["status"] == "suspected"

@@ -43,6 +43,7 @@ def test_a_start_on_an_earlier_day_is_not_moved_to_today(text, start):
 @pytest.mark.parametrize(
     "text",
     [
+        "Created: 2026-07-30T09:50:00Z\nSlow.\n\nComment of 2026-07-30T09:55:00Z by the on-call:\nStill slow.",
         "Slow since 09:25.",
         "Slow since 2026-07-30 09:25.",
         "Slow from 08:10-08:30.",
@@ -54,5 +55,5 @@ def test_a_start_on_an_earlier_day_is_not_moved_to_today(text, start):
         "Slow since 1970-01-01T00:00:00Z.",
     ],
 )
-def test_a_time_that_is_unclear_impossible_or_past_the_cutoff_is_no_start(text):
+def test_a_time_that_is_a_stamp_unclear_impossible_or_past_the_cutoff_is_no_start(text):
     assert reported_start(text, NOW) is None
