@@ -1,6 +1,7 @@
 """The tables, their version, and the migrations that lead to it."""
 
 import secrets
+from collections.abc import Iterable
 
 from ..domain.errors import NotFound, UserError
 from .database import Connection, Database
@@ -56,11 +57,20 @@ _GUARDS = {
             EXCEPTION WHEN feature_not_supported THEN NULL; END $$""",
     ),
 }
+_TEXT_COLUMNS = {"causelog_events": "body", "causelog_queue": "request", "causelog_runs": "summary"}
+
+
+def _keep_unsampled(connection: Connection, dialect: str, tables: Iterable[str] = _TEXT_COLUMNS) -> None:
+    """ANALYZE would copy samples of senders' text into pg_statistic, where it would outlive an erasure."""
+    if dialect == "postgres":
+        for table in tables:
+            connection.query(f"ALTER TABLE {table} ALTER {_TEXT_COLUMNS[table]} SET STATISTICS 0")
 
 
 def _create(connection: Connection, dialect: str) -> None:
     for statement in (*_LOG_TABLES, *_INDEX_TABLES, *QUEUE_TABLES, *SESSION_TABLES, *_GUARDS[dialect]):
         connection.query(statement.format(**_TYPES[dialect]))
+    _keep_unsampled(connection, dialect)
     connection.insert("causelog_store", [(0, f"causelog/{secrets.token_hex(8)}")])
 
 
@@ -113,3 +123,4 @@ def empty_index(connection: Connection, dialect: str) -> None:
         for statement in _INDEX_TABLES:
             if f" {table} (" in statement:
                 connection.query(statement.format(**_TYPES[dialect]))
+        _keep_unsampled(connection, dialect, {table} & _TEXT_COLUMNS.keys())
