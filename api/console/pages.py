@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from ...domain.errors import UserError
+from ...domain.errors import Unavailable, UserError
 from ..problems import Unauthorized, problem_of
 from . import links, text
 
@@ -97,6 +97,8 @@ class SignedOut(Unauthorized):
 
 
 def _explained(request: Request, error: UserError) -> Response:
+    if isinstance(error, Unavailable) and not hasattr(request.state, "visitor"):
+        error = Unavailable("The store does not answer. Try again shortly.")  # a stranger need not learn where it is
     problem = problem_of(error)
     if isinstance(error, SignedOut) and request.method != "POST":
         here = request.scope["raw_path"].partition(b"?")[0] + b"?" + request.scope["query_string"]

@@ -4,6 +4,7 @@ from starlette.testclient import TestClient
 from causelog.api.console.sign_in import one_time_link
 from causelog.api.console.site import routers
 from causelog.api.console.visitors import COOKIE
+from causelog.domain.errors import Unavailable
 from support import steps as s
 from support.console_pages import parsed, signed_in
 
@@ -150,6 +151,15 @@ def test_every_answer_forbids_inline_code_other_hosts_frames_and_caches(app, api
         assert set(policy.values()) == {"'none'", "'self'"}
         assert policy["default-src"] == policy["frame-ancestors"] == policy["base-uri"] == "'none'"
         assert response.headers["cache-control"] == "no-store"
+
+
+def test_a_stranger_is_not_told_where_a_failing_store_is(app, ledger, monkeypatch):
+    def down(*_):
+        raise Unavailable("postgresql://ledger@db.invalid does not answer.")
+
+    monkeypatch.setattr(ledger.database, "query", down)
+    page = parsed(TestClient(app, cookies={COOKIE: "anything"}).get("/"), 503)
+    assert page.one(".said").text == "The store does not answer. Try again shortly."
 
 
 def test_the_openapi_document_has_no_page(app):
