@@ -44,6 +44,7 @@ class Sweeper:
         self._ledger = ledger
         self._quiet = timedelta(seconds=settings.quiet_seconds)
         self._silences = silences
+        self._foreign: set[str] = set()  # the open runs that are known to be another runner's
         self._not_before = time.monotonic() + settings.quiet_seconds  # while the server was down, nobody could send
         self.interval = min(15, settings.quiet_seconds / 4)
 
@@ -52,7 +53,9 @@ class Sweeper:
             self.sweep(datetime.now(UTC))
 
     def sweep(self, now: datetime) -> None:
-        for row in summaries(self._ledger, RunFilter(state="open", imported=False)):
+        rows = list(summaries(self._ledger, RunFilter(state="open", imported=False)))
+        self._foreign &= {row["key"] for row in rows}
+        for row in rows:
             if instant(row["updatedAt"]) + self._quiet >= now or not self._may_be_due(row, now):
                 continue
             # The log decides, under the lock: a step may have come since the index was read.
@@ -62,11 +65,17 @@ class Sweeper:
     def _may_be_due(self, row: Json, now: datetime) -> bool:
         """Runs that were abandoned for good stay open, and must not cost a turn under the lock at every tick."""
         deadlines = [instant(one["deadline"]) for one in row["scenarios"] if one["state"] == "open"]
-        return min(deadlines) < now if deadlines else LOCAL in row["senders"] and not row["outcome"]
+        if deadlines:
+            return min(deadlines) < now
+        # A runner elsewhere may have other limits than ours, so only a deadline that it missed shows it dead.
+        watched = LOCAL in row["senders"] or SWEEPER in row["senders"]
+        return watched and not row["outcome"] and row["key"] not in self._foreign
 
     def _close(self, batch: Batch, key: str, now: datetime) -> int:
         summary = batch.summary(key)
         steps = self._due(summary, now) if summary else []
+        if summary and summary.diagnosis.run.start and self._longest_silence(summary) is None:
+            self._foreign.add(key)
         for step in steps:
             signed = {**step, "run": batch.diagnosis(key).id, "producer": {"name": "causelog-sweeper"}}
             batch.record(key, take(signed, batch.now), SWEEPER, self._ledger.policy)
@@ -79,6 +88,10 @@ class Sweeper:
         if unclosed := [one for one in summary.diagnosis.scenarios.values() if one.is_open]:
             overdue = (one for one in unclosed if one.deadline < now)
             return [{"type": "reserve", "scenario": one.id, "reason": _RESERVE_REASON} for one in overdue]
-        longest = self._silences.get(text_field(run.start.get("producer"), "name") or "")
+        longest = self._longest_silence(summary)
         is_dead = longest is not None and silence > self._quiet + timedelta(seconds=longest)
         return [{"type": "abort", "reason": _ABORT_REASON}] if is_dead and not run.reconciliation else []
+
+    def _longest_silence(self, summary: RunSummary) -> float | None:
+        start = summary.diagnosis.run.start or {}
+        return self._silences.get(text_field(start.get("producer"), "name") or "")

@@ -66,6 +66,23 @@ def test_only_our_own_dead_runner_has_its_run_ended(ledger, deadlines, producer,
     assert (ledger.view("r1")["outcome"], ledger.diagnosis("r1").rejections) == (outcome, ())
 
 
+@pytest.mark.parametrize(("deadlines", "outcome"), [((60,), "aborted"), ((), None)])
+def test_our_runner_on_another_machine_has_its_run_ended_once_it_missed_a_deadline(ledger, deadlines, outcome):
+    begin(ledger, deadlines, sender="token:t1", producer="ours")
+    for seconds in (700, 800):
+        sweep(ledger, seconds)
+    assert ledger.view("r1")["outcome"] == outcome
+
+
+def test_a_run_that_stays_open_for_good_does_not_take_the_lock_again(ledger, monkeypatch):
+    begin(ledger)
+    sweeper, turns = Sweeper(ledger, SweeperSettings(), {"ours": 600}), []
+    sweeper.sweep(later(700))
+    monkeypatch.setattr(ledger, "transact", turns.append)
+    sweeper.sweep(later(10**6))
+    assert turns == []
+
+
 def test_runners_get_time_to_come_back_after_the_server_does(ledger, monkeypatch):
     sweeper, swept = Sweeper(ledger, SweeperSettings(), {}), []
     monkeypatch.setattr(sweeper, "sweep", swept.append)
