@@ -7,6 +7,7 @@ from causelog.domain.errors import Unavailable
 from causelog.domain.recorded import run_key
 from causelog.ledger import erasure
 from causelog.ledger.diagnosis_queue import DiagnosisQueue
+from causelog.ledger.ledger import Ledger
 from causelog.workers.custody import RetentionWorker
 from support import steps
 from support.causelog import serving
@@ -103,6 +104,24 @@ def test_the_text_is_in_no_file_of_a_sqlite_store(cli, tmp_path):
     assert files_with_the_text(tmp_path)
     assert cli(*ERASE).code == 0
     assert files_with_the_text(tmp_path) == []
+
+
+def test_the_documented_statement_clears_the_tables_of_postgresql(postgres, cli):
+    page = (Path(__file__).parents[2] / "docs/auditors.md").read_text()
+    with postgres.databases() as new_database:
+        db = new_database()
+        cli("import", "-", "--db", db, stdin=[*personal(), *steps.diagnosis("after")])
+        with Ledger(db) as ledger:
+            DiagnosisQueue(ledger.database).enqueue([{"run": name, "context": SECRET} for name in "ab"])
+            ledger.record([steps.question(run=name) for name in "ab"])
+        sql(db, "ANALYZE")  # which would copy samples of each column into the catalog
+        assert [cli("erase", run, *ERASE[2:], "--db", db).code for run in (RUN, "a", "b")] == [0, 0, 0]
+        [(oid,)] = sql(db, "SELECT oid FROM pg_database WHERE datname = current_database()")
+        sql(db, "CHECKPOINT")
+        assert files_with_the_text(folder := postgres.data / "base" / str(oid))
+        sql(db, page.split("```sql")[1].split("```")[0])
+        sql(db, "CHECKPOINT")
+        assert files_with_the_text(folder) == []
 
 
 @pytest.mark.parametrize("through", ["command", "api"])
