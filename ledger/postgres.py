@@ -59,7 +59,8 @@ class PostgresConnection(Connection):
         reason = str(error).partition("\n")[0]
         if self._raw.closed:
             return ConnectionLost(f"The connection to {self._location} was lost ({reason}). Try again shortly.")
-        if isinstance(error, psycopg.OperationalError | errors.ReadOnlySqlTransaction):
+        is_internal = (error.sqlstate or "").startswith("XX")  # as when a quota keeps a file from growing
+        if is_internal or isinstance(error, psycopg.OperationalError | errors.ReadOnlySqlTransaction):
             return Unavailable(f"{self._location} cannot do this now ({reason}). Try again shortly.")
         if isinstance(error, errors.InsufficientPrivilege):
             return Unavailable(f"{self._location}: {reason}. Use the role that owns the store, or grant this right.")

@@ -1,5 +1,6 @@
 """Runs each worker on the one replica that holds its lease."""
 
+import os
 import threading
 import time
 from collections.abc import Generator, Iterable
@@ -99,6 +100,9 @@ class Host:
 
 
 def _problem(error: Exception) -> str:
+    """Any other message could quote a step."""
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno)
     return str(error) if isinstance(error, UserError) else type(error).__name__
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from causelog.domain.errors import Unavailable
 from causelog.ledger.database import LOCK_SECONDS
 from support import steps
 from support.causelog import samples, serving
@@ -56,6 +57,13 @@ def test_a_database_that_takes_no_writes_never_blames_the_step(api, ledger, post
     postgres.execute(f"ALTER DATABASE {db.rpartition('/')[2]} SET {change}")
     ledger.database.close()
     assert client.post("/v1/steps", json=steps.run()).status_code == 503
+
+
+@pytest.mark.parametrize("new_db", ["postgres"], indirect=True)
+@pytest.mark.parametrize("condition", ["disk_full", "io_error", "internal_error"])
+def test_a_database_that_cannot_write_its_files_gives_a_503(ledger, condition):
+    with pytest.raises(Unavailable):
+        ledger.database.query(f"DO $$ BEGIN RAISE {condition}; END $$")
 
 
 @pytest.mark.parametrize("new_db", ["postgres"], indirect=True)
