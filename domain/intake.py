@@ -71,7 +71,7 @@ def parse_json(data: bytes) -> Any:
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableJson(line, "This is not UTF-8 text. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
-        reason = f"This is not JSON ({error.msg}, column {error.colno}). Give each step as one complete JSON object."
+        reason = f"This is not JSON ({error.msg}, column {error.colno}). Give complete JSON objects, with no comments."
         raise UnreadableJson(error.lineno, reason) from None
     except RecursionError:
         raise UnreadableJson(1, _TOO_DEEP) from None

@@ -31,5 +31,8 @@ def validated(model: type[Model], data: Any, name: str) -> Model:
             if problem["type"] == "extra_forbidden":
                 known = f" The keys are: {', '.join(model.model_fields)}" if len(problem["loc"]) == 1 else ""
                 reason = f"unknown key; remove it or correct its spelling.{known}"
-            problems.append(f"{key}: {reason}" if key else reason)
+            elif problem["type"] == "string_pattern_mismatch" and not str(problem["input"]).strip():
+                reason = "this text must not be blank"
+            # Quoted, since masking would take what follows `token:` for a secret.
+            problems.append(f"`{key}`: {reason}" if key else reason)
         raise UserError(f"{name}: {'; '.join(problems)}") from None

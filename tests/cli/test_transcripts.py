@@ -75,6 +75,7 @@ def test_the_schemas_accept_good_steps_and_refuse_an_unknown_field(cli):
         (["check", "absent.jsonl"], "Check the path"),
         (["check", "."], "Check the path"),
         (["check", "-", "--policy", "typo.toml"], "max_round"),
+        (["check", "-", "--policy", "typo.toml"], "`token`: unknown key"),
         (["import", "-", "--db", "typo.toml"], "cannot be used as a store"),
         (["import", "-", "--db", "mysql://host/db"], "postgresql://"),
         (["show", "absent"], "causelog runs"),
@@ -85,7 +86,7 @@ def test_the_schemas_accept_good_steps_and_refuse_an_unknown_field(cli):
     ],
 )
 def test_a_mistake_gets_advice(cli, arguments, advice):
-    Path("typo.toml").write_text("max_round = 2\n" + "#" * 200)
+    Path("typo.toml").write_text("max_round = 2\ntoken = 1\n" + "#" * 200)
     done = cli(*arguments)
 
     assert done.code == 2 and advice in " ".join(done.err.replace("│", " ").split())

@@ -171,7 +171,7 @@ def test_a_fix_that_cannot_prove_anything_is_refused_and_nothing_is_recorded(use
         ({"source_runs": []}, "source_runs"),
         ({"source_runs": ["source", "nowhere"]}, "no run 'nowhere'"),
         ({"source_runs": ["unstarted"]}, "never started"),
-        ({"owner": " "}, "owner: it is blank"),
+        ({"owner": " "}, "`owner`: it is blank"),
         ({"id": "x" * 201}, "200"),
         ({"status": "verified"}, "status"),
     ]

@@ -119,7 +119,7 @@ def test_doctor_passes_on_a_good_site_and_names_each_fault_without_writing(cli, 
         ({"projects": ["HR"]}, "no ticket of a listed project"),
         ({"projects": None}, "no ticket of a listed project"),
         ({"console_url": None}, "give `console_url`"),
-        ({"project": ["OPS"]}, "project: unknown key"),
+        ({"project": ["OPS"]}, "project`: unknown key"),
         ({"token": "hunter2"}, "set CAUSELOG_JIRA_TOKEN"),
     ],
 )

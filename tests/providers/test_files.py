@@ -88,7 +88,7 @@ def test_a_saved_error_fails_as_the_live_one_did(saved, status, kind, code):
     [
         ('[[slow_query]]\nfile = "gone.log"', "lists gone.log, which is not a file"),
         ("[[slow_query]]", "give a file, or the status"),
-        ("[[metrics]]", "metrics: unknown key"),
+        ("[[metrics]]", "metrics`: unknown key"),
         ("[[", "not valid TOML"),
     ],
 )

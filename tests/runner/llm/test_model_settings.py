@@ -13,10 +13,10 @@ from causelog.runner.llm.settings import model_settings
     ("table", "message"),
     [
         ("gpt", "must be a table"),
-        ({}, "name: Field required"),
+        ({}, "name`: Field required"),
         ({"name": "m"}, "OPENAI_API_KEY is not set"),
         ({"name": "m", "api": "anthropic"}, "ANTHROPIC_API_KEY is not set"),
-        ({"name": "m", "api_key": "k"}, "api_key: unknown key"),
+        ({"name": "m", "api_key": "k"}, "api_key`: unknown key"),
         ({"name": "m", "url": "localhost:8080"}, "must start with http"),
         ({"name": "m", "prompts": "."}, "must hold some of common.md, router.md"),
     ],

@@ -17,7 +17,7 @@ def test_a_users_playbook_replaces_its_namesake_however_it_was_saved(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "advice"),
     [
-        ("min_change", "min_chnage", "signal.min_chnage: unknown key"),
+        ("min_change", "min_chnage", "signal.min_chnage`: unknown key"),
         ('instance=~"$instance",mode="idle"', 'mode="idle"', "must name its target"),
         ('id = "cpu-modes"', 'id = "host-cpu"', "its own id"),
         ("[signal]", "[signal", "not valid TOML"),
