@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -130,7 +131,7 @@ def test_a_real_alertmanager_starts_one_diagnosis_however_often_it_delivers(tmp_
     assert (run["mode"], run["rejections"]) == ("payload", [])
     [scenario] = run["scenarios"]
     assert scenario["route"]["entity"] == {"component": "tikv", "instance": "tikv-2"}
-    assert "7" in scenario["observations"][0]["statement"]
+    assert re.search(r"tikv-2 went from 1 to (6\.\d+|7) cores", scenario["observations"][0]["statement"])
 
 
 def deliveries(manager):
