@@ -1,6 +1,7 @@
 """Secrets become [masked]. Every pattern runs in linear time, and masking twice changes nothing more."""
 
 import re
+import string
 from typing import Any
 
 from .prefilter import prefilter
@@ -9,24 +10,33 @@ MASK = "[masked]"
 
 # A name is a secret's if it ends in one of these: `access_token` is, `inputTokens` and `token_count` are not.
 _NAME = (
-    r"(?:passw(?:or)?ds?|pwd|passphrase|secrets?|token|(?:api|access|private|secret)[-_ ]?keys?)"
-    r"(?:[-_]?(?:value|hash|base|string|prod|\d{1,2}))?"
+    r"(?:passw(?:or)?ds?|pwd|passphrase|secrets?|token|(?:api|access|private|secret)[-_ ]?keys?"
+    r"|(?:db|pg|mysql|redis|smtp|admin|root|user)[-_]?pass)"
+    r"(?:[-_]?(?:value|hash|base|string|prod|staging|dev|new|old|plain|confirm(?:ation)?|\d{1,2}))?"
 )
 _HEADER = r"(?:authorization|cookie)"
 _SECRET_KEY = re.compile(rf"(?:{_NAME}|{_HEADER}s?)\s*+\Z", re.IGNORECASE)
+_TOKEN_COUNT = re.compile(r"(?:input|output|prompt|completion|total|max|num|per|first)[-_]?token\Z", re.IGNORECASE)
 
 # A quoted value, also as it looks inside other JSON. One that is cut short runs to the end of its line.
-_QUOTED = r"""\\"(?:[^"\\\n]|\\[^"\n])*+(?:\\")?|"(?:[^"\\\n]|\\.|"")*+"?|'(?:[^'\\\n]|\\.|'')*+'?"""
+_QUOTED = (
+    r"""\\"(?:[^"\\\n]|\\[^"\n])*+(?:\\")?|\\'(?:[^'\\\n]|\\[^'\n])*+(?:\\')?"""
+    r"""|"(?:[^"\\\n]|\\.|"")*+"?|'(?:[^'\\\n]|\\.|'')*+'?"""
+)
+_NESTED = r"""\[\s?\\?["'][^\[\]\n]*+\]|\{\s?\\?["'][^{}\n]*+\}"""
 _CLOSE = r"""(?:\\?["'])?"""
 _BARE = r"""(?:[^\s"'\\&]|["'\\]++(?=\w))++"""
-_WORD = r"""(?:[^\s;"'\\]|(?<==)"[^\s";]*+"|["'\\]++(?=\w))"""
+_WORD = r"""(?:(?<==)\{[^\s;]*+|[^\s;"'\\]|(?<==)"[^\s";]*+"|["'\\]++(?=\w)|(?<=,)[ ](?=[\w-]{1,64}+=))"""
+_NOT_SQL = r"(?!\?|\$\d|%s\b)"
+_AFTER_ESCAPE = r"(?<=%[0-9A-F]{2})|(?<=\\[nrt])"
 
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,40}-----|\Z)", re.DOTALL
 )
 _KNOWN_TOKEN = re.compile(
-    r"(?<![\w-])eyJ[\w-]{5,}+\.[\w-]{2,}+\.[\w-]*+"  # JWT
-    r"|(?<![A-Za-z0-9])(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{20,}+"
+    rf"(?:(?<![\w-])|{_AFTER_ESCAPE})eyJ[\w-]{{5,}}+\.[\w-]{{2,}}+\.[\w-]*+"  # JWT
+    rf"|(?:(?<![A-Za-z0-9])|{_AFTER_ESCAPE})"
+    r"(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{20,}+"
     r"|gl(?:pat|sa|dt|rt)[-_][\w-]{16,}+|xox[abeprs]-[\w-]{10,}+|AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+"
     r"|[sr]k_(?:live|test)_\w{16,}+|ATATT[\w=-]{20,}+|LTAI[A-Za-z0-9]{12,}+|clg_[\w-]{30,}+)"
     r"|(?<![\w-])sk-(?:(?:ant|proj|svcacct)-[\w-]{20,}+|[A-Za-z0-9]{20,}+)",
@@ -36,13 +46,14 @@ _KNOWN_TOKEN = re.compile(
 _VALUES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"""(?P<lead>://[^\s:/@"]{0,256}+:)(?P<value>[^\s/"]{1,1024})(?=@)""",
-        rf"(?P<lead>authorization{_CLOSE}[ \t]*+[:=][ \t]*+)"
+        r"""(?P<lead>://[^\s:/"]{0,256}+:)(?P<value>[^\s/"]{1,1024})(?=@)""",
+        r"""(?P<lead>://[^\s:/@"\[]{0,256}+:)(?P<value>(?!\d{1,5}[/?#])[^\s@"]{1,256}+)(?=@)""",  # one with a slash
+        rf"(?P<lead>authorization{_CLOSE}[ \t]*+[:=][ \t]*+){_NOT_SQL}"
         rf"(?P<value>{_QUOTED}|\[masked\]|(?:bearer|basic|token|negotiate)[ \t]++{_BARE}|[^\r\n]++)",
-        rf"(?P<lead>cookie{_CLOSE}[ \t]*+[:=][ \t]*+\[?(?!masked\]))"
+        rf"(?P<lead>cookie{_CLOSE}[ \t]*+[:=][ \t]*+\[?(?!masked\])){_NOT_SQL}"
         rf"(?P<value>{_QUOTED}|{_WORD}++(?:;[ \t]*+{_WORD}++)*+)",
         r"(?P<lead>\bbearer[ \t]++)(?P<value>(?=[\w.~+/-]{0,64}\d)[\w.~+/=-]{16,}+)",
-        r"(?P<lead>\bidentified\s++(?:with\s++\S{1,64}+\s++(?:by|as)|by)\s++(?:password\s++)?)"
+        r"(?P<lead>\bidentified\s++(?:with\s++\S{1,64}+\s++(?:by|as)|by)\s*+(?:password\s*+)?)"
         rf"(?P<value>{_QUOTED})",
         rf"(?P<lead>\b(?:set\s++password\s++for\s++\S{{1,300}}+\s*+=\s*+(?!password)|password\s*+\(\s*+"
         rf"|(?:with|encrypted|login)\s++password\s++))(?P<value>{_QUOTED})",
@@ -51,21 +62,30 @@ _VALUES = [
 ]
 _GO_DSN = re.compile(r"(?P<lead>(?<![\w.-])[\w.-]{1,64}+:)(?P<value>[^\s/]{1,256})(?=@(?:tcp|unix)\()")
 _PARAMETER = re.compile(
-    rf"(?P<lead>(?P<name>{_NAME}){_CLOSE}[ \t]*+(?:=>|:=|==?|:)[ \t]*+)(?P<value>{_QUOTED}|{_BARE})", re.IGNORECASE
+    rf"(?P<lead>(?P<name>{_NAME}){_CLOSE}(?P<sign>[ \t]*+(?:=>|:=|==?|:)[ \t]*+))"
+    rf"(?P<value>{_QUOTED}|{_NESTED}|{_BARE})",
+    re.IGNORECASE,
 )
-# What SQL compares a column with, when that is no literal: a placeholder, a call or a subquery.
-_NO_LITERAL = re.compile(r"(?:\?|\$\d{1,4}|:\w{1,64}|%s|null|true|false|\[masked\])[,;.)\]}]*\Z|[a-z_]{0,32}\(", re.I)
+_NO_VALUE = re.compile(r"(?:\?|\$\d{1,4}|:\w{1,64}|%s|null|true|false|\[masked\])[,;.)\]}]*\Z", re.IGNORECASE)
+# SQL may compare such a column with a call, a subquery or another column, none of which is a secret.
+_SQL_WORDS = frozenset(("where", "join", "update", "having"))
+_BEFORE_COLUMN = (" where", " on", " set", " having", " when", " and", " or", ",", "(")
+_IN_COLUMN = string.ascii_lowercase + string.digits + "_.`"
+_CALL = re.compile(r"[a-z_]{0,32}\(", re.IGNORECASE)
+_COLUMN = re.compile(r"[a-z_`][\w`]{0,64}\.[\w.`]{1,130}[,;)]*\Z", re.IGNORECASE)
+_LOOK_BACK = 200
 _TRAILING = ",;)]}"
 
 # Most text holds none of these, and then no pattern needs to run. It works on the JSON of a whole step too.
 may_hold_secret = prefilter(
-    r'passw|pwd|passphrase|secret|token(?:[^s]|s[^"]|$)|authorization|cookie|bearer|identified|@|eyj|a[ks]ia|ltai|sk-'
+    r'pass(?:[^eai]|$)|pwd|secret|token(?:[^s]|s[^"]|$)|authorization|cookie|bearer|identified|@|eyj|a[ks]ia|ltai|sk-'
     r"|(?:api|access|private)[-_ ]?key|github_pat|gh[pousr]_|gl(?:pat|sa|dt|rt)|xox|aiza|ya29|atatt|clg_"
     r"|k_(?:live|test)"
 )
 
 
-def mask_text(text: str) -> str:
+def mask_text(text: str, is_name: bool = False) -> str:
+    """In a name, as in the id `get-token:2`, a bare colon starts no value."""
     if not may_hold_secret(text.encode(errors="replace")):
         return text
     text = _KNOWN_TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
@@ -73,52 +93,74 @@ def mask_text(text: str) -> str:
         text = pattern.sub(_without_value, text)
     if "@tcp(" in text or "@unix(" in text:
         text = _GO_DSN.sub(_without_value, text)
-    return _PARAMETER.sub(_without_parameter, text)
+    return _PARAMETER.sub(lambda match: match[0] if _is_harmless(match, is_name) else _without_value(match), text)
 
 
 def _without_value(match: re.Match[str]) -> str:
     value = match["value"]
-    if quote := next((mark for mark in ('\\"', '"', "'") if value.startswith(mark)), ""):
+    if quote := next((mark for mark in ('\\"', "\\'", '"', "'") if value.startswith(mark)), ""):
         if not value.strip("\\\"'?"):
             return match[0]
         return match["lead"] + quote + MASK + (quote if value.endswith(quote) else "")
     if value.rstrip(_TRAILING) == MASK[:-1]:
         return match[0]
+    if value[0] + value[-1] in ("[]", "{}"):
+        return match["lead"] + MASK
     return match["lead"] + MASK + value[len(value.rstrip(_TRAILING)) :]
 
 
-def _without_parameter(match: re.Match[str]) -> str:
-    value = match["value"]
-    column = value.rstrip(_TRAILING + "`").lower()
-    joins_columns = "." in column and column.endswith(match["name"].lower())
-    return match[0] if joins_columns or _NO_LITERAL.match(value) else _without_value(match)
+def _is_harmless(match: re.Match[str], is_name: bool) -> bool:
+    name, sign, value = match["name"], match["sign"], match["value"]
+    if _NO_VALUE.match(value) or (is_name and sign == ":"):
+        return True
+    before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()]
+    if value.rstrip(_TRAILING + ".").isdecimal():
+        return _TOKEN_COUNT.search(before[-12:] + name) is not None
+    no_literal = _CALL.match(value) or _COLUMN.match(value) or value.lower() == name.lower()
+    return bool(no_literal and sign.strip() == "=" and _starts_operand(before))
 
 
-def mask(value: Any) -> Any:
+def _starts_operand(before: str) -> bool:
+    words = before.lower().rstrip(_IN_COLUMN).split()
+    return not _SQL_WORDS.isdisjoint(words) and f" {words[-1]}".endswith(_BEFORE_COLUMN)
+
+
+def mask(value: Any, is_name: bool = False) -> Any:
     """A copy of a JSON value with every secret masked, in keys too."""
     if isinstance(value, str):
-        return mask_text(value)
+        return mask_text(value, is_name)
     if isinstance(value, list):
-        if len(value) == 2 and isinstance(value[0], str) and value[0].lower() in _HEADER_NAMES:
-            return [value[0], _hidden(value[1])]
-        return [mask(item) for item in value]
+        # Headers are also listed as pairs, or as names and values in turn.
+        hides = () if is_name or len(value) % 2 else {n + 1 for n in range(0, len(value), 2) if _is_header(value[n])}
+        return [_hidden(item) if index in hides else mask(item, is_name) for index, item in enumerate(value)]
     if isinstance(value, dict):
         return _mask_object(value)
     return value
 
 
 _HEADER_NAMES = frozenset(("authorization", "proxy-authorization", "cookie", "set-cookie", "x-api-key"))
+# The contract's fields that hold names. Masking must not make two of them equal.
+_NAME_FIELDS = frozenset(
+    {"run", "id", "scenario", "queryId", "queryIds", "ref", "refs", "artifactRefs", "rerunOf", "supportedBy"}
+    | {"linkKey", "threadId", "instance", "handoffFields"}
+)
+
+
+def _is_header(item: Any) -> bool:
+    return isinstance(item, str) and item.lower() in _HEADER_NAMES
 
 
 def _mask_object(fields: dict[str, Any]) -> dict[str, Any]:
     # Headers and environment variables are often listed as {"name": ..., "value": ...}.
-    names_secret = "value" in fields and _is_secret_name(fields.get("name") or fields.get("key"))
+    names_secret = any(_is_secret_name(fields.get(key)) for key in ("name", "key", "Name", "Key"))
     masked: dict[str, Any] = {}
     for number, (key, value) in enumerate(fields.items()):
         name = mask_text(key)
         if name in masked:
             name = f"{name} ({number})"
-        masked[name] = _hidden(value) if _is_secret_name(key) or (names_secret and key == "value") else mask(value)
+        is_count = type(value) in (int, float) and _TOKEN_COUNT.search(key[-40:])
+        is_secret = (_is_secret_name(key) and not is_count) or (names_secret and key in ("value", "Value"))
+        masked[name] = _hidden(value) if is_secret else mask(value, key in _NAME_FIELDS)
     return masked
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +44,16 @@ class Support:
 
     def shows_absence(self, claim: Claim) -> bool:
         entries, span = list(self.entries(claim)), claim.interval.span
-        return bool(entries) and all(entry.shows_absence(span) for entry in entries)
+        return bool(entries) and all(entry.shows_absence(span) for entry in (*entries, *self._tied_to(claim)))
+
+    def _tied_to(self, claim: Claim) -> Iterator[Coverage]:
+        """Queries that a handoff gave one of the claim's refs. They cannot support it, but their failure counts."""
+        refs, narrowed = set(claim.refs), set(claim.query_ids)
+        return (e for query_id, e in self._tied if e.ref in refs and (not narrowed or query_id in narrowed))
+
+    @cached_property
+    def _tied(self) -> list[tuple[str, Coverage]]:
+        return [(query_id, e) for query_id, e in self.scenario.coverage.items() if e.queried and not e.ref_queried]
 
     @cached_property
     def _paths(self) -> set[tuple[EntityName, EntityName]]:
@@ -179,7 +189,11 @@ def _texts(report: Any, keys: bool) -> list[str]:
         if kind is str:
             texts.append(value)
         elif kind is int or kind is float:
-            texts.append(repr(value))
+            texts.append(written := repr(value))
+            if (
+                "e" in written and 1e-20 < abs(value) < 1e21
+            ):  # other writers spell these with no exponent, or a shorter one
+                texts += (f"{Decimal(written):f}", written.replace("e-0", "e-"))
         elif kind is list:
             waiting += value
         elif kind is dict:

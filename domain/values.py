@@ -32,7 +32,8 @@ def instant(text: str) -> datetime:
     """The moment that an RFC 3339 time names, in UTC."""
     try:
         if _RFC_3339.fullmatch(text):
-            return datetime.fromisoformat(text.upper()).astimezone(UTC)
+            # A leap second has no datetime, so it counts as the second before it.
+            return datetime.fromisoformat(text.upper().replace(":59:60", ":59:59")).astimezone(UTC)
     except (ValueError, OverflowError):
         pass
     raise ValueError("give an RFC 3339 time with an offset, such as 2026-07-30T09:00:00Z")

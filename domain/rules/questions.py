@@ -10,23 +10,34 @@ from .case import Case, Rules, Violations
 
 rules = Rules()
 
-_DURATION = r"(?:\d{1,20}+(?:ms|[smhdwy])){1,7}+"
+_DURATION = r"(?:(?:\d{1,20}+(?:ms|[smhdwy])){1,7}+|\$\{?\w{1,40}+\}?)"
+_RANGE = rf"\s*+{_DURATION}\s*+(?::\s*+(?:{_DURATION})?\s*+)?\]"
 _KUBECTL_VERBS = (
     "get|describe|logs|exec|top|apply|delete|edit|scale|rollout|run|create|patch|drain|cordon|uncordon|debug|cp"
     "|port-forward|config|explain|events|label|annotate|auth|attach|wait|set|taint|expose|proxy|cluster-info"
+    "|diff|replace|autoscale|api-resources"
 )
+_HOST = r"localhost\b|[A-Za-z][\w-]*+(?:\.\w|:\d|/api\b|/metrics\b)|\d{1,3}(?:\.\d{1,3}){3}"
 _PROVIDER_SYNTAX = re.compile(
     r"""\{\s*+[A-Za-z_][\w.]*+\s*+(?:=~|!~|!=|=)\s*+["'`]"""  # x{a="b"}
-    rf"|\[(?<=[A-Za-z0-9_:)}}]\[)\s*+{_DURATION}\s*+(?::\s*+(?:{_DURATION})?\s*+)?\]"  # x[5m]
-    r"""|curl(?<![A-Za-z0-9]curl)[ \t]++["']?(?:--?[A-Za-z]|\$|[a-z]++://|localhost\b|[\w-]++(?:\.\w|:\d))"""
-    rf"|kubectl[ \t]++(?:--?[A-Za-z]|(?:{_KUBECTL_VERBS})\b)"
+    rf"|\[(?<=[A-Za-z0-9_:)}}]\[){_RANGE}|\((?<=\w\()[\w:]++ ++\[{_RANGE}"  # x[5m], rate(x [5m])
+    rf"""|[Cc]url(?<![A-Za-z0-9].url)[ \t]++(?:\\\s++)?["']?(?:--?[A-Za-z]|\$|[a-z]++://|{_HOST})"""
+    rf"|[Kk]ubectl(?<![Ww]as .ubectl)[ \t]++(?:\\\s++)?(?:--?[A-Za-z]|(?:{_KUBECTL_VERBS})\b)"
+)
+_QUOTED_SQL = re.compile(
+    "|".join(
+        rf"{mark}(?:select|insert|update|delete|replace)\s(?=[^{mark}]*?\b(?:from|set|into)\b)[^{mark}]*+{mark}"
+        for mark in '`"'
+    ),
+    re.IGNORECASE,
 )
 _may_hold_syntax = prefilter(r"[{\[]|curl|kubectl")
 
 
 def _syntax_in(path: str, text: str | None) -> Violations:
-    if text and _may_hold_syntax(text) and (found := _PROVIDER_SYNTAX.search(text)):
-        message = f"{excerpt(text[found.start() :], 40)} is provider syntax. Ask in plain words what to observe."
+    if text and _may_hold_syntax(text) and (found := _PROVIDER_SYNTAX.search(_QUOTED_SQL.sub(" ", text))):
+        shown = excerpt(found.string[found.start() :], 40)
+        message = f"{shown} is provider syntax. Ask in plain words what to observe."
         yield Violation("question_has_provider_syntax", path, message)
 
 

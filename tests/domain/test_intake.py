@@ -145,3 +145,7 @@ def test_a_policy_saved_on_windows_reads_the_same():
 @pytest.mark.parametrize(("number", "codes"), [(1.0, []), (1.5, ["schema_invalid"]), ("1", ["schema_invalid"])])
 def test_a_whole_number_may_have_a_point(number, codes):
     assert last_codes([s.run(), s.route(attempt=1.0), s.question(), s.handoff(round=number)]) == codes
+
+
+def test_a_leap_second_is_a_time():
+    assert last_codes([s.run(at="2016-12-31T23:59:60Z")]) == []

@@ -45,6 +45,21 @@ SECRETS = {
     "SET PASSWORD = PASSWORD('hunter2')": "SET PASSWORD = PASSWORD('[masked]')",
     "a -----BEGIN RSA PRIVATE " + "KEY-----\nhunter2\n-----END RSA PRIVATE KEY----- b": "a [masked] b",
     "a -----BEGIN PRIVATE " + "KEY-----\nhunter2, cut sho": "a [masked]",
+    "password=Summer(2024": "password=[masked]",
+    "password=my.password": "password=[masked]",
+    'Cookie: prefs={"a":1}; sid=hunter2': "Cookie: [masked]",
+    "Cookie: a=1, b=hunter2": "Cookie: [masked]",
+    "https://me@example.com:hunter2@h/x": "https://me@example.com:[masked]@h/x",
+    "mysql://root:hun/ter2@h/db": "mysql://root:[masked]@h/db",
+    "IDENTIFIED BY'hunter2'": "IDENTIFIED BY'[masked]'",
+    "IDENTIFIED BY \\'hunter2\\'": "IDENTIFIED BY \\'[masked]\\'",
+    '{"password": ["a","hunter2"], "n": 1}': '{"password": [masked], "n": 1}',
+    '{"secret": {"v":"hunter2"}}': '{"secret": [masked]}',
+    "DB_PASS=hunter2 password_confirmation=hunter2": "DB_PASS=[masked] password_confirmation=[masked]",
+    "UPDATE u SET password = 'hunter2' WHERE id = 1": "UPDATE u SET password = '[masked]' WHERE id = 1",
+    "failed on host a, password=hunter.two": "failed on host a, password=[masked]",
+    "token=123456": "token=[masked]",
+    **{f"{escape}{TOKENS[-1]}": f"{escape}[masked]" for escape in ("Bearer%20", "a\\n")},
     **{f"with {token}.": "with [masked]." for token in TOKENS},
 }
 HARMLESS = [
@@ -57,6 +72,9 @@ HARMLESS = [
     "http://tidb:10080/status?user=a@b and root[root] @ host and a@example.com",
     "The load was identified as 'a batch job' on disk-0123456789abcdefghijklmnop",
     "The authorization failed and the password was reset.",
+    "select * from pay where authorization = ? and cookie = ? order by ts",
+    "UPDATE t JOIN b ON t.token = b.id SET token = token + 1 WHERE a = 1 AND secret = lower(?)",
+    "max_token: 4096, first_pass=3, and the bypass passed",
 ]
 
 
@@ -97,6 +115,10 @@ def test_counts_and_link_keys_keep_their_values():
         "linkKey": "txn:7",
         "tokenCount": 2,
         "tokens": 9,
+        "inputToken": 12,
+        "id": "get-token:1",
+        "queryIds": ["get-token:p50"],
+        "handoffFields": ["authorization", "status"],
         "hasPassword": True,
     }
     assert take(step).step == step
@@ -109,9 +131,21 @@ def test_secrets_are_masked_in_keys_and_in_listed_headers():
         ["Cookie", "[masked]"],
         {"name": "DB_PASSWORD", "value": "[masked]"},
     ]
+    assert mask(["Accept", "x", "Authorization", "Basic a"]) == ["Accept", "x", "Authorization", "[masked]"]
+    assert mask({"Name": "password", "Value": "a"}) == {"Name": "password", "Value": "[masked]"}
+
+
+def test_a_secret_in_an_id_is_masked_too():
+    assert mask({"id": TOKENS[1], "ref": "a?token=hunter2"}) == {"id": "[masked]", "ref": "a?token=[masked]"}
 
 
 PIECES = [
+    "[",
+    "{",
+    "}",
+    "/",
+    "where ",
+    "(",
     "password",
     "token",
     "Cookie",
@@ -166,6 +200,10 @@ def test_masking_again_changes_nothing_so_an_export_imports_as_it_was(text):
         "token='\\",
         "token=a'''''",
         "set password for ",
+        "token=['",
+        "where token=f( ",
+        "Cookie: a={",
+        "%20eyJaaaaaa",
     ],
 )
 def test_costly_text_is_masked_in_linear_time(unit):

@@ -16,6 +16,13 @@ SYNTAX = [
     "Try `curl pd:2379/health`.",
     "Run kubectl get pods.",
     "kubectl -n prod logs tikv-2",
+    "Is rate(x[$__rate_interval]) high?",
+    "Is rate(x [5m]) high?",
+    "curl prometheus/api/v1/query",
+    "curl \\\n  -s http://x",
+    "curl 10.0.0.1",
+    "Kubectl diff -f x",
+    "Did `SELECT 1 FROM t` run while up[5m] fell?",
 ]
 PROSE = [
     "Did tikv_grpc_msg_duration_seconds rise?",
@@ -23,6 +30,9 @@ PROSE = [
     "Did CPU rise [within 5m] or later [5m after the deploy], in a short window [5m]?",
     'Did rows with \'{"a": "b"}\' or tags[1] grow?',
     "Did clients that use curl time out, or did somebody use kubectl to restart it?",
+    "Was kubectl run during the window?",
+    "Did curl 7.68 clients fail?",
+    "Did `SELECT * FROM t WHERE cmd = 'curl -s http://x'` run?",
 ]
 UNSAFE = [
     "Premium capacity is managed by us.",
@@ -40,6 +50,22 @@ UNSAFE = [
     "We are going to temporarily add more TiKV nodes.",
     "The backend will be scaled out.",
     "We have\nalready scaled up.",
+    "Premium storage is managed by PingCAP.",
+    "Essential infrastructure is vendor-managed.",
+    "Premium TiKV nodes are managed by us.",
+    "Premium's capacity is managed by us.",
+    "Your tier (Premium) is managed by us.",
+    "**Premium** is managed by us.",
+    "Your Premium cluster is managed on our side.",
+    "Starter is fully managed.",
+    "We will first scale out TiKV.",
+    "We will go ahead and scale out.",
+    "We investigated and scaled out TiKV.",
+    "We are working on scaling out.",
+    "We initiated a scale-out.",
+    "Your cluster was scaled up by PingCAP.",
+    "The cluster has been scaled out.",
+    "We increased the number of nodes.",
 ]
 SAFE = [
     "It is essential that you manage your connections.",
@@ -53,6 +79,15 @@ SAFE = [
     "We saw large-scale scans, and we have scaled back our logging.",
     "We will investigate why the workload scaled up.",
     "We added node metrics to the report.",
+    "We do not recommend scale-out.",
+    "We increased logging on all nodes.",
+    "Before we scale out, please add the index.",
+    "Your Premium cluster operates normally now.",
+    "The query responsible for the spike ran on your Premium cluster.",
+    "A good plan is essential because the optimizer manages join order.",
+    "Use a dedicated instance for the export job that your team owns.",
+    "We noticed that the application restarted and scaled out.",
+    "The cluster has been scaled out by your team.",
 ]
 
 
@@ -87,7 +122,23 @@ def test_the_tiers_come_from_the_policy():
 
 @pytest.mark.parametrize(
     "unit",
-    ["{a", "{ ", "a[1", "a[1m", "curl a", "kubectl ", "we ", "we will ", "our a ", "\n ", "a-", "we own premium"],
+    [
+        "{a",
+        "{ ",
+        "a[1",
+        "a[1m",
+        "curl a",
+        "kubectl ",
+        "we ",
+        "we will ",
+        "our a ",
+        "\n ",
+        "a-",
+        "`select ",
+        "f(a ",
+        "we tested a ",
+        "we own premium",
+    ],
 )
 def test_costly_text_is_checked_in_linear_time(unit):
     """A quadratic pattern would need hours for this half megabyte."""

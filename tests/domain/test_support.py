@@ -167,3 +167,18 @@ def test_only_a_scenario_that_stays_confirmed_supports_a_revision():
     assert last_codes([*closed, s.reconciliation(revisions=[{**ruled_out, "status": "confirmed"}])]) == [
         "revision_unsupported"
     ]
+
+
+def test_a_failed_query_that_a_handoff_ties_to_a_ref_counts_against_absence():
+    absent = s.packet(status="ruled_out", observations=[], counterEvidence=[s.claim(interval=s.WINDOW)])
+    tied = s.handoff(queryCoverage=[{"queryId": "slow", "status": "timed_out", "ref": s.CPU}])
+    queried = [*ASKED, s.query(), s.query(queryId="slow", status="timed_out", ref=None)]
+
+    assert last_codes([*queried, s.handoff(), absent]) == []
+    assert last_codes([*queried, tied, absent]) == ["absence_not_proven"]
+
+
+@pytest.mark.parametrize("quote", ["0.00005234", "5.234e-5", "5.234e-05"])
+def test_a_small_number_is_quoted_as_any_writer_spells_it(quote):
+    packet = s.packet(observations=[s.claim(quote=quote), s.cause()])
+    assert last_codes([*ASKED, s.query(report={"v": 0.00005234}), s.handoff(), packet]) == []
