@@ -78,8 +78,9 @@ def release_hold(token: Admin, run: str, asked: Why, services: Wired) -> Respons
     return reply(services.ledger.view(run))
 
 
-@router.post("/runs/{run:id}/erase", response_model=replies.Run)
+@router.post("/runs/{run:id}/erase", response_model=replies.Tombstone)
 def erase_run(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Destroys the run's text for good, and gives its tombstone. Every proof still verifies."""
+    reruns = erasure.reruns_of(services.ledger, run)
     erasure.erase(services.ledger, run, asked.reason, token.key)
-    return reply(services.ledger.view(run))
+    return reply({**services.ledger.view(run), "reruns": reruns})

@@ -106,6 +106,11 @@ class Run(RunBrief):
     erased: Json | None
 
 
+class Tombstone(Run):
+    reruns: list[str]
+    """They hold a copy of the ticket's text, so erase them too."""
+
+
 class Runs(Reply):
     runs: list[RunBrief]
     next: str | None

@@ -7,11 +7,9 @@ from typing import Annotated
 import typer
 
 from ..domain.errors import UserError
-from ..domain.filters import RunFilter
 from ..ledger import erasure, index
 from ..ledger.backup import back_up, copy_store
 from ..ledger.database import connect
-from ..ledger.queries import summaries
 from ..ledger.schema import SCHEMA_VERSION
 from .options import AsJson, Db, Run
 from .output import counted, print_json, print_table, progress, say
@@ -32,15 +30,15 @@ def erase(
     db: Db = None,
 ) -> None:
     """Destroy a run's text for good. Every proof still verifies."""
-    with opened(db) as ledger:
-        ledger.key(run)
+    with opened(db, must_exist=True) as ledger:
+        reruns = erasure.reruns_of(ledger, run)
         if not yes:
             raise UserError("Erasure cannot be undone, and nothing is erased yet. Add --yes to go ahead.")
         say(f"Erased. Its tombstone is {erasure.erase(ledger, run, reason)}.")
         if ledger.database.dialect == "postgres":
             say("PostgreSQL's files keep old copies until they are vacuumed: see docs/auditors.md.", style="yellow")
-        for rerun in summaries(ledger, RunFilter(rerun_of=run)):
-            say(f"Its rerun {rerun['run']} holds a copy of the ticket's text. Erase that run too.", style="yellow")
+        for rerun in reruns:
+            say(f"Its rerun {rerun} holds a copy of the ticket's text. Erase that run too.", style="yellow")
 
 
 @app.command()
@@ -51,7 +49,7 @@ def hold(
     db: Db = None,
 ) -> None:
     """Keep a run from erasure and retention."""
-    with opened(db) as ledger:
+    with opened(db, must_exist=True) as ledger:
         erasure.hold(ledger, run, reason, release=release)
     say("The hold is released." if release else "The run is on hold.")
 

@@ -1,11 +1,11 @@
 """Printing. A sender's text is never read as markup, and never reaches the terminal as a control sequence."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import orjson
 from rich import box
@@ -15,6 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..domain.values import Json
+from ..ledger.files import new_file
 from ..projections.tables import cell
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -29,7 +30,7 @@ _PIPE_WIDTH = 200
 
 def console(stderr: bool = False) -> Console:
     # In a pipe there is no width to fit, and an id that is folded over two lines cannot be searched for.
-    wide = None if (sys.stderr if stderr else sys.stdout).isatty() or "COLUMNS" in os.environ else _PIPE_WIDTH
+    wide = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=wide)
 
 
@@ -110,3 +111,14 @@ def progress(doing: str, total: int | None = None) -> Generator[Callable[[int], 
     with shown:
         task = shown.add_task(doing, total=total)
         yield lambda done: shown.update(task, completed=done)
+
+
+@contextmanager
+def output_file(path: Path | None, store: str) -> Generator[IO[bytes]]:
+    """A file that appears whole or not at all, and never in place of the store. No path or `-` is standard output."""
+    if path and str(path) != "-":
+        with new_file(path, beside=store) as file:
+            yield file
+    else:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()

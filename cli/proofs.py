@@ -8,14 +8,13 @@ import typer
 from ..domain.errors import UserError
 from ..domain.recorded import LOCAL
 from ..ledger import bundles
-from ..ledger.files import new_file
 from ..ledger.verify import Verification
 from ..projections.replay import replay
 from ..proofs.merkle import ProofError
 from ..proofs.notes import Seal, Verifier
 from .inputs import opened_file, read_file
 from .options import AsJson, Db, Run
-from .output import counted, print_json, progress, say, write
+from .output import counted, output_file, print_json, progress, say, write
 from .render import print_replay
 from .settings import load_settings
 from .wiring import opened, sealer_of
@@ -57,6 +56,8 @@ def key(
     with opened(db, settings=settings) as ledger:
         sealer = sealer_of(settings, ledger)
         keys = [str(sealer.rotate(to) if rotate else sealer.verifier()), *(sealer.retired() if retired else ())]
+        if not ledger.size():  # as after a mistyped path
+            say(f"The store {ledger.database.location} is new, and so is its key.", stderr=True)
     write("".join(f"{line}\n" for line in keys).encode())
     if to:
         say(f"Now set CAUSELOG_SIGNING_KEY to {to.absolute()} wherever this store is written.", stderr=True)
@@ -110,6 +111,9 @@ def _print_verification(found: Verification) -> None:
         say(f"FAULT: {fault}", style="red")
     if found.faults:
         return
+    if not found.events:
+        say("The store is empty. Only a seal that you kept, given as --against, can show that it always was.")
+        return
     seals = f", {counted(found.seals, 'seal')}" if found.signatures_checked else ""
     index = " and the index" if found.index_checked else ""
     say(f"Verified {counted(found.events, 'event')}{seals}{index}.", style="green")
@@ -129,7 +133,7 @@ def _print_verification(found: Verification) -> None:
 @app.command()
 def bundle(run: Run, output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")], db: Db = None) -> None:
     """Write one run with its proofs, for somebody who has no access to the store."""
-    with opened(db) as ledger, new_file(output, beside=ledger.database.location) as file:
+    with opened(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
         file.writelines(bundles.bundle(ledger, sealer_of(load_settings(), ledger), run, LOCAL))
     say(f"Wrote {output}. Check it with `causelog verify-bundle` and the key that `causelog key` prints.", stderr=True)
 

@@ -1,7 +1,6 @@
 """Commands on transcripts: check, import, export, schema and example."""
 
 import marshal
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,13 +19,12 @@ from ..domain.recorded import LOCAL
 from ..domain.steps import STEPS, step_schema
 from ..domain.values import Json, fold
 from ..domain.verdict import Verdict
-from ..ledger.files import new_file
 from ..ledger.ledger import Ledger
 from ..ledger.transfer import chunks, export_steps, import_steps
 from ..projections.run_view import run_view
 from .inputs import read_policy, read_transcript
 from .options import AsJson, Db, PolicyFile
-from .output import counted, print_json, print_table, progress, say, write
+from .output import counted, output_file, print_json, print_table, progress, say, write
 from .settings import load_settings
 from .wiring import opened
 
@@ -137,13 +135,8 @@ def export(
     db: Db = None,
 ) -> None:
     """Print a transcript that imports, under the same policy, to the same verdicts."""
-    with opened(db) as ledger:
-        if output:
-            with new_file(output, beside=ledger.database.location) as file:
-                file.writelines(export_steps(ledger, run, LOCAL))
-        else:
-            sys.stdout.buffer.writelines(export_steps(ledger, run, LOCAL))
-            sys.stdout.buffer.flush()
+    with opened(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
+        file.writelines(export_steps(ledger, run, LOCAL))
 
 
 @app.command()

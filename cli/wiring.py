@@ -1,7 +1,7 @@
 """Opening the store that a command works on."""
 
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from ..domain.errors import UserError
 from ..ledger.keys import Keyring
@@ -28,15 +28,21 @@ def opened(
     settings.folder()
     rules = read_policy(policy or settings.policy)
     with Ledger(settings.store(db), rules, settings.queue_bytes, create=not must_exist) as ledger:
+        sealer, elsewhere = sealer_of(settings, ledger), None
+        with suppress(UserError, OSError):  # reading needs no memory of seals
+            elsewhere = sealer.keyring.sealed_elsewhere()
         try:
             yield ledger
         finally:
             if ledger.writer.written:
-                _seal(sealer_of(settings, ledger))
+                _seal(sealer, elsewhere and elsewhere[0])
 
 
-def _seal(sealer: Sealer) -> None:
+def _seal(sealer: Sealer, sealed_before_at: str | None) -> None:
     try:
         sealer.seal()
+        if sealed_before_at:
+            fork = "If that is another copy, the two histories part here: keep only one."
+            say(f"This store was last sealed at {sealed_before_at}. {fork}", style="yellow", stderr=True)
     except (UserError, OSError) as error:
         say(f"Recorded, but not sealed. {error}", style="yellow", stderr=True)

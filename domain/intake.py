@@ -10,7 +10,7 @@ import orjson
 
 from .errors import TooLarge, UserError
 from .masking import mask, may_hold_secret
-from .values import Json, fold
+from .values import Json, fold, is_run_key
 
 MAX_STEP_BYTES = 4 * 2**20
 MAX_DEPTH = 64
@@ -99,6 +99,8 @@ def take(value: Any, received: str | None = None) -> Submission:
         content = _content(value)
     if text_field(value, "run") is None:
         raise UserError("The step names no run. Add `run`, a text that all steps of one diagnosis share.")
+    if is_run_key(value["run"]):
+        raise UserError("This run's id has the form of the ledger's own keys, and could name another run. Change it.")
     key = sha256(content).hexdigest()[:32] if text_field(value, "id") else None
     return Submission(value, len(content), key, received)
 

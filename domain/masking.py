@@ -116,6 +116,8 @@ def _is_harmless(match: re.Match[str], is_name: bool) -> bool:
     before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()]
     if value.rstrip(_TRAILING + ".").isdecimal():
         return _TOKEN_COUNT.search(before[-12:] + name) is not None
+    if value.lower().startswith("password("):  # its argument is masked already
+        return True
     no_literal = _CALL.match(value) or _COLUMN.match(value) or value.lower() == name.lower()
     return bool(no_literal and sign.strip() == "=" and _starts_operand(before))
 

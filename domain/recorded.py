@@ -1,6 +1,5 @@
 """An event with what the ledger adds to it, and the opaque keys under which it is filed."""
 
-import re
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import NamedTuple
@@ -8,7 +7,6 @@ from typing import NamedTuple
 from .events import CheckpointWritten, Event, ScenarioAborted
 
 RUN = "run:"
-_RUN_KEY = re.compile(r"run:[0-9a-f]{32}")
 
 # Senders that are no token.
 IMPORT = "import"
@@ -38,10 +36,6 @@ def key_of(kind: str, name: str) -> str:
 
 def run_key(run: str) -> str:
     return key_of("run", run)
-
-
-def is_run_key(text: str) -> bool:
-    return _RUN_KEY.fullmatch(text) is not None
 
 
 def stream_key(subject: str, scenario: str | None) -> str:

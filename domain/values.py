@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 
 Json = dict[str, Any]
 
+_RUN_KEY = re.compile(r"run:[0-9a-f]{32}")
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d{1,30})?([Zz]|[+-]\d\d:[0-5]\d)", re.ASCII)
 
 
@@ -20,6 +21,11 @@ def fold(text: str | None) -> str:
 
 def given(text: str | None) -> bool:
     return bool(text and not text.isspace())
+
+
+def is_run_key(text: str) -> bool:
+    """Whether this has the form of the key under which the ledger files a run."""
+    return _RUN_KEY.fullmatch(text) is not None
 
 
 def excerpt(text: str, length: int = 80) -> str:

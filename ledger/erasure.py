@@ -30,6 +30,11 @@ def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> str:
     return key
 
 
+def reruns_of(ledger: Ledger, run: str) -> list[str]:
+    """The runs that hold a copy of this one's ticket text. Ask before erasing it, which takes its id."""
+    return [rerun["run"] for rerun in summaries(ledger, RunFilter(rerun_of=ledger.diagnosis(run).id))]
+
+
 def _erase(batch: Batch, key: str, reason: str, sender: str) -> None:
     if event := custody.erase(batch.diagnosis(key), reason):
         keep_result(batch, key, sender)

@@ -47,33 +47,27 @@ class Keyring:
         self._verification_file = home / "verifications" / f"{_name(origin + location)}.json"
         self.key_is_given = key_file is not None
         self.key_file = key_file or home / "keys" / f"{name}.pem"
-        self._seal_file = home / "seals" / f"{name}.json"
+        self._seal_files = f"{name}-*.json"
+        self._seal_file = home / "seals" / f"{name}-{_name(location)}.json"
 
     def key(self) -> Ed25519PrivateKey | None:
         """Read each time, so a running server follows a rotation."""
         return read_key(self.key_file) if self.key_file.exists() else None
 
-    def last_seal(self, here_only: bool = False) -> Seal | None:
-        """`here_only` leaves out a seal made at another location: a copy elsewhere may rightly be shorter."""
-        try:
-            kept = orjson.loads(self._seal_file.read_bytes())
-            return Seal.parse(kept["note"]) if kept["location"] == self._location or not here_only else None
-        except FileNotFoundError:
-            return None
-        except (ValueError, KeyError, TypeError, AttributeError, ProofError):
-            raise UserError(f"{self._seal_file} is damaged. Verify against a seal you kept, then delete it.") from None
+    def last_seal(self) -> Seal | None:
+        """The last one made at this location. Each has its own, so that writing to a copy cannot stop the store."""
+        return _remembered(self._seal_file)[1] if self._seal_file.exists() else None
 
-    def sealed_another_here(self) -> bool:
-        """Whether a store of another name was sealed at this location, as it would seem after a forger renamed it."""
-        location = orjson.dumps(self._location)
-        others = (path for path in self._seal_file.parent.glob("*.json") if path != self._seal_file)
-        return any(location in path.read_bytes() for path in others)
+    def sealed_elsewhere(self) -> tuple[str, Seal] | None:
+        """For a store that is new at this location: where it was sealed furthest, and that seal."""
+        others = () if self._seal_file.exists() else self._seal_file.parent.glob(self._seal_files)
+        return max(map(_remembered, others), key=lambda found: found[1].size, default=None)
+
+    def seal_to_extend(self) -> Seal | None:
+        return elsewhere[1] if (elsewhere := self.sealed_elsewhere()) else self.last_seal()
 
     def remember(self, seal: Seal) -> None:
         _keep(self._seal_file, {"location": self._location, "note": seal.note})
-
-    def forget(self) -> None:
-        self._seal_file.unlink(missing_ok=True)
 
     def last_verification(self) -> Json | None:
         """What the last verification from this data folder found, and `at` which time."""
@@ -81,6 +75,14 @@ class Keyring:
 
     def remember_verification(self, found: Json) -> None:
         _keep(self._verification_file, {**found, "at": timestamp(datetime.now(UTC))})
+
+
+def _remembered(path: Path) -> tuple[str, Seal]:
+    try:
+        kept = orjson.loads(path.read_bytes())
+        return kept["location"], Seal.parse(kept["note"])
+    except (ValueError, KeyError, TypeError, AttributeError, ProofError):
+        raise UserError(f"{path} is damaged. Verify against a seal you kept, then delete it.") from None
 
 
 def _name(text: str) -> str:

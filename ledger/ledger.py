@@ -15,8 +15,8 @@ from ..domain.events import BodyErased, Event, RunEvent
 from ..domain.evolve import evolve_scenario, fold_events
 from ..domain.intake import Submission, parse_json, take
 from ..domain.policy import Policy
-from ..domain.recorded import LOCAL, Recorded, is_run_key, run_key
-from ..domain.values import Json, excerpt, timestamp
+from ..domain.recorded import LOCAL, Recorded, run_key
+from ..domain.values import Json, excerpt, is_run_key, timestamp
 from ..domain.verdict import Verdict
 from ..projections.cutoff import NOW, Cutoff, until
 from ..projections.replay import Replay, replay
@@ -111,9 +111,8 @@ class Ledger:
 
     def key(self, run: str) -> str:
         """The key of a recorded run, given its id or, as a tombstone is named, the key itself."""
-        for key in (run, run_key(run)) if is_run_key(run) else (run_key(run),):
-            if log.exists(self.database, key):
-                return key
+        if log.exists(self.database, key := run if is_run_key(run) else run_key(run)):
+            return key
         raise NotFound(f"There is no run {excerpt(run)} in this store. `causelog runs` lists the ids.")
 
     def events(self, subject: str) -> list[Recorded]:

@@ -103,7 +103,7 @@ def _found(connection: Connection, database: Database) -> tuple[int, str]:
     if not connection.has_table("causelog_store"):
         return 0, ""
     rows = connection.query("SELECT version, origin FROM causelog_store")
-    if len(rows) != 1:
+    if [tuple(map(type, row)) for row in rows] != [(int, str)]:
         raise UserError(f"The table causelog_store of {database.location} is damaged. Restore a backup.")
     version, origin = rows[0]
     if version > SCHEMA_VERSION:

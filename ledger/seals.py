@@ -51,14 +51,14 @@ class Sealer:
     ) -> Verification:
         """Verifies the store, also against the last seal made here. With no keys given, it trusts the one here."""
         database = self._ledger.database
-        kept, key = self.keyring.last_seal(here_only=True), None if trusted else self.keyring.key()
+        kept, key = self.keyring.last_seal(), None if trusted else self.keyring.key()
         keys = [verifier_of(self._ledger.origin, key)] if key else trusted
         found = verify(database, keys, [*against, kept] if kept else against, check_index, progress)
         if not found.faults and not found.sealed and found.events:
             if found.seals and not keys:
                 raise UserError("The hashes hold, but no key is here to check the seals with. Give --key or --against.")
-            if trusted or self.keyring.sealed_another_here():
-                found.faults.append(Fault("seal", None, "No event is sealed: the seals were removed, or never made."))
+            message = "No event is sealed: the seals were removed or, if no write has ended yet, never made."
+            found.faults.append(Fault("seal", None, message))
         with suppress(OSError):  # an auditor's data folder may be read-only
             self.keyring.remember_verification(found.as_json())
         return found
@@ -66,26 +66,32 @@ class Sealer:
     def seal(self, size: int | None = None, key: Ed25519PrivateKey | None = None) -> Seal:
         """The seal of the whole log, or of its first `size` events."""
         database = self._ledger.database
-        kept, last = self.keyring.last_seal(), latest_seal(database)
+        kept, last = self.keyring.seal_to_extend(), latest_seal(database)
         unchanged = size is None and last and last.size == log.size(database) and kept in (None, last)
         if unchanged and last and self._extends(database, last.size, last):
             return last
-        with database.locked() as connection:
+        return self._signed(size, key, self.keyring.seal_to_extend)
+
+    def _signed(self, size: int | None, key: Ed25519PrivateKey | None, kept: Callable[[], Seal | None]) -> Seal:
+        """`kept` gives the remembered seal, which is read under the lock: another process may just have moved it."""
+        with self._ledger.database.locked() as connection:
             size = log.size(connection) if size is None else size
-            self._check_unforked(connection, size)
+            self._check_unforked(connection, size, kept())
             key = key or self._key(connection)
             seal = Seal.sign(self._ledger.origin, size, tree.frontier(connection, size).root, key)
             connection.insert("causelog_seals", [(seal.size, seal.note)], "ON CONFLICT DO NOTHING")
-        if (kept := self.keyring.last_seal()) is None or kept.size < seal.size:
+        if (known := kept()) is None or known.size <= seal.size:
             self.keyring.remember(seal)
         return seal
 
-    def _check_unforked(self, connection: Connection, size: int) -> None:
-        for known in (self.keyring.last_seal(), latest_seal(connection)):
+    def _check_unforked(self, connection: Connection, size: int, kept: Seal | None) -> None:
+        for known in (kept, latest_seal(connection)):
             if known and not self._extends(connection, size, known):
+                elsewhere = self.keyring.sealed_elsewhere()
+                doubt = f"It may be an older copy of {elsewhere[0]}." if elsewhere else "Run `causelog verify`."
                 raise CannotSeal(
-                    f"The log does not extend its seal of size {known.size}, so it is not sealed again. Run "
-                    "`causelog verify`. After a deliberate restore, run `causelog seal --accept-restore REASON`."
+                    f"The log does not extend its seal of size {known.size}, so it is not sealed again. {doubt} "
+                    "After a deliberate restore, run `causelog seal --accept-restore REASON`."
                 )
 
     def _extends(self, reader: Reader, size: int, known: Seal) -> bool:
@@ -130,7 +136,7 @@ class Sealer:
                 "Make a new one with `openssl genpkey -algorithm ed25519 -out FILE`, and add --to FILE."
             )
         with self._ledger.database.locked() as connection:
-            self._check_unforked(connection, log.size(connection))
+            self._check_unforked(connection, log.size(connection), self.keyring.seal_to_extend())
         try:
             retired = str(self.verifier())
         except CannotSeal:
@@ -149,9 +155,8 @@ class Sealer:
 
     def accept_restore(self, reason: str) -> Seal:
         """Gives up the remembered seal. The log keeps it, so the loss stays on record."""
-        kept, database = self.keyring.last_seal(), self._ledger.database
+        kept, database = self.keyring.seal_to_extend(), self._ledger.database
         if kept is None or self._extends(database, log.size(database), kept):
             raise Conflict("The log extends the last seal that was made here, so there is no restore to accept.")
         self._ledger.append(CUSTODY, [RestoreAccepted(reason=stated(reason), abandoned_seal=kept.note)])
-        self.keyring.forget()
-        return self.seal()
+        return self._signed(None, None, lambda: None)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -129,6 +130,9 @@ class Sqlite(Database):
     @contextmanager
     def snapshot(self) -> Generator[Connection]:
         with self._connection() as connection:
+            assert isinstance(connection, SqliteConnection)
+            # Text that an editor left undecodable must reach `verify`, which names its place.
+            connection.raw.text_factory = methodcaller("decode", "utf-8", "replace")
             connection.query("BEGIN")
             yield connection
             connection.query("COMMIT")

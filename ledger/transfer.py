@@ -7,12 +7,13 @@ import orjson
 
 from ..domain.custody import StepsExported
 from ..domain.errors import Erased
-from ..domain.events import RunErased, StepEvent
-from ..domain.intake import Submission
+from ..domain.events import Event, RunErased, RunStarted, StepEvent
+from ..domain.intake import MAX_STEP_BYTES, Submission
+from ..domain.policy import Policy
 from ..domain.recorded import IMPORT, Recorded
-from ..projections.timeline import transcript_step
 from .ledger import Answer, Ledger
 
+_HANDOFF_BYTES = Policy().max_handoff_bytes
 _CHUNK_STEPS = 1000
 _CHUNK_BYTES = 4 * 2**20
 
@@ -47,7 +48,24 @@ def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes
         raise Erased("This run was erased, so it has no steps to export.")
     [export] = ledger.append(f"export:{secrets.token_hex(8)}", [StepsExported(run_key=key)], sender)
     events = (recorded.event for recorded in (history if key else _log_before(ledger, export.position)))
-    return (orjson.dumps(transcript_step(event)) + b"\n" for event in events if isinstance(event, StepEvent))
+    return _lines(events)
+
+
+def _lines(events: Iterable[Event]) -> Iterator[bytes]:
+    handoff_limits: dict[str, int] = {}  # only those that are not the default
+    for event in events:
+        if isinstance(event, RunStarted) and (limit := event.policy["max_handoff_bytes"]) != _HANDOFF_BYTES:
+            handoff_limits[event.step["run"]] = min(limit, MAX_STEP_BYTES)
+        if isinstance(event, StepEvent):
+            limit = handoff_limits.get(event.step["run"], _HANDOFF_BYTES) if event.type == "handoff" else MAX_STEP_BYTES
+            yield _line(event, limit) + b"\n"
+
+
+def _line(event: StepEvent, limit: int) -> bytes:
+    """With the time at which the step was received, unless that alone would take it past the limit."""
+    sent = orjson.dumps(event.step)
+    timed = orjson.dumps({**event.step, "at": event.received}) if event.received else sent
+    return sent if len(sent) <= limit < len(timed) else timed
 
 
 def _log_before(ledger: Ledger, end: int) -> Iterator[Recorded]:

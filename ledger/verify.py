@@ -222,6 +222,8 @@ def _rehashed(position: int, computed: bytes, stored: bytes) -> Fault:
 
 
 def _check_origin(reader: Connection, against: Sequence[Seal]) -> None:
+    if not reader.has_table("causelog_events"):
+        raise Fault("removed", 1, "The table of events was removed.")
     if not reader.has_table("causelog_seals"):
         raise Fault("seal", None, "The table of seals was removed.")
     [(origin,)] = reader.query("SELECT origin FROM causelog_store")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from ..domain.recorded import is_run_key, run_key
+from ..domain.recorded import run_key
 from ..domain.values import Json
 from .comment_repeats import adds_nothing, is_told, unknowns, untold
 from .comment_text import Comment, Entry, Section, quoted
@@ -68,7 +68,7 @@ def _run(run: str, console_url: str | None) -> tuple[Entry, ...]:
 
 def _address(run: str) -> str:
     """The key stands in for an id that no address can hold, or that would be read as another run's key."""
-    return quote(run, safe="") if len(run) <= 200 and run.strip(".") and not is_run_key(run) else run_key(run)
+    return quote(run, safe="") if len(run) <= 200 and run.strip(".") else run_key(run)
 
 
 def _summary(view: Json, views: Sequence[Json]) -> Section:

@@ -92,7 +92,7 @@ def weigh(fix: Fix, history: list[Recorded]) -> Rerun | NotCounted | None:
     if finished is None:
         return NotCounted(diagnosis.id, "It has not finished: it has no response and no abort.")
     met = tuple(result["met"] for result in expectations(fix.proposal.expect, diagnosis))
-    if all(met) and (reason := _empty_pass(source, diagnosis)):
+    if all(met) and (reason := _empty_pass(fix.proposal.expect, source, diagnosis)):
         return NotCounted(diagnosis.id, reason)
     return Rerun(history[0].subject, source["key"], finished, met, diagnosis)
 
@@ -110,11 +110,13 @@ def _mismatch(fix: Fix, source: Json, rerun: Diagnosis, started: int) -> str | N
     return None
 
 
-def _empty_pass(source: Json, rerun: Diagnosis) -> str | None:
+def _empty_pass(expect: Json, source: Json, rerun: Diagnosis) -> str | None:
     if source["met"]:
         return "Its source run met the expectations too, so passing proves nothing."
     if not rerun.scenarios or (rerun.run.abort and not any(s.handoffs for s in rerun.scenarios.values())):
         return "It ended before it had any evidence, so passing proves nothing."
+    if set(expect) == {"absent_codes"} and not any(s.known_refs for s in rerun.scenarios.values()):
+        return "No evidence crossed its handoffs, so nothing in it could have failed."
     return None
 
 

@@ -51,8 +51,3 @@ def _entry(event: StepEvent, step: list[Recorded]) -> Json:
         "summary": line if len(line) <= _LINE else line[:_LINE] + "…",
         "wroteCheckpoint": isinstance(step[-1].event, CheckpointWritten),
     }
-
-
-def transcript_step(event: StepEvent) -> Json:
-    """The step as a file must hold it to get the same verdict."""
-    return {**event.step, "at": event.received} if event.received else event.step

@@ -2,7 +2,8 @@
 
 from urllib.parse import quote, urlencode
 
-from ...domain.recorded import is_run_key, run_key, stream_key
+from ...domain.recorded import run_key, stream_key
+from ...domain.values import is_run_key
 
 _LONGEST = 200
 

@@ -98,3 +98,12 @@ def test_a_senders_text_reaches_the_terminal_as_text(cli):
     shown = cli("show", "r1").out
 
     assert "\x1b" not in shown and "[red]boom[/red]" in shown
+
+
+def test_a_handoff_at_its_limit_is_still_accepted_from_an_export(cli, api, db):
+    handoff = s.handoff(summary="")
+    handoff["summary"] = "x" * (262144 - len(json.dumps(handoff, separators=(",", ":"))))
+    api("runner").post("/v1/steps", json=[s.run(), s.route(), s.question(), handoff])
+    checked = cli("check", "-", "--json", stdin=cli("export", "--db", db).out.encode())
+
+    assert (checked.code, checked.json["runs"][0]["steps"]) == (0, 4)

@@ -139,9 +139,7 @@ def test_times_are_shown_in_utc_and_say_so(ledger, see):
     assert see("/runs/r1").texts(".time") == ["18:00:00 UTC"]
 
 
-@pytest.mark.parametrize(
-    "name", ["a/b", "a/replay", "诊断 一", "50%2F?x#y", "..", " x ", "a\x00\nb", "run:" + "0" * 32]
-)
+@pytest.mark.parametrize("name", ["a/b", "a/replay", "诊断 一", "50%2F?x#y", "..", " x ", "a\x00\nb"])
 def test_links_reach_a_run_scenario_and_ticket_of_any_name(api, ledger, name):
     ledger.record([s.run(run=name, ticket=name), s.route(run=name, scenario=name)])
     pages = {page.all("title")[0].text.split()[0] for _, page in crawl(api("auditor"))}

@@ -5,6 +5,7 @@ from causelog.domain.decide import judge
 from causelog.domain.errors import TooLarge, UserError
 from causelog.domain.intake import MAX_RUN_STEPS, parse_json, take
 from causelog.domain.policy import Policy, parse_policy
+from causelog.domain.recorded import run_key
 from support import steps as s
 from support.judging import judged, last_codes, submission
 
@@ -149,3 +150,8 @@ def test_a_whole_number_may_have_a_point(number, codes):
 
 def test_a_leap_second_is_a_time():
     assert last_codes([s.run(at="2016-12-31T23:59:60Z")]) == []
+
+
+def test_no_run_can_pass_for_another_by_taking_its_key_as_an_id():
+    with pytest.raises(UserError, match="ledger's own keys"):
+        take(s.run(run=run_key("r1")))

@@ -126,6 +126,7 @@ def test_a_pass_that_could_not_have_failed_verifies_nothing(user):
     empty = [s.reconciliation(outcome="inconclusive"), s.response(outcome="inconclusive", findings=[])]
     fix = after(user, [*rerun("a", rerunOf="healthy"), *rerun("b", [*OPENING, s.abort()]), *rerun("c", empty)])
     assert (fix["status"], len(fix["notCounted"])) == ("optimized_unverified", 3)
+    assert after(user, rerun("no-evidence", [*OPENING, s.reserve(), *INCONCLUSIVE]))["status"] == fix["status"]
     broke_it = after(user, rerun("d", BROKEN, rerunOf="healthy"))
     assert (broke_it["status"], broke_it["nextAction"].rpartition(": ")[2]) == ("regressed", "causelog diff healthy d")
 

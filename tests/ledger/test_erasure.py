@@ -86,8 +86,15 @@ def test_erasure_names_the_reruns_that_copied_the_ticket(store, cli):
     assert "rerun second-try" in cli(*ERASE).out
 
 
+def test_erasure_by_key_and_through_the_api_names_them_too(store, cli, api):
+    cli("import", "-", stdin=[steps.run(run="second-try", rerunOf=RUN, context=SECRET)])
+    erased = api("admin").post(f"/v1/runs/{run_key(RUN)}/erase", json={"reason": "Asked."})
+    assert erased.json()["reruns"] == ["second-try"]
+
+
 def test_a_hold_blocks_erasure_until_it_is_released(store, ledger, cli):
     assert cli("hold", RUN, "--reason", "Case 7.").code == 0
+    assert cli("hold", RUN, "--reason", "Case 8.").code == 2
     assert (refused := cli(*ERASE)).code == 2 and "Case 7." in refused.err
     assert cli("rebuild").code == cli("replay", "--all").code == 0
     assert cli(*ERASE).code == 2

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,26 @@ def test_a_server_seals_each_write_and_follows_a_rotation(db, cli):
         eventually(lambda: client.get("/v1/seal").json()["size"] == 20)
         Seal.parse(client.get("/v1/seal").json()["note"]).verify([key])
         assert client.get("/v1/key").json()["key"] == str(key)
+
+
+def test_writing_to_a_copy_does_not_stop_the_store_from_sealing(cli, db):
+    cli("backup", "copy.db")
+    assert "the two histories part here" in cli("bundle", "r1", "-o", "r1.bundle", "--db", "copy.db").err
+    assert cli("import", "-", stdin=steps.diagnosis("r2")).err == ""
+    assert cli("verify", "--json").json["sealed"] == 18
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DELETE FROM causelog_seals",
+        "DROP TABLE causelog_events",
+        "DROP TRIGGER causelog_events_no_update; UPDATE causelog_events SET topic = CAST(x'ff' AS TEXT)",
+    ],
+)
+def test_a_damaged_copy_is_a_fault_in_a_data_folder_that_never_saw_the_store(cli, monkeypatch, damage):
+    cli("backup", "copy.db")
+    with closing(sqlite3.connect("copy.db")) as copy:
+        copy.executescript(damage)
+    monkeypatch.setenv("CAUSELOG_HOME", "another")
+    assert cli("verify", "--db", "copy.db").code == 1
