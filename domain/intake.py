@@ -28,6 +28,7 @@ class Submission(NamedTuple):
     step: Json
     """As sent, masked."""
     size: int
+    """In bytes, for the queues that it waits in."""
     key: str | None
     """Equal for a step and its duplicate. None where a step is always judged."""
     received: str | None = None
@@ -157,8 +158,3 @@ class ImportKeys:
         line = submission.key.encode() if submission.key else _content(submission.step)
         running = self._hashes[submission.run] = sha256(self._hashes.get(submission.run, b"") + line).digest()[:16]
         return submission if submission.key else submission._replace(key=running.hex())
-
-
-def resubmitted(step: Json, key: str | None, received: str | None) -> Submission:
-    """A recorded step, which intake has already limited and masked."""
-    return Submission(step, len(orjson.dumps(step)), key, received)

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import cached_property
-from typing import Any
 
 from .aggregates import Scenario
 from .checkpoint import facts_of
 from .coverage import Coverage
 from .packet import Citation, Claim, Decision
+from .quotes import ReportText, spaced
 from .values import EntityName, Span, given
 
 
@@ -20,7 +19,7 @@ class Support:
         self.scenario = scenario
         self.decision = decision
         self._reached: dict[EntityName, set[EntityName]] = {}
-        self._report_texts: dict[str, str] = {}
+        self._report_texts: dict[str, ReportText] = {}
 
     @cached_property
     def _entries_by_ref(self) -> dict[str | None, dict[str, Coverage]]:
@@ -141,19 +140,18 @@ class Support:
         )
 
     def holds_quote(self, claim: Claim) -> bool:
-        quote = _spaced(claim.quote or "")
+        quote = spaced(claim.quote or "")
         if reported := [ref for ref in claim.refs if ref in self.scenario.reports]:
-            return any(quote in self._report_text(ref) for ref in reported)
+            return any(self._report_text(ref).holds(quote) for ref in reported)
         return any(quote in statement for statement, refs in self._facts if not refs.isdisjoint(claim.refs))
 
     @cached_property
     def _facts(self) -> list[tuple[str, set[str]]]:
-        return [(_spaced(fact["statement"]), set(fact["refs"])) for fact in facts_of(self.scenario)]
+        return [(spaced(fact["statement"]), set(fact["refs"])) for fact in facts_of(self.scenario)]
 
-    def _report_text(self, ref: str) -> str:
+    def _report_text(self, ref: str) -> ReportText:
         if ref not in self._report_texts:
-            # No step holds half a surrogate pair, so no quote can match across one.
-            self._report_texts[ref] = _spaced("\ud800".join(_texts(list(self.scenario.reports[ref]), keys=True)))
+            self._report_texts[ref] = ReportText(list(self.scenario.reports[ref]))
         return self._report_texts[ref]
 
 
@@ -170,33 +168,3 @@ def _matching(entity: EntityName) -> tuple[EntityName, ...]:
     if entity.instance:
         return entity, EntityName(entity.component, "")
     return (EntityName(entity.component, _ANY),)
-
-
-def _spaced(text: str) -> str:
-    return " ".join(text.split())
-
-
-def texts_in(report: Any, keys: bool = True) -> Iterator[str]:
-    """Every string, key and number, with white space folded."""
-    return map(_spaced, _texts(report, keys))
-
-
-def _texts(report: Any, keys: bool) -> list[str]:
-    texts: list[str] = []
-    waiting = [report]
-    for value in waiting:
-        kind = type(value)
-        if kind is str:
-            texts.append(value)
-        elif kind is int or kind is float:
-            texts.append(written := repr(value))
-            if (
-                "e" in written and 1e-20 < abs(value) < 1e21
-            ):  # other writers spell these with no exponent, or a shorter one
-                texts += (f"{Decimal(written):f}", written.replace("e-0", "e-"))
-        elif kind is list:
-            waiting += value
-        elif kind is dict:
-            texts += value if keys else ()
-            waiting += value.values()
-    return texts

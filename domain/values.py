@@ -58,7 +58,7 @@ def _checked_time(text: str) -> str:
 Text = Annotated[str, StringConstraints(pattern=r"[^\s\x1c-\x1f]")]
 Time = Annotated[str, AfterValidator(_checked_time), Field(json_schema_extra={"format": "date-time"})]
 # Marks a Literal as an enum of the contract, whose values ignore case and surrounding space.
-Folded = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
+Folded = BeforeValidator(lambda value: value.strip().casefold() if type(value) is str else value)
 # JSON has one kind of number, and some writers give 1 as 1.0.
 _POINT_DROPPED = BeforeValidator(lambda n: int(n) if type(n) is float and n.is_integer() else n)
 Whole = Annotated[int, _POINT_DROPPED]

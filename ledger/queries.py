@@ -9,8 +9,8 @@ import orjson
 from ..domain.errors import UserError
 from ..domain.events import StepEvent
 from ..domain.filters import RunFilter
+from ..domain.quotes import texts_in
 from ..domain.recorded import Recorded
-from ..domain.support import texts_in
 from ..domain.values import Json, given
 from ..projections.summary import tag_value
 from . import log

@@ -8,7 +8,7 @@ from ..domain.checkpoint import checkpoint_of, comparable
 from ..domain.decide import decide
 from ..domain.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
 from ..domain.evolve import fold_events, frozen_policy
-from ..domain.intake import Submission, resubmitted, text_field
+from ..domain.intake import Submission, text_field
 from ..domain.policy import Policy
 from ..domain.recorded import Recorded, whole_steps
 from ..domain.values import Json
@@ -51,7 +51,8 @@ def replay(history: list[Recorded], policy: Policy | None = None, name: str | No
 
 
 def _submission(event: StepEvent) -> Submission:
-    return resubmitted(event.step, event.key, event.received)
+    """Intake has limited and masked it already, and it waits in no queue."""
+    return Submission(event.step, 0, event.key, event.received)
 
 
 def _policy_then(event: StepEvent, diagnosis: Diagnosis) -> Policy:

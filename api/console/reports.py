@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from ...domain.support import texts_in
+from ...domain.quotes import texts_in
 from ...domain.values import Json, Span
 from .charts import Line, Point, chart
 from .text import clip, pretty

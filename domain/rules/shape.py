@@ -1,5 +1,6 @@
 """The shape stage: fields, types and the handoff's size."""
 
+import orjson
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -25,9 +26,9 @@ def shaped(submission: Submission, policy: Policy) -> Step | list[Violation]:
     if shape is None:
         return [Violation("schema_invalid", "type", f"Set `type` to one of: {', '.join(STEPS)}.")]
     violations = []
-    if shape is Handoff and submission.size > policy.max_handoff_bytes:
+    if shape is Handoff and (size := len(orjson.dumps(submission.step))) > policy.max_handoff_bytes:
         message = (
-            f"The handoff has {submission.size:,} bytes, over the limit of {policy.max_handoff_bytes:,}. "
+            f"The handoff has {size:,} bytes, over the limit of {policy.max_handoff_bytes:,}. "
             "Keep the facts short, and put the data in a query's report."
         )
         violations.append(Violation("handoff_too_large", "", message))
