@@ -7,11 +7,10 @@ import orjson
 import typer
 
 from ..domain.errors import UserError
+from ..domain.values import Json
 from ..ledger.ledger import folded
 from ..projections.cutoff import Cutoff
 from ..projections.diff import diff as difference
-from ..projections.replay import Replay
-from ..projections.replay import replay as replayed
 from ..projections.run_view import run_view
 from ..projections.timeline import timeline
 from .fix_render import print_diff
@@ -19,6 +18,8 @@ from .inputs import read_policy
 from .options import AsJson, AsOf, Db, Position, RecordedBy, Run
 from .output import counted, print_json, progress, say, write
 from .render import print_replay, print_run
+from .replaying import replay_all
+from .settings import load_settings
 from .wiring import opened
 
 app = typer.Typer()
@@ -58,30 +59,30 @@ def replay(
         raise UserError("Name the runs to replay, or give --all, but not both.")
     rules = read_policy(policy)
     with opened(db, must_exist=True) as ledger:
-        named = [ledger.replay(run, rules) for run in runs or ()]
-        replays = named or (replayed(history, rules) for history in ledger.histories())
+        named = [ledger.replay(run, rules).as_json() for run in runs or ()]
+        replays = named or replay_all(ledger.database, load_settings().store(db), rules, whole=as_json)
         diverged = _write_replays(replays) if as_json else _print_replays(replays, quiet=every)
     raise typer.Exit(1 if diverged else 0)
 
 
-def _write_replays(replays: Iterable[Replay]) -> int:
+def _write_replays(replays: Iterable[Json]) -> int:
     """One run at a time, since a store may hold more than fits in memory."""
     diverged = 0
     write(b'{"runs":[')
     for index, one in enumerate(replays):
-        diverged += not one.identical
-        write((b"," if index else b"") + orjson.dumps(one.as_json()))
+        diverged += not one["identical"]
+        write((b"," if index else b"") + orjson.dumps(one))
     write(b"]}\n")
     return diverged
 
 
-def _print_replays(replays: Iterable[Replay], quiet: bool) -> int:
+def _print_replays(replays: Iterable[Json], quiet: bool) -> int:
     total = diverged = 0
     with progress("Replaying") as done:
         for total, one in enumerate(replays, 1):
-            diverged += not one.identical
-            if not (quiet and one.identical):
-                print_replay(one.as_json())
+            diverged += not one["identical"]
+            if not (quiet and one["identical"]):
+                print_replay(one)
             done(total)
     say(f"{counted(total, 'run')} replayed: {total - diverged:,} identical, {diverged:,} changed.")
     return diverged

@@ -1,7 +1,7 @@
 """The ledger: record steps, and read back what was recorded. Safe to share between threads."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
 from typing import Any, Self, TypeVar, cast
@@ -145,10 +145,6 @@ class Ledger:
     def subjects(self, kind: str) -> list[str]:
         """The keys that start with `kind` and a colon, oldest first."""
         return log.subjects(self.database, kind)
-
-    def histories(self) -> Iterator[list[Recorded]]:
-        """Every run, oldest first, one in memory at a time."""
-        return map(self.events, log.run_keys(self.database))
 
     def feed(self, after: int, limit: int = 1000) -> list[Recorded]:
         """The next events of the whole log. A reader that resumes after the last position it saw misses none."""

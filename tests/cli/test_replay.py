@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from causelog.cli import replaying
 from causelog.domain import rules
 from causelog.domain.steps import Question
 from causelog.domain.verdict import Violation
@@ -41,6 +42,17 @@ def test_replay_under_the_fix_brings_the_evidence_back_and_writes_nothing(store,
     assert {change["kind"] for change in run["changes"]} == {"verdict", "checkpoint"}
     assert (ledger.size(), store("show", LOST_EVIDENCE, "--json").json) == (size, before)
     assert "diagnostic_artifactrefs_invalid" in store("replay", LOST_EVIDENCE, "--policy", "default").out
+
+
+def test_several_processes_give_what_one_does(store, monkeypatch):
+    asked = [("replay", "--all", "--policy", "default", *more) for more in ([], ["--json"])]
+    alone = [store(*arguments) for arguments in asked]
+    monkeypatch.setattr(replaying, "_LARGE_EVENTS", 0)
+    monkeypatch.setattr(replaying, "_RUNS_AT_ONCE", 1)
+    monkeypatch.setattr(replaying, "replay", None)  # only a new process has the real one
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+
+    assert [store(*arguments) for arguments in asked] == alone
 
 
 def test_a_tightened_rule_shows_in_replay_and_leaves_history_alone(store, monkeypatch):

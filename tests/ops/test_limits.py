@@ -131,7 +131,7 @@ def test_a_slow_body_gets_a_408_and_holds_up_nobody(port, token, ledger, monkeyp
     with opened(port, head("/v1/steps", token, 1000) + json.dumps(steps.run(run="slow")).encode()) as slow:
         assert write(port, token).status_code == 200
         assert status(slow) == 408 and is_closed(slow)
-    assert len(list(ledger.histories())) == 1
+    assert len(ledger.subjects("run")) == 1
 
 
 @sqlite_only
