@@ -58,10 +58,10 @@ def bulk(rig: Rig, _: str) -> Iterator[Row]:
 
     def imported() -> float:
         stores.append(rig.new_db())
-        return steps / rig.causelog("import", transcript, "--db", stores[-1]).seconds
+        return steps / rig.timed("import", transcript, "--db", stores[-1])
 
     def reading(*command: str) -> Callable[[], float]:
-        return lambda: events / rig.causelog(*command, "--db", stores[-1]).seconds
+        return lambda: events / rig.timed(*command, "--db", stores[-1])
 
     rates = _in_turns(rig, imported, lambda: rig.peer("insert", rig.new_db(), transcript))
     yield Row("import", "steps/s", *rates, at_least=0.15)
@@ -97,10 +97,10 @@ def scale(rig: Rig, _: str) -> Iterator[Row]:
     imports = []
     for db, events in zip(stores, (rig.events * _GROWTH, rig.events), strict=True):
         runs.append(write_transcript(transcript, events)[0])
-        imports.append(rig.causelog("import", transcript, "--db", db).megabytes)
+        imports.append(rig.megabytes("import", transcript, "--db", db))
     yield _memory("import", *imports)
     for command in (("export",), ("replay", "--all"), ("rebuild",), ("verify",)):
-        yield _memory(command[0], *(rig.causelog(*command, "--db", db).megabytes for db in stores))
+        yield _memory(command[0], *(rig.megabytes(*command, "--db", db) for db in stores))
     with ExitStack() as stack:
         clients = [stack.enter_context(_client(*stack.enter_context(rig.our_server(db)))) for db in stores]
         for work, path in _PATHS.items():

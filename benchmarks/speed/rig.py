@@ -1,6 +1,6 @@
 """What every measurement needs: empty stores, the two sides' commands, and a row for its result."""
 
-import os
+import re
 import subprocess
 import time
 from collections.abc import Callable, Generator
@@ -34,9 +34,17 @@ class Row(NamedTuple):
         return (self.at_least or 0) <= self.ratio <= (self.at_most or self.ratio)
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
+def _peaks(pid: int) -> dict[int, int]:
+    """The peak resident KiB so far of a process and of each that it started. `wait4` would count our own as theirs."""
+    try:
+        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return {}
+    found = {pid: int(peak[1])} if peak else {}
+    for child in children:
+        found |= _peaks(int(child))
+    return found
 
 
 @dataclass
@@ -48,14 +56,22 @@ class Rig:
     seconds: float
     events: int
 
-    def causelog(self, *arguments: object) -> Cost:
-        """Runs the command as a user would. Its start-up counts."""
+    def timed(self, *arguments: object) -> float:
+        """The seconds of a command, run as a user would. Its start-up counts."""
         started = time.perf_counter()
+        subprocess.run([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - started
+
+    def megabytes(self, *arguments: object) -> float:
+        """The peak memory of a command, summed over its processes."""
+        peaks: dict[int, int] = {}
         with subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        if status:
+            while process.poll() is None:
+                peaks |= _peaks(process.pid)
+                time.sleep(0.05)
+        if process.returncode:
             raise RuntimeError(f"causelog {arguments[0]} failed")
-        return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+        return sum(peaks.values()) / 1024
 
     def peer(self, *arguments: object) -> float:
         """The rate of a baseline. Its start-up does not count."""
