@@ -37,8 +37,3 @@ class Verdict(NamedTuple):
             "violations": [violation._asdict() for violation in self.violations],
             "rulesVersion": self.rules,
         }
-
-    @classmethod
-    def from_json(cls, verdict: Json) -> "Verdict":
-        violations = tuple(Violation(v["code"], v["path"], v["message"]) for v in verdict["violations"])
-        return cls(violations, tuple(verdict["waived"]), verdict["duplicate"], verdict["rulesVersion"])
