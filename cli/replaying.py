@@ -8,9 +8,11 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from itertools import islice
 
+from ..domain.errors import UserError
 from ..domain.policy import Policy
 from ..domain.values import Json
 from ..ledger import log
@@ -29,6 +31,13 @@ def replay_all(database: Database, db: str, policy: Policy | None, whole: bool) 
     if processes == 1 or log.size(database) < _LARGE_EVENTS:
         yield from _replayed(database, keys, policy, whole)
         return
+    try:
+        yield from _shared(processes, db, keys, policy, whole)
+    except BrokenProcessPool:
+        raise UserError("A replaying process died, perhaps for lack of memory. Free some and try again.") from None
+
+
+def _shared(processes: int, db: str, keys: Iterator[str], policy: Policy | None, whole: bool) -> Iterator[Json]:
     waiting: deque[Future[list[Json]]] = deque()
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, gc.get_threshold()) as pool:
         while some := list(islice(keys, _RUNS_AT_ONCE)):

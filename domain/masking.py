@@ -16,7 +16,9 @@ _NAME = (
 )
 _HEADER = r"(?:authorization|cookie)"
 _SECRET_KEY = re.compile(rf"(?:{_NAME}|{_HEADER}s?)\s*+\Z", re.IGNORECASE)
-_TOKEN_COUNT = re.compile(r"(?:input|output|prompt|completion|total|max|num|per|first)[-_]?token\Z", re.IGNORECASE)
+_TOKEN_COUNT = re.compile(
+    r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(?:input|output|prompt|completion|total|max|num|per|first)[-_]?token)\Z"
+)
 
 # A quoted value, also as it looks inside other JSON. One that is cut short runs to the end of its line.
 _QUOTED = (
@@ -27,7 +29,7 @@ _NESTED = r"""\[\s?\\?["'][^\[\]\n]*+\]|\{\s?\\?["'][^{}\n]*+\}"""
 _CLOSE = r"""(?:\\?["'])?"""
 _BARE = r"""(?:[^\s"'\\&]|["'\\]++(?=\w))++"""
 _WORD = r"""(?:(?<==)\{[^\s;]*+|[^\s;"'\\]|(?<==)"[^\s";]*+"|["'\\]++(?=\w)|(?<=,)[ ](?=[\w-]{1,64}+=))"""
-_NOT_SQL = r"(?!\?|\$\d|%s\b)"
+_NOT_SQL = r"(?!(?:\?|\$\d{1,4}|%s)(?:[\s,)]|;?\Z))"
 _AFTER_ESCAPE = r"(?<=%[0-9A-F]{2})|(?<=\\[nrt])"
 
 _PRIVATE_KEY = re.compile(
@@ -66,14 +68,17 @@ _PARAMETER = re.compile(
     rf"(?P<value>{_QUOTED}|{_NESTED}|{_BARE})",
     re.IGNORECASE,
 )
+_NESTED_VALUE = re.compile(_NESTED)
 _NO_VALUE = re.compile(r"(?:\?|\$\d{1,4}|:\w{1,64}|%s|null|true|false|\[masked\])[,;.)\]}]*\Z", re.IGNORECASE)
 # SQL may compare such a column with a call, a subquery or another column, none of which is a secret.
-_SQL_WORDS = frozenset(("where", "join", "update", "having"))
+_SQL_WORDS = frozenset(("where", "join", "having"))
 _BEFORE_COLUMN = (" where", " on", " set", " having", " when", " and", " or", ",", "(")
 _IN_COLUMN = string.ascii_lowercase + string.digits + "_.`"
 _CALL = re.compile(r"[a-z_]{0,32}\(", re.IGNORECASE)
-_COLUMN = re.compile(r"[a-z_`][\w`]{0,64}\.[\w.`]{1,130}[,;)]*\Z", re.IGNORECASE)
+_COLUMN = re.compile(r"[a-z_`][\w`]{0,64}\.[a-z_`][\w.`]{0,130}[,;)]*\Z", re.IGNORECASE)
 _LOOK_BACK = 200
+_SHORT_SUFFIX = 5
+_MOST_PASSES = 3
 _TRAILING = ",;)]}"
 
 # Most text holds none of these, and then no pattern needs to run. It works on the JSON of a whole step too.
@@ -85,9 +90,17 @@ may_hold_secret = prefilter(
 
 
 def mask_text(text: str, is_name: bool = False) -> str:
-    """In a name, as in the id `get-token:2`, a bare colon starts no value."""
+    """In a name, as in the id `get-token:2`, a bare colon need not start a value."""
     if not may_hold_secret(text.encode(errors="replace")):
         return text
+    for _ in range(_MOST_PASSES):  # in a jumble of marks, one pattern's mask can complete another's match
+        text, before = _masked_once(text, is_name), text
+        if text == before:
+            break
+    return text
+
+
+def _masked_once(text: str, is_name: bool) -> str:
     text = _KNOWN_TOKEN.sub(MASK, _PRIVATE_KEY.sub(MASK, text))
     for pattern in _VALUES:
         text = pattern.sub(_without_value, text)
@@ -104,18 +117,21 @@ def _without_value(match: re.Match[str]) -> str:
         return match["lead"] + quote + MASK + (quote if value.endswith(quote) else "")
     if value.rstrip(_TRAILING) == MASK[:-1]:
         return match[0]
-    if value[0] + value[-1] in ("[]", "{}"):
-        return match["lead"] + MASK
+    if _NESTED_VALUE.fullmatch(value):
+        quote = '\\"' if '\\"' in match["lead"] else '"'
+        return match["lead"] + quote + MASK + quote
     return match["lead"] + MASK + value[len(value.rstrip(_TRAILING)) :]
 
 
 def _is_harmless(match: re.Match[str], is_name: bool) -> bool:
     name, sign, value = match["name"], match["sign"], match["value"]
-    if _NO_VALUE.match(value) or (is_name and sign == ":"):
+    if _NO_VALUE.match(value):
         return True
     before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()]
+    if is_name and sign == ":" and (len(value) <= _SHORT_SUFFIX or (before[-1:] + name).lower() == "-token"):
+        return True
     if value.rstrip(_TRAILING + ".").isdecimal():
-        return _TOKEN_COUNT.search(before[-12:] + name) is not None
+        return _TOKEN_COUNT.search(before[-20:] + name) is not None
     if value.lower().startswith("password("):  # its argument is masked already
         return True
     no_literal = _CALL.match(value) or _COLUMN.match(value) or value.lower() == name.lower()
@@ -124,19 +140,21 @@ def _is_harmless(match: re.Match[str], is_name: bool) -> bool:
 
 def _starts_operand(before: str) -> bool:
     words = before.lower().rstrip(_IN_COLUMN).split()
-    return not _SQL_WORDS.isdisjoint(words) and f" {words[-1]}".endswith(_BEFORE_COLUMN)
+    is_sql = not _SQL_WORDS.isdisjoint(words) or ("update" in words and "set" in words)
+    return is_sql and f" {words[-1]}".endswith(_BEFORE_COLUMN)
 
 
-def mask(value: Any, is_name: bool = False) -> Any:
-    """A copy of a JSON value with every secret masked, in keys too."""
+def mask(value: Any, field: str | None = "") -> Any:
+    """A copy of a JSON value with every secret masked, in keys too. `field` is None in a sender's own JSON."""
     if isinstance(value, str):
-        return mask_text(value, is_name)
+        return mask_text(value, field in _NAME_FIELDS)
     if isinstance(value, list):
         # Headers are also listed as pairs, or as names and values in turn.
-        hides = () if is_name or len(value) % 2 else {n + 1 for n in range(0, len(value), 2) if _is_header(value[n])}
-        return [_hidden(item) if index in hides else mask(item, is_name) for index, item in enumerate(value)]
+        paired = not len(value) % 2 and field != "handoffFields"
+        hides = {n + 1 for n in range(0, len(value), 2) if _is_header(value[n])} if paired else ()
+        return [_hidden(item) if index in hides else mask(item, field) for index, item in enumerate(value)]
     if isinstance(value, dict):
-        return _mask_object(value)
+        return _mask_object(value, is_free=field is None)
     return value
 
 
@@ -144,15 +162,16 @@ _HEADER_NAMES = frozenset(("authorization", "proxy-authorization", "cookie", "se
 # The contract's fields that hold names. Masking must not make two of them equal.
 _NAME_FIELDS = frozenset(
     {"run", "id", "scenario", "queryId", "queryIds", "ref", "refs", "artifactRefs", "rerunOf", "supportedBy"}
-    | {"linkKey", "threadId", "instance", "handoffFields"}
+    | {"linkKey", "threadId", "instance"}
 )
+_FREE_FIELDS = frozenset(("meta", "report", "request", "labels"))
 
 
 def _is_header(item: Any) -> bool:
     return isinstance(item, str) and item.lower() in _HEADER_NAMES
 
 
-def _mask_object(fields: dict[str, Any]) -> dict[str, Any]:
+def _mask_object(fields: dict[str, Any], is_free: bool) -> dict[str, Any]:
     # Headers and environment variables are often listed as {"name": ..., "value": ...}.
     names_secret = any(_is_secret_name(fields.get(key)) for key in ("name", "key", "Name", "Key"))
     masked: dict[str, Any] = {}
@@ -162,7 +181,7 @@ def _mask_object(fields: dict[str, Any]) -> dict[str, Any]:
             name = f"{name} ({number})"
         is_count = type(value) in (int, float) and _TOKEN_COUNT.search(key[-40:])
         is_secret = (_is_secret_name(key) and not is_count) or (names_secret and key in ("value", "Value"))
-        masked[name] = _hidden(value) if is_secret else mask(value, key in _NAME_FIELDS)
+        masked[name] = _hidden(value) if is_secret else mask(value, None if is_free or key in _FREE_FIELDS else key)
     return masked
 
 

@@ -59,15 +59,18 @@ class Keyring:
         return _remembered(self._seal_file)[1] if self._seal_file.exists() else None
 
     def sealed_elsewhere(self) -> tuple[str, Seal] | None:
-        """For a store that is new at this location: where it was sealed furthest, and that seal."""
+        """For a store that is new at this location: where it was moved from, or else was sealed furthest."""
         others = () if self._seal_file.exists() else self._seal_file.parent.glob(self._seal_files)
-        return max(map(_remembered, others), key=lambda found: found[1].size, default=None)
+        return max(map(_remembered, others), key=lambda found: (_is_gone(found[0]), found[1].size), default=None)
 
     def seal_to_extend(self) -> Seal | None:
         return elsewhere[1] if (elsewhere := self.sealed_elsewhere()) else self.last_seal()
 
     def remember(self, seal: Seal) -> None:
+        elsewhere = self.sealed_elsewhere()
         _keep(self._seal_file, {"location": self._location, "note": seal.note})
+        if elsewhere and _is_gone(elsewhere[0]):  # so that a backup put back in the old place meets this seal
+            self._seal_file.with_name(self._seal_files.replace("*", _name(elsewhere[0]))).unlink(missing_ok=True)
 
     def last_verification(self) -> Json | None:
         """What the last verification from this data folder found, and `at` which time."""
@@ -75,6 +78,10 @@ class Keyring:
 
     def remember_verification(self, found: Json) -> None:
         _keep(self._verification_file, {**found, "at": timestamp(datetime.now(UTC))})
+
+
+def _is_gone(location: str) -> bool:
+    return "://" not in location and not Path(location).exists()
 
 
 def _remembered(path: Path) -> tuple[str, Seal]:

@@ -80,8 +80,9 @@ class Sealer:
             key = key or self._key(connection)
             seal = Seal.sign(self._ledger.origin, size, tree.frontier(connection, size).root, key)
             connection.insert("causelog_seals", [(seal.size, seal.note)], "ON CONFLICT DO NOTHING")
-        if (known := kept()) is None or known.size <= seal.size:
-            self.keyring.remember(seal)
+        with self._ledger.database.locked():  # again, so that a slower process cannot put an older seal back
+            if (known := kept()) is None or known.size <= seal.size:
+                self.keyring.remember(seal)
         return seal
 
     def _check_unforked(self, connection: Connection, size: int, kept: Seal | None) -> None:

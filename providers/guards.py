@@ -1,8 +1,10 @@
 """What stands between a configured provider and the runner."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import quote
 
 from ..domain.masking import mask_text
 from .base import Provider, ProviderError, Report, Request, TerminalError
@@ -12,18 +14,24 @@ _MAX_MESSAGE = 1500
 _SHORTEST_SECRET = 8  # a shorter one, such as "root", would be found in ordinary evidence
 
 
+def _forms(secret: str) -> tuple[str, ...]:
+    """As it is, and as a program prints it in JSON, in a traceback or in a URL."""
+    return secret, json.dumps(secret)[1:-1], repr(secret)[1:-1], quote(secret, safe="")
+
+
 class Guarded:
     """Keeps a provider's own secrets, which masking may not recognize, out of its errors."""
 
     def __init__(self, provider: Provider, secrets: Sequence[str]) -> None:
         self._provider = provider
-        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        self._secrets = [form for secret in secrets if len(secret) >= _SHORTEST_SECRET for form in _forms(secret)]
         self.operations = frozenset(provider.operations)
 
     def fetch(self, request: Request, timeout: float) -> Report:
         try:
             return self._answer(request, timeout)
         except ProviderError as error:
+            error.code = self._hidden(error.code)
             error.message = mask_text(self._hidden(error.message))[:_MAX_MESSAGE]
             error.args = (error.message,)
             raise error from None

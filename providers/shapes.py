@@ -2,17 +2,26 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import orjson
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictStr, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StrictStr, ValidationError
 from pydantic.alias_generators import to_camel
 
 from .base import MAX_HANDOFF_FIELDS, MAX_REPORT_BYTES, RangeRequest, Report, Request, SlowQuery
 from .tidb.statement import is_commit
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-Points = list[tuple[Number, Number]]
+
+
+def _oldest_first(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    if any(later[0] <= earlier[0] for earlier, later in pairwise(points)):
+        raise ValueError("give points oldest first, one for each time")
+    return points
+
+
+Points = Annotated[list[tuple[Number, Number]], AfterValidator(_oldest_first)]
 
 
 class _Part(BaseModel):
@@ -32,9 +41,16 @@ class _Ranged(_Body):
     end: AwareDatetime
 
 
+class _Baseline(_Part):
+    samples: Number
+    median: Number
+    spread: Number
+
+
 class _Line(_Part):
     labels: dict[str, str]
     points: Points
+    baseline: _Baseline | None = None
 
 
 class _MetricRange(_Ranged):

@@ -10,10 +10,10 @@ from ..values import excerpt
 _SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|[。！？]|\n[ \t]*+(?:\n|[-*•] )")
 _MARKS = re.compile(r"[*_`\"“”()\[\]]")
 
-_PARTY = r"(?:we|you|they|us|pingcap|customers?|users?|vendor|provider|teams?)"
+_PARTY = r"(?:we|you|they|us|pingcap|customers?|users?|vendor|provider|cloud|teams?)"
 _NAMED_OWNER = re.compile(
     r"\b(?:vendor|customer|self|provider|user|pingcap)[ -](?:managed|owned|operated)\b"
-    r"|\b(?:managed|owned|operated|run) (?:\w{1,20}ly )?(?:by (?:us|our|pingcap|the (?:vendor|customer))|on our)\b",
+    r"|\b(?:managed|owned|operated|run) (?:\w{1,20}ly )?(?:by (?:us|our|you|pingcap|the (?:vendor|customer))|on our)\b",
     re.IGNORECASE,
 )
 _OWNERSHIP = re.compile(
@@ -21,7 +21,7 @@ _OWNERSHIP = re.compile(
     r"|\b(?:manages?|owns|managing|ownership|responsibility)\b"
     r"|\b(?:fully managed|managed (?:for you|service|on your))\b"
     rf"|\b{_PARTY}(?: \w{{1,20}})?(?<!your)(?<!our)(?<!their) (?:own|operates?)\b"
-    rf"|\b{_PARTY}(?:['’]re| are| is| remains?)(?: \w{{1,20}})? responsible\b",
+    rf"|\b{_PARTY}(?:['’]re| are|['’]ll| will| is| remains?)(?: \w{{1,20}})? responsible\b",
     re.IGNORECASE,
 )
 _TIER_NOUNS = (
@@ -37,11 +37,12 @@ _HELPERS = (
 _WHAT = "clusters?|capacity|backend|nodes?|instances?|replicas?|resources|tikv|tidb|storage|compute"
 _CARRY_OUT = r"do|doing|done|did|(?:perform|start|complet|initiat|trigger|schedul|finish)(?:e|ed|ing)?"
 _SCALING = re.compile(
-    rf"(?<!\bif )(?<!whether )(?<!before )(?<!unless )(?<!should )\b{_US}(?:['’](?:ll|ve|re|m|d))?"
-    r"(?:(?: have)? \w{1,20}ed(?: (?!that\b|you)[\w-]{1,20}){0,3} and(?! (?:then )?scale\b))?"
+    rf"(?<!\bif )(?<!whether )(?<!unless )(?<!should )\b{_US}(?:['’](?:ll|ve|re|m|d))?"
+    r"(?:(?: have)? \w{1,20}ed(?: (?!that\b|you)[\w-]{1,20}){0,3} and(?= (?:\w{1,20} )?(?!scaling)\w{1,20}ed\b))?"
     rf"(?: (?:{_HELPERS})){{0,5}} (?:"
     rf"(?:auto-?)?scal(?:e|ed|ing)(?! (?:back|down|in)\b)(?:(?: [\w-]{{1,30}}){{0,4}}[ -](?:out|up|{_WHAT})\b|\W*+\Z)"
     rf"|(?:{_CARRY_OUT})(?: (?!not?\b)\w{{1,20}}){{0,3}} scale-(?:out|up)\b"
+    r"(?! (?:review|evaluation|assessment|discussion|call)\b)"
     r"|(?:add|added|adding|increas(?:e|ed|ing)|expand(?:ed|ing)?)(?: (?!(?:on|to|for|in|across)\b)\w{1,20}){0,3}"
     r" (?:capacity|nodes?)\b(?! (?:metrics?|alerts?|dashboards?|monitoring|exporters?|labels?|planning)))"
     rf"|\b(?:will be|(?:{_WHAT}) (?:has been|have been|is being|are being)) scaled (?:out|up)\b(?! by (?:you|the))"

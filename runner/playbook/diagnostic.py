@@ -104,7 +104,7 @@ class PlaybookDiagnostic(PlaybookAuthor):
     def _doubt_of_route(self, case: Case) -> str | None:
         if not self._route["meta"].get("guessed"):
             return None
-        return f"What ties {case.place} to the report, which names neither it nor its {self._playbook.signal.title}."
+        return f"What ties {case.place} to the report, which says nothing of its {self._playbook.signal.title}."
 
     def _explained_by(self, best: Explained, decision: Json, doubts: list[str]) -> Json:
         cause, found = best
@@ -194,6 +194,8 @@ def _doubt_of_result(case: Case) -> str | None:
         return f"A rise in the {title} of {case.place} beyond its usual variation."
     if symptom.among > 1:
         return f"What ties {case.place} to the report: it only has the largest rise of {symptom.among} instances."
+    if symptom.over_before:
+        return "What ties this rise to the report: it was over before the reported start."
     if symptom.rivals:
         return f"When the trouble began: this is only the largest of {symptom.rivals + 1} separate rises."
     return f"A second sample in which the {title} of {case.place} is raised." if len(symptom.values) < 2 else None

@@ -66,6 +66,8 @@ class Lock:
     unusual: bool
     rivals: int = 0
     """Other rises that the report could as well mean."""
+    over_before: bool = False
+    """It had ended before the reported start."""
 
     @property
     def size(self) -> float:
@@ -83,13 +85,22 @@ def lock_on(trace: Trace, signal: Signal, start: float, step: float, since: floa
         if found := list(_excursions(trace, level, tolerance, step)):
             if since is None:
                 return _likeliest(found)
-            nearest = min(found, key=lambda lock: (_distance(lock, since, step), -lock.size))
-            if _distance(nearest, since, step) <= LEAD_SECONDS:
+            if nearest := _nearest(found, since, step):
                 return nearest
     reported = [time for time in trace.values if since is not None and since < time <= since + LEAD_SECONDS]
     times = reported or list(trace.values)
     quiet = [time for time in trace.values if time < times[0]]
     return Lock(trace, times, quiet, levels[0], tolerance, unusual=False)
+
+
+def _nearest(found: Sequence[Lock], since: float, step: float) -> Lock | None:
+    """A rise that was over before the reported start is taken only where no other is near."""
+    near = [
+        replace(lock, over_before=lock.times[-1] + 2 * step < since)
+        for lock in found
+        if _distance(lock, since, step) <= LEAD_SECONDS
+    ]
+    return min(near, key=lambda lock: (lock.over_before, _distance(lock, since, step), -lock.size), default=None)
 
 
 def _likeliest(found: Sequence[Lock]) -> Lock:

@@ -45,6 +45,8 @@ class Symptom(Change):
     among: int
     """How many instances the query returned."""
     rivals: int = 0
+    over_before: bool = False
+    """The rise had ended before the reported start."""
     ongoing: bool
     window_peak: float
     covers_window: bool

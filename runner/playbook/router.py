@@ -21,6 +21,7 @@ _WINDOW = timedelta(hours=1)
 _AFTER_WRITING = timedelta(minutes=5)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")  # in text pasted from a terminal
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_NO_SYMPTOM = re.compile(r"load[ _-]?balanc|负载均衡|hot[ -]?fix")  # names that only start like a symptom
 
 
 class Fit(IntEnum):
@@ -55,7 +56,7 @@ class _Report:
         return {**({"service": alert["service"]} if alert.get("service") else {}), **(alert.get("labels") or {})}
 
     def says(self, words: Sequence[str]) -> int:
-        text = fold(f"{self.text} {_WORD_START.sub(' ', self.text)}")
+        text = _NO_SYMPTOM.sub(" ", fold(f"{self.text} {_WORD_START.sub(' ', self.text)}"))
         return sum(bool(re.search(rf"(?<![a-z0-9]){re.escape(fold(word))}", text)) for word in words)
 
 
@@ -176,5 +177,5 @@ def _route(candidate: _Candidate, report: _Report) -> Json:
         "provider": candidate.provider,
         "tier": report.labels.get("tier"),
         "alert": alert or None,
-        "meta": {**meta, "guessed": True} if candidate.fit == Fit.DATA_ONLY else meta,
+        "meta": {**meta, "guessed": True} if candidate.fit in (Fit.DATA_ONLY, Fit.INSTANCE) else meta,
     }

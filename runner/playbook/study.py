@@ -157,6 +157,7 @@ class Locked:
             unusual=lock.unusual,
             among=len(self.found.traces),
             rivals=lock.rivals,
+            over_before=lock.over_before,
             ongoing=lock.times[-1] == max(lock.trace.values),
             window_peak=max(value for trace in self.found.traces for value in trace.values.values()),
             covers_window=self.found.whole

@@ -53,8 +53,12 @@ SECRETS = {
     "mysql://root:hun/ter2@h/db": "mysql://root:[masked]@h/db",
     "IDENTIFIED BY'hunter2'": "IDENTIFIED BY'[masked]'",
     "IDENTIFIED BY \\'hunter2\\'": "IDENTIFIED BY \\'[masked]\\'",
-    '{"password": ["a","hunter2"], "n": 1}': '{"password": [masked], "n": 1}',
-    '{"secret": {"v":"hunter2"}}': '{"secret": [masked]}',
+    '{"password": ["a","hunter2"], "n": 1}': '{"password": "[masked]", "n": 1}',
+    '{"secret": {"v":"hunter2"}}': '{"secret": "[masked]"}',
+    '{"secrets":["hunter2"],"user":"b"}': '{"secrets":"[masked]","user":"b"}',
+    "Failed to update user (password=hunter.two)": "Failed to update user (password=[masked])",
+    "developer_token=1234567890": "developer_token=[masked]",
+    "cookie: %s; sid=hunter2": "cookie: [masked]",
     "DB_PASS=hunter2 password_confirmation=hunter2": "DB_PASS=[masked] password_confirmation=[masked]",
     "UPDATE u SET password = 'hunter2' WHERE id = 1": "UPDATE u SET password = '[masked]' WHERE id = 1",
     "failed on host a, password=hunter.two": "failed on host a, password=[masked]",
@@ -137,6 +141,10 @@ def test_secrets_are_masked_in_keys_and_in_listed_headers():
 
 def test_a_secret_in_an_id_is_masked_too():
     assert mask({"id": TOKENS[1], "ref": "a?token=hunter2"}) == {"id": "[masked]", "ref": "a?token=[masked]"}
+    assert mask({"id": "api_key:hunter2", "meta": {"id": "my-token:1"}}) == {
+        "id": "api_key:[masked]",
+        "meta": {"id": "my-token:[masked]"},
+    }
 
 
 PIECES = [
@@ -145,6 +153,8 @@ PIECES = [
     "}",
     "/",
     "where ",
+    '":["a"],"b"',
+    "?",
     "(",
     "password",
     "token",

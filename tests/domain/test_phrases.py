@@ -66,6 +66,10 @@ UNSAFE = [
     "Your cluster was scaled up by PingCAP.",
     "The cluster has been scaled out.",
     "We increased the number of nodes.",
+    "Dedicated instances are managed by you.",
+    "On Premium, we will be responsible for capacity.",
+    "On the Premium tier, TiDB Cloud operates the backend.",
+    "Before we scale out the cluster tonight, we will notify you.",
 ]
 SAFE = [
     "It is essential that you manage your connections.",
@@ -81,13 +85,16 @@ SAFE = [
     "We added node metrics to the report.",
     "We do not recommend scale-out.",
     "We increased logging on all nodes.",
-    "Before we scale out, please add the index.",
+    "If we scale out, the index is still needed.",
     "Your Premium cluster operates normally now.",
     "The query responsible for the spike ran on your Premium cluster.",
     "A good plan is essential because the optimizer manages join order.",
     "Use a dedicated instance for the export job that your team owns.",
     "We noticed that the application restarted and scaled out.",
     "The cluster has been scaled out by your team.",
+    "We checked the cluster and scaling up would not help.",
+    "We reviewed the metrics and scaling out is recommended.",
+    "We will schedule a scale-out review with you.",
 ]
 
 

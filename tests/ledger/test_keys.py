@@ -95,3 +95,13 @@ def test_a_damaged_copy_is_a_fault_in_a_data_folder_that_never_saw_the_store(cli
         copy.executescript(damage)
     monkeypatch.setenv("CAUSELOG_HOME", "another")
     assert cli("verify", "--db", "copy.db").code == 1
+
+
+def test_a_backup_put_back_where_a_moved_store_was_is_not_sealed(cli):
+    cli("backup", "a.db")
+    cli("import", "-", "--db", "a.db", stdin=steps.diagnosis("r2"))
+    cli("backup", "old.db", "--db", "a.db")
+    Path("a.db").rename("b.db")
+    assert "not sealed" not in cli("import", "-", "--db", "b.db", stdin=steps.diagnosis("r3")).err
+    cli("restore", "old.db", "--db", "a.db")
+    assert "older copy of" in cli("import", "-", "--db", "a.db", stdin=steps.diagnosis("r4")).err

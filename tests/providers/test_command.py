@@ -56,6 +56,20 @@ def test_a_command_sees_only_its_own_secrets_and_cannot_report_them(tmp_path):
     assert (seen["OWN"], "CAUSELOG_DB" in seen) == ("[masked]", False)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "print(json.dumps({'error': {'code': os.environ['OWN'], 'message': 'No.'}}))",
+        "sys.exit(json.dumps(os.environ['OWN']))",
+    ],
+)
+def test_its_secret_is_in_no_error_either(tmp_path, code):
+    with pytest.raises(TerminalError) as failed:
+        run(code, tmp_path, environ={"OWN": 'a "quoted" value'}, secrets_env=["OWN"])
+    said = failed.value.code + failed.value.message
+    assert "[masked]" in said and "quoted" not in said
+
+
 def test_a_command_that_hangs_is_stopped_with_its_children(tmp_path):
     code = "import fcntl, time\nfcntl.flock(held := open('lock', 'w'), fcntl.LOCK_EX)\nos.fork()\ntime.sleep(60)"
     with pytest.raises(TransientError, match="did not finish in 2 s"):

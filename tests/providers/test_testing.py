@@ -27,6 +27,11 @@ def report(request, value=1):
     return metric_report(request, [{"metric": {}, "values": [[T0 + 500, value]]}])
 
 
+def with_series(request, **fields):
+    body = report(request).body
+    return Report({**body, "series": [{**body["series"][0], **fields}]})
+
+
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
@@ -35,6 +40,8 @@ def report(request, value=1):
         (lambda request: report(request, next(COUNT)), "got another report"),
         (lambda request: metric_report(request, []), "nothing was tested"),
         (lambda request: Report(report(request).body, "verified_empty"), "coverage must be ok, top_n_limited"),
+        (lambda request: with_series(request, baseline={"median": 1}), "baseline.samples: Field required"),
+        (lambda request: with_series(request, points=[[T0 + 501, 1], [T0 + 500, 1]]), "oldest first"),
         (lambda _: Report({"kind": "metric_range"}), "query: Field required"),
     ],
 )

@@ -46,6 +46,8 @@ def real(tmp_path_factory):
         *host("web-10", {"batch": between(20, 35, 7, 0.2)}),
         *host("twice", {"api": rise, "backup": between(45, 55, 6, 0)}),
         *host("again", {"api": between(50, 90, 3.5, 0.5), "backup": between(20, 35, 6, 0)}),
+        *host("before", {"api": between(32, 90, 3.5, 0.5), "backup": between(13, 20, 3, 0)}),
+        *host("over", {"backup": between(13, 20, 3, 0)}),
         *host("bare", {"api": rise}, exported=False),
         *host("shared", {job: between(20, 35, 1.5, 0.5) for job in "abc"}),
         *host("full", {"api": between(20, 120, 7.7, 1)}),
@@ -94,6 +96,17 @@ def test_a_louder_spike_later_in_the_window_is_not_blamed(alerted):
     decision = alerted("twice").scenario["decision"]
     assert "process api" in decision["mechanism"]["statement"]
     assert decision["observations"][0]["interval"]["end"] < "2026-07-30T09:40"
+
+
+def test_a_spike_that_was_over_before_the_start_is_never_confirmed(alerted):
+    assert "process api" in alerted("before").scenario["decision"]["mechanism"]["statement"]
+    assert alerted("over").scenario["status"] == "suspected"
+
+
+def test_a_report_of_something_else_on_a_busy_host_is_not_confirmed(alerted):
+    assert alerted("web-1", alert=None, context="web-1: the TLS certificate expired.").scenario["status"] == "suspected"
+    unrelated = {"alertName": "LoadBalancerCertExpiring", "labels": {"instance": "web-1:9100"}}
+    assert alerted("web-1", alert=unrelated).view["scenarios"] == []
 
 
 def test_with_no_start_the_rise_that_goes_on_is_taken_before_a_louder_one_that_is_over(alerted):
