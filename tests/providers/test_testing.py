@@ -28,8 +28,7 @@ def report(request, value=1):
 
 
 def with_series(request, **fields):
-    body = report(request).body
-    return Report({**body, "series": [{**body["series"][0], **fields}]})
+    return Report({**report(request).body, "series": [{"labels": {}, "points": [[T0 + 500, 1]], **fields}]})
 
 
 @pytest.mark.parametrize(
