@@ -3,8 +3,9 @@
 A provider answers one request with one compact report, or raises a `ProviderError`. It never retries, never asks
 another provider and never says what an empty answer means: the runner's executor does all that, and masks the report.
 
-A report's `body` is JSON of at most `MAX_REPORT_BYTES`. Times in `points` are Unix seconds, and all other times are
-RFC 3339 in UTC. A measurement that was not taken is absent, never 0. Each body has `kind` (the operation), and:
+A report's `body` is JSON of at most `MAX_REPORT_BYTES`. `points` go oldest first, with times in Unix seconds. All
+other times are RFC 3339 in UTC. A measurement that was not taken is absent, never 0. Each body has `kind` (the
+operation), and:
 
 metric_range (`reports.metric_report` builds it from a Prometheus matrix)
     {"query", "unit", "start", "end", "stepSeconds", "omittedSeries": 0, "warnings": [],
