@@ -45,6 +45,7 @@ class _Baseline(_Part):
     samples: Number
     median: Number
     spread: Number
+    high: Number
 
 
 class _Line(_Part):

@@ -40,6 +40,7 @@ def with_series(request, **fields):
         (lambda request: metric_report(request, []), "nothing was tested"),
         (lambda request: Report(report(request).body, "verified_empty"), "coverage must be ok, top_n_limited"),
         (lambda request: with_series(request, baseline={"median": 1}), "baseline.samples: Field required"),
+        (lambda request: with_series(request, baseline={"samples": 9, "median": 1, "spread": 0}), "baseline.high"),
         (lambda request: with_series(request, points=[[T0 + 501, 1], [T0 + 500, 1]]), "oldest first"),
         (lambda _: Report({"kind": "metric_range"}), "query: Field required"),
     ],
