@@ -26,6 +26,8 @@ from .replies import Reply
 
 logger = structlog.get_logger()
 
+NO_PROVIDER = "This server has no provider to diagnose with. Add one to causelog.toml, and restart it."
+
 
 class Asked(Shape):
     """With no ticket, context or alert, the firing alerts are discovered."""
@@ -76,7 +78,7 @@ class Intake:
         if not requests:
             return []
         if not self.check:
-            raise Conflict("This server has no provider to diagnose with. Add one to causelog.toml, and restart it.")
+            raise Conflict(NO_PROVIDER)
         severities = self.ledger.policy.urgent_severities
         urgent = {one["run"] for one in requests if fold(one.get("alert", {}).get("severity")) in severities}
         queued = DiagnosisQueue(self.ledger.database).enqueue(

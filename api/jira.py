@@ -22,6 +22,7 @@ from ..providers.jira.site import SECRET_VARIABLE
 from ..providers.jira.ticket import ticket_at
 from ..providers.jira.webhook import Prompt, is_signed, prompt_in
 from .access import Reader
+from .diagnoses import NO_PROVIDER
 from .problems import Unauthorized, reply
 from .replies import Reply
 from .services import Wired
@@ -83,7 +84,7 @@ class Webhook:
         if not self.jira.site.lists(key):
             return _ignored("The ticket's project is not listed.")
         if not self.has_runner:
-            raise Conflict("This server has no provider to diagnose with. Add one to causelog.toml, and restart it.")
+            raise Conflict(NO_PROVIDER)
         # Read now, while a failure can still make Jira send the event again.
         ticket = ticket_at(self.jira, key, None, deliveries.comment_ids(self.ledger, key))
         run = str(uuid5(NAMESPACE_URL, f"{self.jira.site.url} {prompt.issue} {prompt.cause}"))

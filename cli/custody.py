@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from ..domain.errors import UserError
+from ..domain.values import counted
 from ..ledger import erasure, index
 from ..ledger.backup import back_up, copy_store
 from ..ledger.database import connect
 from ..ledger.schema import SCHEMA_VERSION
 from .options import AsJson, Db, Run
-from .output import counted, print_json, print_table, progress, say
+from .output import print_json, print_table, progress, say
 from .render import clock
 from .settings import load_settings
 from .wiring import opened

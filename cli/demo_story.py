@@ -8,7 +8,7 @@ from rich.text import Text
 
 from ..domain.filters import RunFilter
 from ..domain.policy import Policy
-from ..domain.values import Json
+from ..domain.values import Json, counted
 from ..ledger import fixes
 from ..ledger.deliveries import preview
 from ..ledger.ledger import Ledger
@@ -19,7 +19,7 @@ from . import demo_incident
 from .demo_store import new_store
 from .fix_render import expectation_line
 from .fixes import read_proposal
-from .output import console, counted, heading, print_fields, say, styled
+from .output import console, heading, print_fields, say, styled
 from .render import codes_of
 from .settings import Settings
 from .transcripts import import_file

@@ -14,7 +14,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from ..domain.values import Json
+from ..domain.values import Json, clip
 from ..ledger.files import new_file
 from ..projections.tables import cell
 
@@ -41,8 +41,7 @@ def inert(text: str) -> str:
 def styled(value: object, style: str = "") -> Text:
     """A value as one line of a cell or a sentence, with the contract's words in their colour."""
     text = ("yes" if value else "no") if isinstance(value, bool) else cell(value)
-    short = text if len(text) <= _CELL_LENGTH else text[:_CELL_LENGTH] + "…"
-    return Text(inert(short.replace("\n", " ")), style or _COLOURS.get(text, ""))
+    return Text(inert(clip(text, _CELL_LENGTH).replace("\n", " ")), style or _COLOURS.get(text, ""))
 
 
 def say(*parts: str | Text, style: str = "", stderr: bool = False) -> None:
@@ -94,10 +93,6 @@ def write(data: bytes) -> None:
 
 def print_json(value: Any) -> None:
     write(orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if sys.stdout.isatty() else 0)))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

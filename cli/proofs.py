@@ -7,6 +7,7 @@ import typer
 
 from ..domain.errors import UserError
 from ..domain.recorded import LOCAL
+from ..domain.values import counted
 from ..ledger import bundles
 from ..ledger.verify import Verification
 from ..projections.replay import replay
@@ -14,7 +15,7 @@ from ..proofs.merkle import ProofError
 from ..proofs.notes import Seal, Verifier
 from .inputs import opened_file, read_file
 from .options import AsJson, Db, Run
-from .output import counted, output_file, print_json, progress, say, write
+from .output import output_file, print_json, progress, say, write
 from .render import print_replay
 from .settings import load_settings
 from .wiring import opened, sealer_of

@@ -15,8 +15,7 @@ from .serving import Extension, Serving
 
 
 def extension(serving: Serving) -> Extension:
-    # The demo's store must never reach a real Jira.
-    settings = serving.settings.without("jira") if serving.demo_token else serving.settings
+    settings = serving.settings
     ledger, equipment = serving.services.ledger, configured(settings)
     queue = validated(QueueSettings, settings.table("queue"), f"{settings.config_file} [queue]")
     sweeping = validated(SweeperSettings, settings.table("sweeper"), f"{settings.config_file} [sweeper]")

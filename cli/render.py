@@ -4,8 +4,8 @@ from typing import Any
 
 from rich.text import Text
 
-from ..domain.values import EntityName, Json, instant, timestamp
-from .output import counted, heading, print_fields, print_table, say, styled
+from ..domain.values import EntityName, Json, counted, instant, timestamp
+from .output import heading, print_fields, print_table, say, styled
 
 
 def clock(time: str | None) -> str | None:

@@ -7,7 +7,7 @@ import orjson
 import typer
 
 from ..domain.errors import UserError
-from ..domain.values import Json
+from ..domain.values import Json, counted
 from ..ledger.ledger import folded
 from ..projections.cutoff import Cutoff
 from ..projections.diff import diff as difference
@@ -16,7 +16,7 @@ from ..projections.timeline import timeline
 from .fix_render import print_diff
 from .inputs import read_policy
 from .options import AsJson, AsOf, Db, Position, RecordedBy, Run
-from .output import counted, print_json, progress, say, write
+from .output import print_json, progress, say, write
 from .render import print_replay, print_run
 from .replaying import replay_all
 from .settings import load_settings

@@ -63,12 +63,12 @@ def _check_key(settings: Settings, services: Services) -> None:
 
 
 def extensions(serving: Serving) -> list[Extension]:
-    # The demo's store must never reach a real Jira.
-    jira = serving._replace(settings=serving.settings.without("jira")) if serving.demo_token else serving
+    if serving.demo_token:  # the demo's store must never reach a real Jira
+        serving = serving._replace(settings=serving.settings.without("jira"))
     return [
         _custody(serving),
         queue_wiring.extension(serving),
-        jira_wiring.extension(jira),
+        jira_wiring.extension(serving),
         console_wiring.extension(serving),
     ]
 

@@ -17,14 +17,14 @@ from ..domain.intake import ImportKeys, Submission, step_type
 from ..domain.policy import Policy
 from ..domain.recorded import LOCAL
 from ..domain.steps import STEPS, step_schema
-from ..domain.values import Json, fold
+from ..domain.values import Json, counted, fold
 from ..domain.verdict import Verdict
 from ..ledger.ledger import Ledger
 from ..ledger.transfer import chunks, export_steps, import_steps
 from ..projections.run_view import run_view
 from .inputs import read_policy, read_transcript
 from .options import AsJson, Db, PolicyFile
-from .output import counted, output_file, print_json, print_table, progress, say, write
+from .output import output_file, print_json, print_table, progress, say, write
 from .settings import load_settings
 from .wiring import opened
 

@@ -38,9 +38,10 @@ def stated(text: str, what: str = "reason") -> str:
 def place_hold(diagnosis: Diagnosis, reason: str) -> HoldPlaced:
     if diagnosis.run.erasure is not None:
         raise Erased("This run was erased, so there is nothing left to hold.")
-    if diagnosis.run.hold not in (None, stated(reason)):  # else one release would end two people's holds
+    reason = stated(reason)
+    if diagnosis.run.hold not in (None, reason):  # else one release would end two people's holds
         raise Conflict(f"This run is on hold already ({diagnosis.run.hold}). Agree with its holder on the release.")
-    return HoldPlaced(reason=stated(reason))
+    return HoldPlaced(reason=reason)
 
 
 def release_hold(diagnosis: Diagnosis, reason: str) -> HoldReleased:

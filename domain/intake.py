@@ -10,7 +10,7 @@ import orjson
 
 from .errors import TooLarge, UserError
 from .masking import mask, may_hold_secret
-from .values import Json, fold, is_run_key
+from .values import Json, fold, given, is_run_key
 
 MAX_STEP_BYTES = 4 * 2**20
 MAX_DEPTH = 64
@@ -46,7 +46,7 @@ def step_type(step: Json) -> str:
 def text_field(fields: Any, name: str) -> str | None:
     """A non-blank text of a step whose shape is not checked, or not valid."""
     value = fields.get(name) if isinstance(fields, dict) else None
-    return value if type(value) is str and value and not value.isspace() else None
+    return value if type(value) is str and given(value) else None
 
 
 def _integer(digits: str) -> int | str:

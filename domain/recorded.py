@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from typing import NamedTuple
+from urllib.parse import quote
 
 from .events import CheckpointWritten, Event, ScenarioAborted
+from .values import is_run_key
 
 RUN = "run:"
 
@@ -36,6 +38,13 @@ def key_of(kind: str, name: str) -> str:
 
 def run_key(run: str) -> str:
     return key_of("run", run)
+
+
+def run_address(run: str) -> str:
+    """A run's segment of a URL. The key stands in for an id that is too long, or that a browser would resolve."""
+    if is_run_key(run):
+        return run
+    return quote(run, safe="") if len(run) <= 200 and run.strip(".") else run_key(run)
 
 
 def stream_key(subject: str, scenario: str | None) -> str:

@@ -28,9 +28,17 @@ def is_run_key(text: str) -> bool:
     return _RUN_KEY.fullmatch(text) is not None
 
 
+def clip(text: str, length: int = 120) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def excerpt(text: str, length: int = 80) -> str:
     """A sender's text, quoted and short enough for a message."""
-    return repr(text if len(text) <= length else text[:length] + "…")
+    return repr(clip(text, length))
 
 
 @lru_cache(maxsize=4096)
@@ -58,7 +66,7 @@ def _checked_time(text: str) -> str:
 Text = Annotated[str, StringConstraints(pattern=r"[^\s\x1c-\x1f]")]
 Time = Annotated[str, AfterValidator(_checked_time), Field(json_schema_extra={"format": "date-time"})]
 # Marks a Literal as an enum of the contract, whose values ignore case and surrounding space.
-Folded = BeforeValidator(lambda value: value.strip().casefold() if type(value) is str else value)
+Folded = BeforeValidator(lambda value: fold(value) if type(value) is str else value)
 # JSON has one kind of number, and some writers give 1 as 1.0.
 _POINT_DROPPED = BeforeValidator(lambda n: int(n) if type(n) is float and n.is_integer() else n)
 Whole = Annotated[int, _POINT_DROPPED]

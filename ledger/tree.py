@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 
 from ..domain.errors import NotFound
-from ..proofs.merkle import Frontier, Node, consistency_path, cover, inclusion_path, root_of
+from ..proofs.merkle import HASH_BYTES, Frontier, Node, consistency_path, cover, inclusion_path, root_of
 from .database import Reader, marks
 from .mapper import Unreadable
-
-_HASH = 32
 
 
 def _hashes(reader: Reader, nodes: Iterable[Node]) -> dict[Node, bytes]:
@@ -17,7 +15,7 @@ def _hashes(reader: Reader, nodes: Iterable[Node]) -> dict[Node, bytes]:
     rows = dict(reader.query(f"SELECT position, nodes FROM causelog_events WHERE position IN ({marks(ends)})", ends))
     if len(rows) < len(ends):
         raise Unreadable("An event is missing from the log. Run `causelog verify` to find it.")
-    return {node: rows[node.end][node.level * _HASH :][:_HASH] for node in nodes}
+    return {node: rows[node.end][node.level * HASH_BYTES :][:HASH_BYTES] for node in nodes}
 
 
 def _roots(reader: Reader, ranges: list[tuple[int, int]]) -> list[bytes]:

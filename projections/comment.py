@@ -1,9 +1,8 @@
 """What a ticket's internal comment says. It holds the text of one run, so that erasing a run can take it all out."""
 
 from collections.abc import Iterable, Sequence
-from urllib.parse import quote
 
-from ..domain.recorded import run_key
+from ..domain.recorded import run_address
 from ..domain.values import Json
 from .comment_repeats import adds_nothing, is_told, unknowns, untold
 from .comment_text import Comment, Entry, Section, quoted
@@ -62,13 +61,8 @@ def ticket_comment(views: Sequence[Json], console_url: str | None = None) -> Com
 def _run(run: str, console_url: str | None) -> tuple[Entry, ...]:
     if not console_url:
         return quoted("Run", run)
-    link = Entry("Open the run", link=f"{console_url}/runs/{_address(run)}")
-    return (link,) if _address(run) == run else (*quoted("Run", run), link)
-
-
-def _address(run: str) -> str:
-    """The key stands in for an id that no address can hold, or that would be read as another run's key."""
-    return quote(run, safe="") if len(run) <= 200 and run.strip(".") else run_key(run)
+    link = Entry("Open the run", link=f"{console_url}/runs/{run_address(run)}")
+    return (link,) if run_address(run) == run else (*quoted("Run", run), link)
 
 
 def _summary(view: Json, views: Sequence[Json]) -> Section:

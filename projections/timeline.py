@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..domain.events import CheckpointWritten, StepEvent
 from ..domain.intake import text_field
 from ..domain.recorded import Recorded, whole_steps
-from ..domain.values import EntityName, Json
+from ..domain.values import EntityName, Json, clip
 
 _LINE = 300
 
@@ -48,6 +48,6 @@ def _entry(event: StepEvent, step: list[Recorded]) -> Json:
         "producer": text_field(event.step.get("producer"), "name"),
         "model": text_field(event.step.get("producer"), "model"),
         **event.verdict.as_json(),
-        "summary": line if len(line) <= _LINE else line[:_LINE] + "…",
+        "summary": clip(line, _LINE),
         "wroteCheckpoint": isinstance(step[-1].event, CheckpointWritten),
     }

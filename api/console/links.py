@@ -2,8 +2,7 @@
 
 from urllib.parse import quote, urlencode
 
-from ...domain.recorded import run_key, stream_key
-from ...domain.values import is_run_key
+from ...domain.recorded import run_address, stream_key
 
 _LONGEST = 200
 
@@ -18,11 +17,8 @@ def _fits(name: str) -> bool:
     return len(name) <= _LONGEST and name not in (".", "..")
 
 
-def run_url(run: str, key: str | None = None) -> str:
-    """The key stands in for an id that no address can hold, or that would be read as another run's key."""
-    if is_run_key(run):
-        return f"/runs/{key or run}"
-    return f"/runs/{quote(run, safe='') if _fits(run) else run_key(run)}"
+def run_url(run: str) -> str:
+    return f"/runs/{run_address(run)}"
 
 
 def scenario_name(key: str, scenario: str) -> str:

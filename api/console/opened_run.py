@@ -37,7 +37,7 @@ class OpenedRun:
         self.summary.fold(self.history)
         self.diagnosis = self.summary.diagnosis._replace(id=self.id)
         self.cutoff = cutoff_parameters(cutoffs)
-        self.path = run_url(self.id, self.key)
+        self.path = run_url(self.id)
 
     def unerased(self) -> "OpenedRun":
         if self.erasure:

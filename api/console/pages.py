@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ...domain.errors import Unavailable, UserError
+from ...domain.values import clip, counted
 from ..problems import Unauthorized, problem_of
 from . import links, text
 
@@ -48,7 +49,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_FILTERS = (text.tone, text.words, text.clip, text.counted, text.entity, text.when, text.span, text.lasted, text.marked)
+_FILTERS = (text.tone, text.words, clip, counted, text.entity, text.when, text.span, text.lasted, text.marked)
 _TEMPLATES.filters.update({function.__name__: function for function in _FILTERS})
 _GLOBALS: dict[str, Any] = {function.__name__: function for function in (links.url, links.run_url, links.ticket_url)}
 _TEMPLATES.globals.update(_GLOBALS, assets=sha256(b"".join(ASSETS.values())).hexdigest()[:12])

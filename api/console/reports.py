@@ -6,10 +6,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from ...domain.quotes import texts_in
-from ...domain.values import Json, Span
+from ...domain.quotes import spaced, texts_in
+from ...domain.values import Json, Span, clip
 from .charts import Line, Point, chart
-from .text import clip, pretty
+from .text import pretty
 
 _JSON_CHARACTERS = 6000
 _MOST_RECORDS = 20
@@ -132,7 +132,7 @@ def as_json(value: Any, most: int = _JSON_CHARACTERS) -> Json:
 
 def passage(source: Any, quote: str) -> str | None:
     """The quote with the words around it, from the first text of a report or a fact that holds it."""
-    quote = " ".join(quote.split())
+    quote = spaced(quote)
     for text in texts_in(source):
         if (start := text.find(quote)) >= 0:
             first = max(0, start - _AROUND)

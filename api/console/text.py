@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from ...domain.values import instant, timestamp
+from ...domain.values import clip, instant, timestamp
 
 # What a browser would drop or hide, and the marks that reorder the text around them.
 _HIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -35,14 +35,6 @@ def tone(value: str) -> str:
 def words(value: str) -> str:
     """A value of one of the contract's enums, in prose."""
     return value.replace("_", " ")
-
-
-def clip(text: str, length: int = 120) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def entity(given: Any) -> str:
