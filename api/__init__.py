@@ -1,5 +1,5 @@
 """The HTTP API."""
 
-from .paths import register_convertors
+from .transport.paths import register_convertors
 
 register_convertors()  # before any module declares a route

@@ -7,8 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from ..domain.errors import Forbidden, Unavailable
 from ..domain.tokens import Role, Token
-from .parameters import check_query
-from .problems import Unauthorized
+from .transport.parameters import check_query
+from .transport.problems import Unauthorized
 
 READERS: tuple[Role, ...] = ("admin", "runner", "reviewer", "auditor")
 

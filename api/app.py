@@ -6,12 +6,12 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
-from . import audit, custody, fixes, health, proofs, runs, steps
-from .gate import Gate
 from .metrics import Metrics
 from .openapi import document
-from .problems import explain_errors
+from .routes import audit, custody, fixes, health, proofs, runs, steps
 from .services import Services
+from .transport.body_limits import BodyLimits
+from .transport.problems import explain_errors
 
 _DESCRIPTION = "The audit ledger for AI on-call diagnosis. `x-roles` lists the roles that may call an operation."
 
@@ -31,6 +31,6 @@ def create_app(services: Services, more: Sequence[APIRouter] = ()) -> FastAPI:
     for router in routers:
         app.include_router(router)
     app.openapi = cache(lambda: document(app, routers))
-    app.add_middleware(Gate, metrics=app.state.metrics)
+    app.add_middleware(BodyLimits, metrics=app.state.metrics)
     explain_errors(app)
     return app

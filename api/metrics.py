@@ -11,10 +11,10 @@ from prometheus_client.registry import Collector
 
 from ..domain.errors import UserError
 from ..domain.tokens import Token
-from ..ledger.diagnosis_queue import DiagnosisQueue
+from ..ledger.integrity.seals import latest_seal
 from ..ledger.ledger import Ledger
-from ..ledger.seals import latest_seal
-from ..workers.base import Host
+from ..store.tables.queue import DiagnosisQueue
+from ..workers.host import Host
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, float("inf"))
 

@@ -7,12 +7,12 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
-from ..domain.steps import STEPS
+from ..domain.contract.steps import STEPS
 from ..domain.values import Json
 from .access import Allow
-from .parameters import Body
-from .problems import PROBLEM
-from .replies import Problem
+from .schemas import Problem
+from .transport.parameters import Body
+from .transport.problems import PROBLEM
 
 _PROBLEMS = {
     "400": "The request cannot be read.",

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from ..ledger.integrity.seals import Sealer
 from ..ledger.ledger import Ledger
-from ..ledger.seals import Sealer
 from ..ledger.tokens import Tokens
 
 

@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing
 
 from faults_load import script
 
-from causelog.ledger.database import connect
-from causelog.ledger.keys import create_key
+from causelog.ledger.integrity.keys import create_key
+from causelog.store.database import connect
 from support.causelog import COMMAND, Server, leading, samples
 from support.postgres import Cluster
 from support.proxy import Proxy

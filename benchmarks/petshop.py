@@ -25,9 +25,9 @@ from typing import Any
 
 import httpx
 
-from causelog.cli.runner_wiring import Equipment
 from causelog.ledger.ledger import Ledger
-from causelog.providers.prometheus import Prometheus
+from causelog.providers.evidence.prometheus import Prometheus
+from causelog.runner.equipment import Equipment
 from causelog.runner.playbook.spec import load_playbooks
 from causelog.runner.request import DiagnosisRequest
 

@@ -2,15 +2,18 @@
 
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
+from ..domain.contract.intake import MAX_REQUEST_BYTES, Submission, UnreadableJson, parse_json, to_submission
+from ..domain.contract.policy import Policy, parse_policy
 from ..domain.errors import UserError
-from ..domain.intake import MAX_REQUEST_BYTES, Submission, UnreadableJson, parse_json, take
-from ..domain.policy import Policy, parse_policy
+from ..domain.text import has_text
+from ..domain.values import Json
+from ..runner.request import MAX_ATTACHMENTS, Attachment
 
 _SMALL_FILE_BYTES = 2**20
 _ARRAY_BYTES = 256 * 2**20
@@ -50,7 +53,7 @@ def read_transcript(path: str) -> Iterator[tuple[str, Submission]]:
     with opened_file(path) as file:
         for where, value in _values(file, name):
             try:
-                yield where, take(value)
+                yield where, to_submission(value)
             except UserError as error:
                 raise UserError(f"{name}, {where}: {error}") from None
 
@@ -77,3 +80,45 @@ def _parsed(data: bytes, limit: int, name: str, number: int) -> Any:
         return parse_json(data)
     except UnreadableJson as error:
         raise UserError(f"{name}, line {number + error.line - 1}: {error}") from None
+
+
+_ATTACHMENT_BYTES = 16 * 2**20
+
+
+def ticket_text(text: str | None) -> str | None:
+    if text is None:
+        return None
+    try:
+        text = read_file("-").decode("utf-8-sig") if text == "-" else text
+    except UnicodeDecodeError:
+        raise UserError("The ticket's text is not UTF-8. Save it as UTF-8.") from None
+    if not has_text(text):
+        raise UserError("The ticket's text is empty. Give some, or leave it out to diagnose what is firing.")
+    return text
+
+
+def alert_of(name: str | None, pairs: Sequence[str]) -> Json | None:
+    if wrong := [pair for pair in pairs if not has_text(pair.partition("=")[0]) or "=" not in pair]:
+        raise UserError(f"--label {wrong[0]} is not NAME=VALUE. Write it as in instance=web-1:9100.")
+    if not has_text(name):
+        if pairs or name is not None:
+            raise UserError("The alert has no name. Give one with --alert.")
+        return None
+    labels = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
+    return {"alertName": name, "labels": labels} | {
+        key: labels[key] for key in ("service", "severity") if key in labels
+    }
+
+
+def attachments(paths: Sequence[str]) -> tuple[Attachment, ...]:
+    if len(paths) > MAX_ATTACHMENTS:
+        raise UserError(f"A run takes {MAX_ATTACHMENTS} attachments at most. Leave some out.")
+    return tuple(map(_attachment, paths))
+
+
+def _attachment(path: str) -> Attachment:
+    with opened_file(path) as file:
+        data = file.read(_ATTACHMENT_BYTES + 1)
+    if len(data) > _ATTACHMENT_BYTES:
+        raise UserError(f"{path} is over 16 MiB. Attach the part that matters.")
+    return Attachment.of(Path(path).name, data)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from ..domain.contract.masking import mask_text
 from ..domain.errors import UserError
-from ..domain.masking import mask_text
-from . import audit, custody, demo, diagnose, fixes, jira, proofs, runs, serve, tokens, transcripts
-from .output import say
+from .commands import audit, custody, demo, diagnose, fixes, jira, proofs, runs, serve, tokens, transcripts
+from .render.terminal import say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 

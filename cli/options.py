@@ -10,7 +10,7 @@ import typer
 from pydantic import ValidationError
 
 from ..domain.errors import UserError
-from ..domain.filters import RunFilter, moment
+from ..projections.filters import RunFilter, moment
 
 
 def _moment(text: str) -> datetime:

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from ..domain.contract.intake import parse_json, to_submission
 from ..domain.errors import Unavailable, UserError
-from ..domain.intake import parse_json, take
 from ..domain.values import Json, timestamp
 from .courier import Courier
 from .errors import Undelivered, Unrecorded
@@ -132,7 +132,7 @@ def _prepared(step: Step, may_wait: bool) -> Json | Verdict:
         copy["at"] = timestamp(datetime.now(UTC))
     copy["id"] = str(copy["id"]) if has_id else str(uuid.uuid4())
     try:
-        return take(parse_json(json.dumps(copy, default=to_jsonable_python).encode())).step
+        return to_submission(parse_json(json.dumps(copy, default=to_jsonable_python).encode())).step
     except UserError as error:
         return unrecorded(copy, error)
     except (TypeError, ValueError, RecursionError, PydanticSerializationError) as error:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..domain.contract.masking import mask_text
 from ..domain.errors import UserError
-from ..domain.masking import mask_text
-from ..domain.values import Json, excerpt
+from ..domain.text import excerpt
+from ..domain.values import Json
 from .errors import Refused
 from .outbox import Outbox
 from .transport import Transport, batches, pauses

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import orjson
 
+from ..domain.contract.intake import parse_json, to_submission
 from ..domain.errors import UserError
-from ..domain.intake import parse_json, take
 from ..domain.values import Json
 
 _NAME = re.compile(r"\d{20}-[0-9a-f]{8}\.json")
@@ -47,7 +47,7 @@ class Outbox:
     def read(self, name: str) -> Json | None:
         """None if another process has delivered it. Raises UserError if the file is damaged."""
         try:
-            step = take(parse_json((self._folder / name).read_bytes())).step
+            step = to_submission(parse_json((self._folder / name).read_bytes())).step
         except FileNotFoundError:
             return None
         if "id" not in step:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import httpx
 import orjson
 
+from ..domain.contract.intake import MAX_REQUEST_STEPS
 from ..domain.errors import Unavailable, UserError
-from ..domain.intake import MAX_REQUEST_STEPS
 from ..domain.values import Json
 from .errors import Refused
 from .verdict import Verdict, unrecorded, verdict_of

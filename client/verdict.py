@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from ..domain.contract.verdict import Violation
 from ..domain.values import Json
-from ..domain.verdict import Violation
 
 
 class Verdict(NamedTuple):

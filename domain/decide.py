@@ -4,22 +4,22 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any, NamedTuple
 
-from . import events as e
-from .aggregates import Diagnosis, Scenario
-from .checkpoint import checkpoint_of, gate_reasons
+from .contract.intake import MAX_RUN_STEPS, Submission, step_type, text_field
+from .contract.policy import Policy
+from .contract.steps import SCENARIO_STEPS, Handoff, Packet, RunStep, Step
+from .contract.verdict import MAX_VIOLATIONS, RULES_VERSION, Verdict, Violation
 from .errors import Erased, TooLarge
-from .evolve import evolve_scenario, fold_events
-from .intake import MAX_RUN_STEPS, Submission, step_type, text_field
-from .policy import Policy
 from .rules import CONTENT_RULES
 from .rules.case import Case
 from .rules.evidence import without_pseudo_refs
 from .rules.order import order
 from .rules.scope import mode_of
-from .rules.shape import shaped, well_formed_errors
-from .steps import SCENARIO_STEPS, Handoff, Packet, RunStep, Step
+from .rules.shape import parse_step, well_formed_errors
+from .run import events as e
+from .run.checkpoint import checkpoint_of, gate_reasons
+from .run.evolve import evolve_scenario, fold_events
+from .run.state import Diagnosis, Scenario
 from .values import Json
-from .verdict import MAX_VIOLATIONS, RULES_VERSION, Verdict, Violation
 
 _ENDS_A_RUN = ("reserve", "reconciliation", "response", "abort")
 _EVENTS: dict[str, type[e.StepEvent]] = {
@@ -100,7 +100,7 @@ def _stages(
     if (scenario, text_field(submission.step, "id")) in diagnosis.accepted_ids:
         message = "An accepted step has this id and other content. Send this one under a new id."
         return None, [Violation("step_id_reused", "id", message)], ()
-    step = shaped(submission, policy)
+    step = parse_step(submission, policy)
     if isinstance(step, list):
         return None, step[:MAX_VIOLATIONS], ()
     case = Case(diagnosis, step, policy, step.at or submission.received)

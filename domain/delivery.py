@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import NamedTuple
 
-from .aggregates import EMPTY
-from .events import Event, RunEvent
 from .recorded import Recorded, key_of
-from .values import fold
+from .run.events import Event, RunEvent
+from .run.state import EMPTY
+from .text import normalize
 
 DELIVERY = "jira"
 SWITCH = "jira-writes:all"
@@ -15,7 +15,7 @@ SWITCH = "jira-writes:all"
 
 
 def delivery_key(ticket: str) -> str:
-    return key_of(DELIVERY, fold(ticket))
+    return key_of(DELIVERY, normalize(ticket))
 
 
 def issue_key(site: str, issue: str) -> str:

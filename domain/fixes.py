@@ -5,14 +5,15 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from .events import Event
-from .masking import mask_text
+from .contract.masking import mask_text
 from .recorded import Recorded
-from .values import Folded, Json, given
+from .run.events import Event
+from .text import has_text
+from .values import CaseInsensitive, Json
 
 
 def _not_blank(text: str) -> str:
-    if not given(text):
+    if not has_text(text):
         raise ValueError("it is blank; fill it in")
     return text
 
@@ -32,7 +33,7 @@ class Expectations(BaseModel, frozen=True, extra="forbid"):
     """Exactly the refs that must cross its handoffs."""
     errors_kept: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
     """Acquisition errors that must stay explicit."""
-    closed_by: Annotated[Literal["packet", "reserve"], Folded] | None = None
+    closed_by: Annotated[Literal["packet", "reserve"], CaseInsensitive] | None = None
 
     @model_validator(mode="after")
     def _at_least_one(self) -> "Expectations":

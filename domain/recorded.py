@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote
 
-from .events import CheckpointWritten, Event, ScenarioAborted
+from .run.events import CheckpointWritten, Event, ScenarioAborted
 from .values import is_run_key
 
 RUN = "run:"

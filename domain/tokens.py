@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from .contract.intake import step_type, text_field
 from .errors import Forbidden
-from .events import Event
-from .intake import step_type, text_field
 from .recorded import Recorded, run_key, stream_key
+from .run.events import Event
 from .values import Json, instant
 
 Role = Literal["admin", "runner", "reviewer", "auditor", "evidence", "diagnostic"]

@@ -8,37 +8,17 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
+from .text import normalize
+
 Json = dict[str, Any]
 
 _RUN_KEY = re.compile(r"run:[0-9a-f]{32}")
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:\d\d(\.\d{1,30})?([Zz]|[+-]\d\d:[0-5]\d)", re.ASCII)
 
 
-def fold(text: str | None) -> str:
-    """A name as it is compared: without case or surrounding space. Absent and blank both give ''."""
-    return text.strip().casefold() if text else ""
-
-
-def given(text: str | None) -> bool:
-    return bool(text and not text.isspace())
-
-
 def is_run_key(text: str) -> bool:
     """Whether this has the form of the key under which the ledger files a run."""
     return _RUN_KEY.fullmatch(text) is not None
-
-
-def clip(text: str, length: int = 120) -> str:
-    return text if len(text) <= length else text[:length] + "…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def excerpt(text: str, length: int = 80) -> str:
-    """A sender's text, quoted and short enough for a message."""
-    return repr(clip(text, length))
 
 
 @lru_cache(maxsize=4096)
@@ -62,11 +42,11 @@ def _checked_time(text: str) -> str:
     return text
 
 
-# Python counts the four separator controls as space too, and `given` must agree with this.
+# Python counts the four separator controls as space too, and `has_text` must agree with this.
 Text = Annotated[str, StringConstraints(pattern=r"[^\s\x1c-\x1f]")]
 Time = Annotated[str, AfterValidator(_checked_time), Field(json_schema_extra={"format": "date-time"})]
 # Marks a Literal as an enum of the contract, whose values ignore case and surrounding space.
-Folded = BeforeValidator(lambda value: fold(value) if type(value) is str else value)
+CaseInsensitive = BeforeValidator(lambda value: normalize(value) if type(value) is str else value)
 # JSON has one kind of number, and some writers give 1 as 1.0.
 _POINT_DROPPED = BeforeValidator(lambda n: int(n) if type(n) is float and n.is_integer() else n)
 Whole = Annotated[int, _POINT_DROPPED]
@@ -132,7 +112,7 @@ class EntityName(NamedTuple):
 
     @classmethod
     def of(cls, entity: Json) -> "EntityName":
-        return cls(fold(entity["component"]), fold(entity.get("instance")))
+        return cls(normalize(entity["component"]), normalize(entity.get("instance")))
 
     def covers(self, other: "EntityName") -> bool:
         return self.component == other.component and self.instance in ("", other.instance)
@@ -150,4 +130,4 @@ class Entity(Shape):
 
     @property
     def name(self) -> EntityName:
-        return EntityName(fold(self.component), fold(self.instance))
+        return EntityName(normalize(self.component), normalize(self.instance))

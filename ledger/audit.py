@@ -4,19 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ..domain.checkpoint import bounded_failures
 from ..domain.errors import NotFound, UserError
-from ..domain.filters import RunFilter
 from ..domain.recorded import Recorded
-from ..domain.values import Json, excerpt, instant, timestamp
+from ..domain.run.checkpoint import bounded_failures
+from ..domain.text import excerpt
+from ..domain.values import Json, instant, timestamp
 from ..projections.cutoff import Cutoff, until
-from ..projections.knowledge import statements
+from ..projections.filters import RunFilter
 from ..projections.postmortem import postmortem
+from ..projections.statements import statements
 from ..projections.summary import USAGE, entity_names, tag_value
-from . import log
+from ..store.log import reader as log
+from .integrity.seals import latest_seal
 from .ledger import Ledger
-from .queries import Page, cursor_numbers, summaries, ticket_histories
-from .seals import latest_seal
+from .search import Page, cursor_numbers, summaries, ticket_histories
 from .tokens import Tokens
 
 RUN_COLUMNS = (

@@ -5,12 +5,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..domain.errors import Conflict, UserError
-from . import index, log
-from .database import Connection, Database
-from .files import new_file, sync_folder
-from .schema import open_schema
-from .seals import latest_seal
-from .sqlite import Sqlite
+from ..store.atomic_files import new_file, sync_folder
+from ..store.database.base import Connection, Database
+from ..store.database.sqlite import Sqlite
+from ..store.log import reader as log
+from ..store.tables import index
+from ..store.tables.schema import open_schema
+from .integrity.seals import latest_seal
 
 _EVENT = "position, subject, number, stream, version, topic, nodes, header, salt, body"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from ..domain.custody import stated
+from ..domain.custody import checked_text
 from ..domain.delivery import (
     DELIVERY,
     SWITCH,
@@ -15,19 +15,20 @@ from ..domain.delivery import (
     stopped_by,
 )
 from ..domain.errors import Conflict, NotFound
-from ..domain.events import Event, RunErased, RunStarted
 from ..domain.recorded import Recorded, run_key
-from ..domain.values import Json, excerpt, fold
-from ..projections.comment import ticket_comment
-from ..projections.comment_text import Comment
+from ..domain.run.events import Event, RunErased, RunStarted
+from ..domain.text import excerpt, normalize
+from ..domain.values import Json
+from ..projections.comment.content import ticket_comment
+from ..projections.comment.text import Comment
 from ..projections.run_view import run_view
 from ..projections.summary import tag_value
-from . import log
-from .database import marks
-from .index import tag_number
-from .ledger import Ledger, folded
-from .mapper import decode
-from .topics import TOPICS
+from ..store.database.base import marks
+from ..store.log import reader as log
+from ..store.log.format import decode
+from ..store.log.topics import TOPICS
+from ..store.tables.index import tag_number
+from .ledger import Ledger, diagnosis_of
 
 _AT_ONCE = 500
 
@@ -56,7 +57,7 @@ def ticket_views(ledger: Ledger, ticket: str) -> list[Json]:
     """The `run_view` of each of a ticket's runs, oldest first."""
     sql = "SELECT subject FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
     keys = [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
-    return [view for view in run_views(ledger, keys) if fold(view["ticket"]) == fold(ticket)]
+    return [view for view in run_views(ledger, keys) if normalize(view["ticket"]) == normalize(ticket)]
 
 
 def preview(ledger: Ledger, ticket: str, console_url: str) -> Comment:
@@ -74,7 +75,7 @@ def _known(ledger: Ledger, ticket: str) -> list[Json]:
 def run_views(ledger: Ledger, keys: Collection[str]) -> list[Json]:
     """Oldest first, without the erased."""
     histories = sorted(map(ledger.events, keys), key=lambda history: history[0].position)
-    views = (run_view(folded(history, history[0].subject)) for history in histories)
+    views = (run_view(diagnosis_of(history, history[0].subject)) for history in histories)
     return [view for view in views if not view["erased"]]
 
 
@@ -122,7 +123,7 @@ def stop_view(ledger: Ledger) -> Json | None:
 
 
 def resume_writes(ledger: Ledger, reason: str, sender: str) -> None:
-    event = JiraWritesResumed(reason=stated(reason))
+    event = JiraWritesResumed(reason=checked_text(reason))
 
     def decide(history: list[Recorded]) -> list[Event]:
         if not stopped_by(history):

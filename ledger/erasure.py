@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from ..domain import custody
-from ..domain.filters import RunFilter
 from ..domain.recorded import LOCAL
 from ..domain.values import Json, instant
-from .batch import Batch
+from ..projections.filters import RunFilter
+from ..store.log.topics import RUN_ERASED
+from ..store.writer.batch import Batch
 from .fixes import keep_result
 from .ledger import Ledger
-from .queries import summaries
-from .topics import RUN_ERASED
+from .search import summaries
 
 RETENTION = "retention"
 

@@ -3,19 +3,20 @@
 import shlex
 from collections.abc import Collection
 
-from ..domain.aggregates import Diagnosis
-from ..domain.custody import stated
+from ..domain.custody import checked_text
 from ..domain.errors import Conflict, Erased, NotFound, UserError
-from ..domain.filters import RunFilter
 from ..domain.fixes import Fix, FixDeployed, FixProposed, FixRerunErased, Proposal, fold_fix
 from ..domain.recorded import LOCAL, Recorded, key_of
-from ..domain.values import Json, excerpt, given, instant, timestamp
+from ..domain.run.state import Diagnosis
+from ..domain.text import excerpt, has_text
+from ..domain.values import Json, instant, timestamp
+from ..projections.filters import RunFilter
 from ..projections.fix_status import NotCounted, Rerun, expectations, latest_rerun, meets, status_of, weigh
-from . import log
-from .batch import Batch
+from ..store.log import reader as log
+from ..store.writer.batch import Batch
 from .deliveries import ticket_delivery
 from .ledger import Ledger
-from .queries import summaries
+from .search import summaries
 
 _MOST_NOT_COUNTED = 10
 LONGEST_BUILD = 300
@@ -53,11 +54,11 @@ def _cutoff(source: Diagnosis) -> str | None:
 
 
 def deploy_fix(ledger: Ledger, fix_id: str, build: str, sender: str = LOCAL) -> Json:
-    if not given(build):
+    if not has_text(build):
         raise UserError("Name the build that carries the fix, as its runs will give it in `build`.")
     if len(build) > LONGEST_BUILD:
         raise UserError(f"A build's name has at most {LONGEST_BUILD} characters. Give its tag or its digest.")
-    event = FixDeployed(build=stated(build).strip())
+    event = FixDeployed(build=checked_text(build).strip())
 
     def decide(history: list[Recorded]) -> list[FixDeployed]:
         if not history:
@@ -145,7 +146,7 @@ def _jira(ledger: Ledger, source: Diagnosis, rerun: Rerun | None, status: str) -
     """The refresh and readback of the ticket's comment: a step of its own, which never changes the status."""
     run = rerun.diagnosis if rerun else source
     ticket = ((run and run.run.start) or {}).get("ticket") or ""
-    if not given(ticket):
+    if not has_text(ticket):
         return {"ticket": None, "state": "not_applicable"}
     read_back = rerun and status == "verified" and ticket_delivery(ledger, ticket).covers(rerun.finished, rerun.key)
     return {"ticket": ticket, "state": "read_back" if read_back else "pending"}

@@ -8,27 +8,28 @@ from typing import Any, Self, TypeVar, cast
 
 from eventsourcing.application import AggregateNotFoundError
 
-from ..domain.aggregates import Diagnosis, Scenario
+from ..domain.contract.intake import Submission, parse_json, to_submission
+from ..domain.contract.policy import Policy
+from ..domain.contract.verdict import Verdict
 from ..domain.decide import judge
 from ..domain.errors import NotFound, UserError
-from ..domain.events import BodyErased, Event, RunEvent
-from ..domain.evolve import evolve_scenario, fold_events
-from ..domain.intake import Submission, parse_json, take
-from ..domain.policy import Policy
 from ..domain.recorded import LOCAL, Recorded, run_key
-from ..domain.values import Json, excerpt, is_run_key, timestamp
-from ..domain.verdict import Verdict
+from ..domain.run.events import BodyErased, Event, RunEvent
+from ..domain.run.evolve import evolve_scenario, fold_events
+from ..domain.run.state import Diagnosis, Scenario
+from ..domain.text import excerpt
+from ..domain.values import Json, is_run_key, timestamp
 from ..projections.cutoff import NOW, Cutoff, until
 from ..projections.replay import Replay, replay
 from ..projections.run_view import run_view
 from ..projections.summary import RunSummary
-from . import log
-from .application import EventLog
-from .batch import Batch, check_reviewer
-from .database import connect
-from .leases import LEASE_SECONDS, Lease
-from .schema import open_schema
-from .writer import QUEUE_BYTES, Writer
+from ..store.database import connect
+from ..store.log import reader as log
+from ..store.log.application import EventLog
+from ..store.tables.leases import LEASE_SECONDS, Lease
+from ..store.tables.schema import open_schema
+from ..store.writer.batch import Batch, check_reviewer
+from ..store.writer.group_commit import QUEUE_BYTES, Writer
 
 T = TypeVar("T")
 Answer = Verdict | UserError
@@ -72,7 +73,9 @@ class Ledger:
     def record(self, steps: Iterable[Json], sender: str = LOCAL) -> list[Verdict]:
         """Records steps made in this process, as if they had come over HTTP. Raises if one is not recorded."""
         now = timestamp(datetime.now(UTC))
-        answers = self.submit([take(parse_json(json.dumps(step).encode()), now) for step in steps], sender).result()
+        answers = self.submit(
+            [to_submission(parse_json(json.dumps(step).encode()), now) for step in steps], sender
+        ).result()
         for answer in answers:
             if isinstance(answer, UserError):
                 raise answer
@@ -123,7 +126,7 @@ class Ledger:
         return until(self.events(self.key(run)), cutoff)
 
     def diagnosis(self, run: str, cutoff: Cutoff = NOW) -> Diagnosis:
-        return folded(self.history(run, cutoff), run)
+        return diagnosis_of(self.history(run, cutoff), run)
 
     def view(self, run: str, cutoff: Cutoff = NOW) -> Json:
         return run_view(self.diagnosis(run, cutoff))
@@ -159,7 +162,7 @@ class Ledger:
         return Lease(self.database, name, seconds)
 
 
-def folded(history: list[Recorded], name: str) -> Diagnosis:
+def diagnosis_of(history: list[Recorded], name: str) -> Diagnosis:
     """`name` stands in where no step is left to give the run's id."""
     diagnosis = fold_events(recorded.event for recorded in history)
     return diagnosis if diagnosis.id else diagnosis._replace(id=name)

@@ -8,14 +8,15 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from itertools import starmap
 
-from ..domain.custody import stated
+from ..domain.custody import checked_text
 from ..domain.errors import NotFound, UserError
 from ..domain.recorded import IMPORT, LOCAL, Recorded, stream_key
+from ..domain.text import excerpt, normalize
 from ..domain.tokens import SCOPED, Role, Token, TokenCreated, TokenRevoked, fold_token, with_minter
-from ..domain.values import excerpt, fold, instant, timestamp
-from . import log
+from ..domain.values import instant, timestamp
+from ..store.log import reader as log
+from ..store.log.format import decode
 from .ledger import Ledger
-from .mapper import decode
 
 REVOCATION_SECONDS = 2
 """How long a replica may go on believing what it last read of a token."""
@@ -57,7 +58,7 @@ class Tokens:
             expires = min(last, expires or last, key=instant)
         token_id = secrets.token_hex(8)
         secret = f"clg_{token_id}_{secrets.token_urlsafe(32)}"
-        name = stated(name, "name") if name else None
+        name = checked_text(name, "name") if name else None
         created = TokenCreated(role=role, secret_hash=_hash(secret), name=name, expires=expires, scope=scope)
         token = fold_token(None, self._ledger.append(f"token:{token_id}", [created], sender))
         assert token
@@ -111,9 +112,9 @@ class Tokens:
         """The sender keys that a reader may mean by a name or an id."""
         if _ID.fullmatch(name.removeprefix("token:")):
             return [f"token:{name.removeprefix('token:')}"]
-        if fold(name) in (IMPORT, LOCAL):  # no token can pass for these by its name
+        if normalize(name) in (IMPORT, LOCAL):  # no token can pass for these by its name
             return [name]
-        return [name, *(token.key for token in self.all() if token.name and fold(token.name) == fold(name))]
+        return [name, *(token.key for token in self.all() if token.name and normalize(token.name) == normalize(name))]
 
     def current(self, key: str) -> Token | None:
         """The token, unless it is revoked or has expired."""

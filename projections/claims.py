@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from ..domain.aggregates import Scenario
-from ..domain.checkpoint import facts_of
-from ..domain.events import QueryRecorded, RunEvent, StepEvent
-from ..domain.evolve import evolve_scenario
-from ..domain.packet import Citation, Claim
+from ..domain.contract.packet import Citation, Claim
+from ..domain.contract.steps import Packet
 from ..domain.recorded import Recorded
-from ..domain.steps import Packet
-from ..domain.support import Support
-from ..domain.values import Json, given
+from ..domain.rules.support import Support
+from ..domain.run.checkpoint import facts_of
+from ..domain.run.events import QueryRecorded, RunEvent, StepEvent
+from ..domain.run.evolve import evolve_scenario
+from ..domain.run.state import Scenario
+from ..domain.text import has_text
+from ..domain.values import Json
 
 
 class Cited(NamedTuple):
@@ -94,7 +95,9 @@ class SentPacket:
     def judged(self, claim: Claim, counter: bool) -> JudgedClaim:
         assert self.support
         shortfall = self.support.not_ruling_out(claim) if counter else self.support.not_admitted(claim)
-        return JudgedClaim(claim, counter, shortfall, self.support.holds_quote(claim) if given(claim.quote) else None)
+        return JudgedClaim(
+            claim, counter, shortfall, self.support.holds_quote(claim) if has_text(claim.quote) else None
+        )
 
     def behind(self, citation: Citation, ref: str) -> Cited:
         assert self.support

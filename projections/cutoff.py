@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from ..domain.events import RunAborted, RunErased, RunReconciled, RunStarted, StepEvent
 from ..domain.recorded import Recorded, whole_steps
+from ..domain.run.events import RunAborted, RunErased, RunReconciled, RunStarted, StepEvent
 from ..domain.values import instant
 
 

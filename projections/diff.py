@@ -5,10 +5,11 @@ from hashlib import sha256
 
 import orjson
 
-from ..domain.aggregates import Diagnosis, Scenario
-from ..domain.checkpoint import checkpoint_of, facts_of
 from ..domain.errors import Erased
-from ..domain.values import Json, excerpt, timestamp
+from ..domain.run.checkpoint import checkpoint_of, facts_of
+from ..domain.run.state import Diagnosis, Scenario
+from ..domain.text import excerpt
+from ..domain.values import Json, timestamp
 from .run_view import waived_in
 
 SECTIONS = ("routes", "questions", "evidence", "failures", "conclusions")

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from ..domain.aggregates import Diagnosis
-from ..domain.checkpoint import bounded_failures
-from ..domain.events import ResponseGiven, RunAborted, RunStarted
-from ..domain.evolve import fold_events
 from ..domain.fixes import Fix
 from ..domain.recorded import Recorded, run_key
-from ..domain.values import Json, excerpt, timestamp
+from ..domain.run.checkpoint import bounded_failures
+from ..domain.run.events import ResponseGiven, RunAborted, RunStarted
+from ..domain.run.evolve import fold_events
+from ..domain.run.state import Diagnosis
+from ..domain.text import excerpt
+from ..domain.values import Json, timestamp
 from .run_view import waived_in
 
 

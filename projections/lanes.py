@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ..domain.events import PacketValidated, QuestionAsked, ReserveReached, RouteFrozen, ScenarioAborted
 from ..domain.recorded import Recorded, whole_steps
+from ..domain.run.events import PacketValidated, QuestionAsked, ReserveReached, RouteFrozen, ScenarioAborted
 from ..domain.values import instant
 
 

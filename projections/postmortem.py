@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..domain.evolve import fold_events
 from ..domain.recorded import Recorded
+from ..domain.run.evolve import fold_events
 from ..domain.values import EntityName, Json
 from .run_view import run_view
 from .timeline import timeline

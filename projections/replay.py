@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..domain.aggregates import Diagnosis
-from ..domain.checkpoint import checkpoint_of, comparable
+from ..domain.contract.intake import Submission, text_field
+from ..domain.contract.policy import Policy
 from ..domain.decide import decide
-from ..domain.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
-from ..domain.evolve import fold_events, frozen_policy
-from ..domain.intake import Submission, text_field
-from ..domain.policy import Policy
 from ..domain.recorded import Recorded, whole_steps
+from ..domain.run.checkpoint import checkpoint_of, comparable
+from ..domain.run.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
+from ..domain.run.evolve import fold_events, frozen_policy
+from ..domain.run.state import Diagnosis
 from ..domain.values import Json
 from .run_view import run_view
 

@@ -1,7 +1,7 @@
 """A run as `show` prints it. It holds only what the steps say, so equal transcripts give equal views in any store."""
 
-from ..domain.aggregates import Diagnosis, Scenario
-from ..domain.checkpoint import checkpoint_of, comparable
+from ..domain.run.checkpoint import checkpoint_of, comparable
+from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Json, Span, timestamp
 
 _ENVELOPE = ("type", "run", "scenario", "id", "meta")

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from ..domain.aggregates import Diagnosis, Scenario
-from ..domain.checkpoint import bounded_failures
-from ..domain.events import RunErased, RunStarted, StepEvent
-from ..domain.evolve import evolve
-from ..domain.intake import text_field
+from ..domain.contract.intake import text_field
 from ..domain.recorded import IMPORT, Recorded
-from ..domain.values import Json, fold, instant
+from ..domain.run.checkpoint import bounded_failures
+from ..domain.run.events import RunErased, RunStarted, StepEvent
+from ..domain.run.evolve import evolve
+from ..domain.run.state import Diagnosis, Scenario
+from ..domain.text import normalize
+from ..domain.values import Json, instant
 from .run_view import needs_human, state_of, waived_in
 
 USAGE = ("inputTokens", "outputTokens", "costUsd", "durationMs")
@@ -137,7 +138,7 @@ def tags_of(summary: Json) -> set[Tag]:
 
 
 def tag_value(value: str | bool) -> str:
-    return fold(str(value)[:_LONGEST_NAME])
+    return normalize(str(value)[:_LONGEST_NAME])
 
 
 def _facets(summary: Json) -> Iterator[tuple[str, str | bool | None]]:

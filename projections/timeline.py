@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from ..domain.events import CheckpointWritten, StepEvent
-from ..domain.intake import text_field
+from ..domain.contract.intake import text_field
 from ..domain.recorded import Recorded, whole_steps
-from ..domain.values import EntityName, Json, clip
+from ..domain.run.events import CheckpointWritten, StepEvent
+from ..domain.text import clip
+from ..domain.values import EntityName, Json
 
 _LINE = 300
 

@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ..domain.errors import TooLarge, UserError
-from ..domain.values import Json, fold, given, instant
+from ..domain.text import has_text, normalize
+from ..domain.values import Json, instant
 
 MAX_ALERTS = 10_000
 _FINGERPRINT = re.compile(r"[0-9a-f]{1,64}")
@@ -69,7 +70,7 @@ def _is_firing(alert: Any, body: Json) -> bool:
     """A firing group can hold resolved alerts, so the alert's own status comes first."""
     if not isinstance(alert, dict):
         raise ValueError("an alert must be an object")
-    status = fold(str(alert.get("status") or body.get("status")))
+    status = normalize(str(alert.get("status") or body.get("status")))
     if status not in ("firing", "resolved"):
         raise ValueError("status must be firing or resolved")
     return status == "firing"
@@ -79,7 +80,7 @@ def _episode(alert: Json) -> Episode:
     labels, annotations = alert.get("labels"), alert.get("annotations")
     if not isinstance(labels, dict) or not all(isinstance(value, str) for value in labels.values()):
         raise ValueError("labels must map names to texts")
-    if not any(map(given, labels.values())):  # a run with an empty alert would diagnose all others instead
+    if not any(map(has_text, labels.values())):  # a run with an empty alert would diagnose all others instead
         raise ValueError("labels is empty")
     try:
         since = instant(str(alert.get("startsAt")))
@@ -93,10 +94,10 @@ def _episode(alert: Json) -> Episode:
         "alertName": labels.get("alertname"),
         "service": labels.get("service"),
         "severity": labels.get("severity"),
-        "description": "\n".join(dict.fromkeys(text for text in texts if isinstance(text, str) and given(text))),
+        "description": "\n".join(dict.fromkeys(text for text in texts if isinstance(text, str) and has_text(text))),
         "labels": labels,
     }
-    sent = fold(str(alert.get("fingerprint")))
+    sent = normalize(str(alert.get("fingerprint")))
     identity = sent if _FINGERPRINT.fullmatch(sent) else fingerprint(labels)
     run = f"alert-{identity}-{since:%Y%m%dT%H%M%S}.{since.microsecond // 1000:03}Z"
     return Episode(run, {key: value for key, value in fields.items() if value}, since)

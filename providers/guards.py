@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from ..domain.masking import mask_text
+from ..domain.contract.masking import mask_text
 from .base import Provider, ProviderError, Report, Request, TerminalError
-from .shapes import problems
+from .report_schemas import problems
 
 _MAX_MESSAGE = 1500
 _SHORTEST_SECRET = 8  # a shorter one, such as "root", would be found in ordinary evidence

@@ -2,7 +2,8 @@
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import httpx
@@ -60,3 +61,11 @@ def _get(
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("the reply is still trickling in")
     return reply.status_code, bytes(body)
+
+
+@contextmanager
+def expecting(system: str) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+        raise TerminalError("provider_bad_reply", f"The reply does not have the shape that {system} gives.") from None

@@ -10,7 +10,7 @@ import httpx
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from ..domain.errors import UserError
-from ..domain.toml import validated
+from ..domain.validation import validated
 
 Model = TypeVar("Model", bound=BaseModel)
 Login = Callable[[str, str], httpx.Auth]

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from ..domain.errors import UserError
-from . import files
 from .base import Provider
-from .clinic import Clinic
-from .command import Command
+from .evidence import files
+from .evidence.clinic import Clinic
+from .evidence.command import Command
+from .evidence.prometheus import Prometheus
+from .evidence.tidb.provider import Tidb
 from .guards import Guarded, Outside
 from .options import Endpoint, Setup
-from .prometheus import Prometheus
-from .shapes import BODIES
-from .tidb.provider import Tidb
+from .report_schemas import BODIES
 
 PLUGIN_GROUP = "causelog.providers"
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 from .base import Provider, ProviderError, RangeRequest, Report, Request
-from .shapes import problems
+from .report_schemas import problems
 
 _LONG_AGO = datetime(2001, 1, 1, tzinfo=UTC)
 

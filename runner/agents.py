@@ -16,7 +16,7 @@ from typing import Any, Protocol
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from ..domain.verdict import Violation
+from ..domain.contract.verdict import Violation
 from ..providers.base import Series, TaggedRequest
 
 Json = dict[str, Any]

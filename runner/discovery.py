@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from ..domain.policy import Policy
-from ..domain.values import Json, fold, instant
+from ..domain.contract.policy import Policy
+from ..domain.text import normalize
+from ..domain.values import Json, instant
 from ..providers.base import Alerts
-from .sources import Source, answer_within
+from .execution.sources import Source, answer_within
 
 MAX_RELATED = 5
 
@@ -22,7 +23,7 @@ async def discover(
         {**alert, "provider": name}
         for name, answer in zip(names, answers, strict=True)
         for alert in (answer.report or {}).get("alerts", ())
-        if fold(alert.get("severity")) != "none"  # a heartbeat, which always fires
+        if normalize(alert.get("severity")) != "none"  # a heartbeat, which always fires
     ]
     failures = [f"{name}: {a.error['message']}" for name, a in zip(names, answers, strict=True) if a.error]
     return alerts, failures
@@ -35,13 +36,17 @@ def discovery_step(alerts: Sequence[Json]) -> Json:
 
 def firing(alerts: Sequence[Json]) -> list[Json]:
     """The longest-firing comes first."""
-    return sorted((a for a in alerts if fold(a["state"]) == "firing"), key=lambda alert: instant(alert["activeAt"]))
+    return sorted(
+        (a for a in alerts if normalize(a["state"]) == "firing"), key=lambda alert: instant(alert["activeAt"])
+    )
 
 
 def targets(alerts: Sequence[Json], policy: Policy) -> list[Json]:
     """The urgent alerts or, with none, the longest-firing."""
     candidates = firing(alerts)
-    return [alert for alert in candidates if fold(alert.get("severity")) in policy.urgent_severities] or candidates[:1]
+    return [
+        alert for alert in candidates if normalize(alert.get("severity")) in policy.urgent_severities
+    ] or candidates[:1]
 
 
 def is_same(payload: Json, alert: Json) -> bool:
@@ -52,11 +57,13 @@ def is_same(payload: Json, alert: Json) -> bool:
 
 def _identity(alert: Json) -> dict[str, str]:
     fields = {**(alert.get("labels") or {}), "alertName": alert.get("alertName"), "service": alert.get("service")}
-    return {key: fold(value) for key, value in fields.items() if value}
+    return {key: normalize(value) for key, value in fields.items() if value}
 
 
 def related_risks(alerts: Sequence[Json], policy: Policy) -> list[str]:
-    by_urgency = sorted(firing(alerts), key=lambda alert: fold(alert.get("severity")) not in policy.urgent_severities)
+    by_urgency = sorted(
+        firing(alerts), key=lambda alert: normalize(alert.get("severity")) not in policy.urgent_severities
+    )
     return list(dict.fromkeys(map(_described, by_urgency)))[:MAX_RELATED]
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Protocol
 
+from ..domain.contract.masking import mask
+from ..domain.contract.policy import Policy
+from ..domain.contract.verdict import Verdict, Violation
 from ..domain.errors import TooLarge, Unavailable
-from ..domain.masking import mask
-from ..domain.policy import Policy
 from ..domain.values import Json, timestamp
-from ..domain.verdict import Verdict, Violation
 from .agents import AgentError, Author, Draft
 
 RUNNER = {"name": "causelog-runner"}
@@ -20,7 +20,7 @@ _RESEND_PAUSES = (0.5, 2, 5)
 _TOO_LATE = frozenset({"scenario_closed", "deadline_passed", "step_out_of_order"})
 
 
-class Recorder(Protocol):
+class LedgerPort(Protocol):
     """All that the runner needs of a ledger, in this process or over HTTP."""
 
     def send(self, step: Json) -> Verdict: ...
@@ -38,7 +38,7 @@ class Rejected(AgentError):
 class Journal:
     """Sending blocks, so an interruption can never fall between a step and its verdict."""
 
-    recorder: Recorder
+    recorder: LedgerPort
     policy: Policy
     run: str
     repairs: int

@@ -6,8 +6,9 @@ from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from ..domain.masking import mask_text
-from ..domain.values import Json, given
+from ..domain.contract.masking import mask_text
+from ..domain.text import has_text
+from ..domain.values import Json
 
 MAX_ATTACHMENTS = 8
 _EXCERPT_CHARACTERS = 16_000
@@ -56,11 +57,11 @@ class DiagnosisRequest(_Frozen):
     def has_payload(self) -> bool:
         fields = dict(self.alert or {})
         labels = fields.pop("labels", None) or {}
-        return any(given(str(value)) for value in (*fields.values(), *labels.values()) if value)
+        return any(has_text(str(value)) for value in (*fields.values(), *labels.values()) if value)
 
     @property
     def discovers(self) -> bool:
-        return not (self.has_payload or given(self.ticket) or given(self.context))
+        return not (self.has_payload or has_text(self.ticket) or has_text(self.context))
 
 
 class Limits(_Frozen):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import orjson
 from pydantic import ValidationError
 
+from ..domain.contract.masking import mask
 from ..domain.errors import UserError
-from ..domain.events import Event, StepEvent
-from ..domain.masking import mask
+from ..domain.run.events import Event, StepEvent
 from ..domain.values import Json, instant
 from ..providers.base import Request
+from .execution.sources import Answer
 from .request import MAX_ATTACHMENTS, Attachment, DiagnosisRequest
-from .sources import Answer
 
 _NOT_RECORDED = Answer(
     "missing", error={"code": "not_recorded", "message": "The original run recorded no report of it.", "terminal": True}

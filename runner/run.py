@@ -9,20 +9,21 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
+from ..domain.contract.masking import mask
+from ..domain.contract.policy import Policy
+from ..domain.contract.verdict import Verdict
 from ..domain.errors import Conflict, UserError
-from ..domain.masking import mask
-from ..domain.policy import Policy
-from ..domain.values import Json, fold, instant, timestamp
-from ..domain.verdict import Verdict
+from ..domain.text import normalize
+from ..domain.values import Json, instant, timestamp
 from . import discovery
 from .agents import AgentError, Agents, Author, Draft, Incident, Router, Survey
-from .closing import plain_reconciliation, plain_response
-from .executor import Executor
-from .journal import Journal, Recorder, Rejected
+from .execution.executor import Executor
+from .execution.scope import Scope
+from .execution.sources import Source, UnknownSource
+from .fallback import plain_reconciliation, plain_response
+from .journal import Journal, LedgerPort, Rejected
 from .request import DiagnosisRequest, Limits
 from .scenario import ScenarioLoop, failure_of
-from .scope import Scope
-from .sources import Source, UnknownSource
 from .survey import Inventory
 
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -30,7 +31,7 @@ _CLOCK_SKEW = timedelta(minutes=5)
 
 @dataclass(frozen=True)
 class Runner:
-    recorder: Recorder
+    recorder: LedgerPort
     policy: Policy
     agents: Agents
     sources: Mapping[str, Source]
@@ -186,7 +187,9 @@ class _Run:
         ]
         plain = plain_reconciliation(scenarios)
         reconciliation = await self._or_plain("reconciliation", router, router.reconcile(scenarios), plain)
-        revised = {revision["scenario"]: fold(revision["status"]) for revision in reconciliation.get("revisions") or ()}
+        revised = {
+            revision["scenario"]: normalize(revision["status"]) for revision in reconciliation.get("revisions") or ()
+        }
         scenarios = [{**one, "status": revised.get(one["scenario"], one["status"])} for one in scenarios]
         responder = self.runner.agents.responder(self.incident)
         plain = plain_response(reconciliation, scenarios, related, quote=False)

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from ..domain.errors import UserError
 from ..domain.values import Json, instant
 from .agents import AgentError, DiagnosticAgent, EvidenceAgent, Objective
-from .executor import Executor
+from .execution.executor import Executor
 from .journal import Journal, Rejected
 from .request import DiagnosisRequest, Limits
 

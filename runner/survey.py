@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from ..providers.base import MetricRange, Series, TerminalError
-from .scope import Scope
-from .sources import Source, answer_within
+from .execution.scope import Scope
+from .execution.sources import Source, answer_within
 
 _COARSE_STEP_SECONDS = 300
 

@@ -11,10 +11,9 @@ from starlette.testclient import TestClient
 from causelog.api.app import create_app
 from causelog.api.services import Services
 from causelog.cli.main import main
-from causelog.cli.server_wiring import extensions
-from causelog.cli.serving import Serving
-from causelog.cli.settings import load_settings
-from causelog.cli.wiring import sealer_of
+from causelog.cli.wiring.server import Serving, extensions
+from causelog.cli.wiring.settings import load_settings
+from causelog.cli.wiring.store import sealer_of
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.tokens import Tokens
 from support.postgres import Cluster

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from causelog.domain.policy import Policy
-from causelog.domain.steps import STEPS, step_schema
+from causelog.domain.contract.policy import Policy
+from causelog.domain.contract.steps import STEPS, step_schema
 from support.causelog import COMMAND
 
 ROOT = Path(__file__).parents[1]

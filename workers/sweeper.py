@@ -7,15 +7,15 @@ from functools import partial
 import structlog
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..domain.filters import RunFilter
-from ..domain.intake import take, text_field
+from ..domain.contract.intake import text_field, to_submission
 from ..domain.recorded import LOCAL
 from ..domain.values import Json, instant
-from ..ledger.batch import Batch
-from ..ledger.leases import Lease
 from ..ledger.ledger import Ledger
-from ..ledger.queries import summaries
+from ..ledger.search import summaries
+from ..projections.filters import RunFilter
 from ..projections.summary import RunSummary
+from ..store.tables.leases import Lease
+from ..store.writer.batch import Batch
 
 SWEEPER = "sweeper"
 _RESERVE_REASON = "The deadline passed, and the runner has gone silent."
@@ -78,7 +78,7 @@ class Sweeper:
             self._foreign.add(key)
         for step in steps:
             signed = {**step, "run": batch.diagnosis(key).id, "producer": {"name": "causelog-sweeper"}}
-            batch.record(key, take(signed, batch.now), SWEEPER, self._ledger.policy)
+            batch.record(key, to_submission(signed, batch.now), SWEEPER, self._ledger.policy)
         return len(steps)
 
     def _due(self, summary: RunSummary, now: datetime) -> list[Json]:

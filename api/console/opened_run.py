@@ -4,15 +4,15 @@ from functools import cached_property
 from urllib.parse import quote
 
 from ...domain.errors import Erased, NotFound
-from ...domain.events import RunErased, StepEvent
 from ...domain.recorded import Recorded, whole_steps
+from ...domain.run.events import RunErased, StepEvent
 from ...domain.values import Json
 from ...projections.cutoff import until
 from ...projections.run_view import run_view
 from ...projections.summary import RunSummary
 from ...projections.timeline import timeline
-from ..parameters import Cutoffs
 from ..services import Services
+from ..transport.parameters import Cutoffs
 from .links import run_url, scenario_name, url
 from .text import when
 

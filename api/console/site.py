@@ -8,8 +8,9 @@ from starlette.routing import Match
 from starlette.types import Scope
 
 from ...domain.errors import NotFound
-from . import fixes, integrity, replay_page, reviews, run_list, run_page, scenario_page, sign_in, ticket_page, trends
-from .pages import ASSETS, PageRoute, page_router
+from .pages import fixes, integrity, reviews, run, run_list, scenario, sign_in, ticket, trends
+from .pages import replay as replay_page
+from .rendering import ASSETS, PageRoute, page_router
 from .visitors import Visiting
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -40,5 +41,5 @@ def routers() -> list[APIRouter]:
     rest.add_api_route("/static/{name}", _asset)
     rest.add_api_route("/{path:rest}", _nowhere, route_class_override=_BrowsersOnly)
     # The run's own page comes after those below it, since its id takes all that is left of the path.
-    parts = (sign_in, run_list, scenario_page, replay_page, reviews, run_page, ticket_page, fixes, trends)
+    parts = (sign_in, run_list, scenario, replay_page, reviews, run, ticket, fixes, trends)
     return [*(part.router for part in parts), integrity.router(), rest]

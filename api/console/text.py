@@ -7,7 +7,8 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from ...domain.values import clip, instant, timestamp
+from ...domain.text import clip
+from ...domain.values import instant, timestamp
 
 # What a browser would drop or hide, and the marks that reorder the text around them.
 _HIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

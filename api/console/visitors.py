@@ -8,10 +8,10 @@ from fastapi.concurrency import run_in_threadpool
 
 from ...domain.errors import Forbidden
 from ...domain.tokens import Token
-from ...ledger.sessions import Sessions
+from ...store.tables.sessions import Sessions
 from ..access import READERS, bearer
 from ..services import Services, Wired
-from .pages import SignedOut
+from .rendering import SignedOut
 
 COOKIE = "causelog_session"
 

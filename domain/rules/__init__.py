@@ -1,6 +1,6 @@
 """The contract's rules, one file for each of its groups."""
 
-from ..steps import STEPS, Step
+from ..contract.steps import STEPS, Step
 from . import decisions, ending, evidence, questions, scope
 from .case import Rule
 

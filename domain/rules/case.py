@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ..aggregates import Diagnosis, Scenario
-from ..packet import Claim, Decision
-from ..policy import Policy
-from ..steps import Step
-from ..support import Support
-from ..verdict import Violation
+from ..contract.packet import Claim, Decision
+from ..contract.policy import Policy
+from ..contract.steps import Step
+from ..contract.verdict import Violation
+from ..run.state import Diagnosis, Scenario
+from .support import Support
 
 Violations = Iterator[Violation]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..packet import Citation, Claim, Mitigation
-from ..steps import Packet
-from ..support import Support
-from ..values import excerpt, fold, given
-from ..verdict import Violation
+from ..contract.packet import Citation, Claim, Mitigation
+from ..contract.steps import Packet
+from ..contract.verdict import Violation
+from ..text import excerpt, has_text, normalize
 from .case import Case, Rules, Violations, claims
+from .support import Support
 
 rules = Rules()
 
@@ -42,7 +42,7 @@ def ref_not_in_handoff(packet: Packet, case: Case) -> Violations:
 @rules.on(Packet)
 def quote_not_in_evidence(packet: Packet, case: Case) -> Violations:
     for path, claim in claims(packet):
-        if given(claim.quote) and not case.support.holds_quote(claim):
+        if has_text(claim.quote) and not case.support.holds_quote(claim):
             message = "The evidence that this claim cites does not hold these words. Quote exactly, or drop the quote."
             yield Violation("quote_not_in_evidence", f"{path}.quote", message)
 
@@ -50,7 +50,7 @@ def quote_not_in_evidence(packet: Packet, case: Case) -> Violations:
 def _unexplained(packet: Packet) -> Iterator[tuple[str, str]]:
     if not packet.mechanism:
         yield "mechanism", "a `mechanism`"
-    if not given(packet.alternative):
+    if not has_text(packet.alternative):
         yield "alternative", "the strongest `alternative`"
 
 
@@ -160,10 +160,10 @@ def _uncaused(packet: Packet, admitted: list[Claim]) -> Iterator[str]:
     elif not any(claim.role == "mechanism" and claim.evidence_class not in _CPU_CLASSES for claim in admitted):
         yield "an admitted mechanism observation that is not about CPU, since CPU does not explain latency"
     if workload.symptom == "commit_latency":
-        if not given(workload.transaction_shape):
+        if not has_text(workload.transaction_shape):
             yield "a `transactionShape`"
         identity = workload.identity
-        if not (identity and identity.linkage in ("prev_stmt", "slow_query_record") and given(identity.link_key)):
+        if not (identity and identity.linkage in ("prev_stmt", "slow_query_record") and has_text(identity.link_key)):
             yield "an identity linked by prev_stmt or slow_query_record, with a `linkKey`"
 
 
@@ -172,7 +172,7 @@ def gate_unsupported(packet: Packet, case: Case) -> Violations:
     for index, gate in enumerate(packet.gates):
         admitted, path = gate.status == "admitted", f"gates[{index}].status"
         if gate.gate == "transaction_shape":
-            if admitted and not given(packet.workload.transaction_shape):
+            if admitted and not has_text(packet.workload.transaction_shape):
                 yield Violation("gate_unsupported", path, "Give `workload.transactionShape`, or say bounded_failure.")
         elif admitted and not case.support.identity_proven:
             yield Violation("gate_unsupported", path, f"Give {_PROOF}, or say bounded_failure.")
@@ -206,7 +206,7 @@ def metric_semantics_unverified(packet: Packet, case: Case) -> Violations:
 def scale_out_evaluation_missing(packet: Packet, case: Case) -> Violations:
     if (
         any(claim.capacity_boundary and claim.basis == "direct" for claim in packet.observations)
-        and fold(case.scenario.route.get("tier")) not in case.policy.customer_managed_tiers
+        and normalize(case.scenario.route.get("tier")) not in case.policy.customer_managed_tiers
         and not any(mitigation.kind == "backend_scale_out" for mitigation in _mitigations(packet))
     ):
         message = "A capacity boundary was observed. Add a `backend_scale_out` mitigation for a person to evaluate."
@@ -215,7 +215,7 @@ def scale_out_evaluation_missing(packet: Packet, case: Case) -> Violations:
 
 @rules.on(Packet)
 def mitigation_or_boundary_missing(packet: Packet, _: Case) -> Violations:
-    bounded = packet.human_handoff and given(packet.human_handoff.missing_boundary)
+    bounded = packet.human_handoff and has_text(packet.human_handoff.missing_boundary)
     if packet.impact and packet.impact.active and not _mitigations(packet) and not bounded:
         message = "The impact is active. Give a mitigation, or say in `missingBoundary` what stands in the way of one."
         yield Violation("mitigation_or_boundary_missing", "humanHandoff", message)

@@ -1,11 +1,11 @@
 """Readback and the run's end: later steps may reword a conclusion or weaken it, never invent one."""
 
-from ..checkpoint import GATE_REASONS
-from ..steps import Checkpoint, Reconciliation, Response, Revision
-from ..values import excerpt, given
-from ..verdict import Violation
+from ..contract.steps import Checkpoint, Reconciliation, Response, Revision
+from ..contract.verdict import Violation
+from ..run.checkpoint import GATE_REASONS
+from ..text import excerpt, has_text
 from .case import Case, Rules, Violations
-from .wording import unsafe_wording
+from .tidb.wording import unsafe_wording
 
 rules = Rules()
 
@@ -67,7 +67,7 @@ def scenario_still_open(_: Reconciliation, case: Case) -> Violations:
 def scenario_unknown(reconciliation: Reconciliation, case: Case) -> Violations:
     for index, revision in enumerate(reconciliation.revisions):
         for field, name in (("scenario", revision.scenario), ("supportedBy", revision.supported_by or "")):
-            if given(name) and name not in case.diagnosis.scenarios:
+            if has_text(name) and name not in case.diagnosis.scenarios:
                 message = f"This run has no scenario {excerpt(name)}. Name one that it routed."
                 yield Violation("scenario_unknown", f"revisions[{index}].{field}", message)
 
@@ -101,7 +101,7 @@ def outcome_unsupported(reconciliation: Reconciliation, case: Case) -> Violation
 @rules.on(Reconciliation)
 def human_required_missing(reconciliation: Reconciliation, case: Case) -> Violations:
     if reconciliation.outcome == "human_required":
-        if not given(reconciliation.human_reason):
+        if not has_text(reconciliation.human_reason):
             yield Violation("human_required_missing", "humanReason", "Say in `humanReason` what a person must decide.")
     elif any(scenario.human_required for scenario in case.diagnosis.scenarios.values()):
         message = "A scenario proposes a backend scale-out. Set the outcome to `human_required`, with a `humanReason`."

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..coverage import Coverage, after_handoff
-from ..policy import Policy
-from ..steps import CoverageEntry, Handoff, Query
-from ..values import excerpt
-from ..verdict import Violation
+from ..contract.policy import Policy
+from ..contract.steps import CoverageEntry, Handoff, Query
+from ..contract.verdict import Violation
+from ..run.coverage import Coverage, after_handoff
+from ..text import excerpt
 from .case import Case, Rules, Violations
 
 rules = Rules()

@@ -1,9 +1,9 @@
 """The order stage. Order is arrival order, never `at`."""
 
-from ..aggregates import Run, Scenario
-from ..steps import ScenarioStep, Step
+from ..contract.steps import ScenarioStep, Step
+from ..contract.verdict import Violation
+from ..run.state import Run, Scenario
 from ..values import instant
-from ..verdict import Violation
 from .case import Case, Violations
 
 _AGAIN = " To have this step judged again, send it under a new id."

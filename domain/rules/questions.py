@@ -2,10 +2,9 @@
 
 import re
 
-from ..prefilter import prefilter
-from ..steps import Packet, Question
-from ..values import excerpt, given
-from ..verdict import Violation
+from ..contract.steps import Packet, Question
+from ..contract.verdict import Violation
+from ..text import excerpt, has_text, prefilter
 from .case import Case, Rules, Violations
 
 rules = Rules()
@@ -56,7 +55,7 @@ def refinement_has_provider_syntax(packet: Packet, _: Case) -> Violations:
 @rules.on(Packet)
 def refinement_invalid(packet: Packet, _: Case) -> Violations:
     refinement = packet.evidence_refinement
-    if {given(refinement.question), given(refinement.stop_condition)} != {refinement.required}:
+    if {has_text(refinement.question), has_text(refinement.stop_condition)} != {refinement.required}:
         message = "Give both `question` and `stopCondition` when `required` is true, and neither when it is false."
         yield Violation("refinement_invalid", "evidenceRefinement", message)
 

@@ -1,9 +1,10 @@
 """Scope: which alert a run may diagnose, and up to when it may look."""
 
-from ..aggregates import Run
-from ..steps import Packet, Query, Reconciliation, Route, RunStep
-from ..values import Interval, Json, excerpt, fold, given, instant, timestamp
-from ..verdict import Violation
+from ..contract.steps import Packet, Query, Reconciliation, Route, RunStep
+from ..contract.verdict import Violation
+from ..run.state import Run
+from ..text import excerpt, has_text, normalize
+from ..values import Interval, Json, instant, timestamp
 from .case import Case, Rules, Violations, claims
 
 rules = Rules()
@@ -12,19 +13,19 @@ rules = Rules()
 def mode_of(run: RunStep) -> str:
     if alert := run.alert:
         texts = (alert.alert_name, alert.service, alert.severity, alert.description, *(alert.labels or {}).values())
-        if any(map(given, texts)):
+        if any(map(has_text, texts)):
             return "payload"
-    return "ticket" if given(run.ticket) or given(run.context) else "auto_discovery"
+    return "ticket" if has_text(run.ticket) or has_text(run.context) else "auto_discovery"
 
 
 def _agree(one: Json, other: Json) -> bool:
     """Whether two alerts are the same in the fields that both give."""
-    pairs = ((fold(one.get(field)), fold(other.get(field))) for field in ("alertName", "service"))
+    pairs = ((normalize(one.get(field)), normalize(other.get(field))) for field in ("alertName", "service"))
     return all(a == b for a, b in pairs if a and b)
 
 
 def _is_for(route_alert: Json, alerts: list[Json]) -> bool:
-    return given(route_alert.get("alertName")) and any(_agree(route_alert, alert) for alert in alerts)
+    return has_text(route_alert.get("alertName")) and any(_agree(route_alert, alert) for alert in alerts)
 
 
 def _firing(run: Run) -> list[Json]:
@@ -56,7 +57,7 @@ def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
     first = [
         alert
         for alert in firing
-        if fold(alert.get("severity")) in case.policy.urgent_severities or instant(alert["activeAt"]) == oldest
+        if normalize(alert.get("severity")) in case.policy.urgent_severities or instant(alert["activeAt"]) == oldest
     ]
     if not any(_is_for(s.route.get("alert") or {}, first) for s in case.diagnosis.scenarios.values()):
         message = (

@@ -4,12 +4,12 @@ import orjson
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..intake import Submission, step_type
-from ..packet import DECISION_FIELDS
-from ..policy import Policy
-from ..steps import STEPS, Handoff, ProviderError, Step
+from ..contract.intake import Submission, step_type
+from ..contract.packet import DECISION_FIELDS
+from ..contract.policy import Policy
+from ..contract.steps import STEPS, Handoff, ProviderError, Step
+from ..contract.verdict import MAX_VIOLATIONS, Violation
 from ..values import Json
-from ..verdict import MAX_VIOLATIONS, Violation
 
 _DIAGNOSIS_FIELDS = DECISION_FIELDS | {"identity", "causality", "risk", "transactionShape", "execution"}
 _REPAIRS = {
@@ -20,7 +20,7 @@ _REPAIRS = {
 }
 
 
-def shaped(submission: Submission, policy: Policy) -> Step | list[Violation]:
+def parse_step(submission: Submission, policy: Policy) -> Step | list[Violation]:
     """The typed step, or why it has no valid shape."""
     shape = STEPS.get(step_type(submission.step))
     if shape is None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ...projections.comment_text import Comment, Entry
+from ...projections.comment.text import Comment, Entry
 
 Node = dict[str, Any]
 

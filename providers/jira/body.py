@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from ...projections.comment_text import Comment, Entry, Section, shortened
+from ...projections.comment.text import Comment, Entry, Section, shortened
 from . import adf, wiki
 from .site import Edition
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from ...domain.errors import UserError
-from ...domain.values import excerpt
+from ...domain.text import excerpt
 
 TOKEN_VARIABLE = "CAUSELOG_JIRA_TOKEN"
 SECRET_VARIABLE = "CAUSELOG_JIRA_WEBHOOK_SECRET"

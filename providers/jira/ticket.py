@@ -4,10 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
+from ...domain.contract.masking import mask_text
 from ...domain.errors import UserError
-from ...domain.masking import mask_text
 from ...domain.values import timestamp
-from ...projections.comment_text import printable
+from ...projections.comment.text import printable
 from .body import text_of
 from .checks import check_account
 from .client import Jira

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from ...domain.errors import UserError
-from ...projections.comment_text import printable
+from ...projections.comment.text import printable
 from .errors import Delayed, JiraError
 from .site import TOKEN_VARIABLE, Site
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...projections.comment_text import Comment, Entry, listed
+from ...projections.comment.text import Comment, Entry, listed
 
 # What would end the block, and a mention, which may notify even from inside one.
 _LIVE_IN_A_BLOCK = re.compile(r"\{(?=noformat)|\[(?=~)", re.IGNORECASE)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, create_model
 from pydantic_ai import StructuredDict
 
-from ...domain.steps import STEPS, ScenarioStep
+from ...domain.contract.steps import STEPS, ScenarioStep
 from ...domain.values import Shape
 from ..agents import Query
 

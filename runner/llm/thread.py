@@ -19,9 +19,9 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 from pydantic_ai.usage import UsageLimits
 
-from ...domain.masking import mask_text
+from ...domain.contract.masking import mask_text
+from ...domain.contract.verdict import Violation
 from ...domain.values import Json
-from ...domain.verdict import Violation
 from ..agents import AgentError, Draft
 from .forms import form
 from .settings import ModelSettings

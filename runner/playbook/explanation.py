@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...domain.values import Json
-from .measurements import Measurements, Source, Symptom
+from .measurements import Measurements, QueryRef, Symptom
 from .spec import Playbook
 
 MINOR_SHARE = 0.2
@@ -11,7 +11,7 @@ MINOR_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Case:
+class Findings:
     playbook: Playbook
     measured: Measurements
     symptom: Symptom
@@ -21,7 +21,9 @@ class Case:
     def place(self) -> str:
         return self.entity["instance"]
 
-    def claim(self, statement: str, source: Source, role: str, evidence_class: str, entity: Json | None = None) -> Json:
+    def claim(
+        self, statement: str, source: QueryRef, role: str, evidence_class: str, entity: Json | None = None
+    ) -> Json:
         """Every claim is held to the locked interval."""
         held = {"basis": "direct", "entity": entity or self.entity, "interval": self.symptom.interval}
         return {"statement": statement, **source.cited(), "role": role, "evidenceClass": evidence_class, **held}

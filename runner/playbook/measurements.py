@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from ...domain.values import Json, instant
 
 
-class Source(BaseModel):
+class QueryRef(BaseModel):
     query_id: str
     ref: str
 
@@ -19,7 +19,7 @@ class Change(BaseModel):
     """One series before the locked interval, and at each sample within it."""
 
     name: str
-    source: Source
+    source: QueryRef
     level: float
     values: list[float]
     tolerance: float = 0
@@ -65,8 +65,8 @@ class Symptom(Change):
 
 
 class Graph(BaseModel):
-    source: Source
-    calls_source: Source
+    source: QueryRef
+    calls_source: QueryRef
     edges: list[tuple[str, str]]
     root_calls: float
     risen: list[Change]
@@ -79,7 +79,7 @@ class Graph(BaseModel):
 class CommitGroup(BaseModel):
     """Slow COMMIT records of the locked interval that follow the same statement."""
 
-    source: Source
+    source: QueryRef
     digest: str
     statement: str | None
     link_key: str | None

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from ...domain.contract.packet import EvidenceClass
 from ...domain.errors import UserError
-from ...domain.packet import EvidenceClass
-from ...domain.toml import parse_toml, validated
+from ...domain.validation import parse_toml, validated
 from ...domain.values import Text
 from ...providers import promql
 

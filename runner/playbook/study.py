@@ -12,9 +12,9 @@ from ...providers.base import MetricRange
 from ...providers.promql import any_of
 from ...providers.reports import MAX_POINTS, iso
 from ..agents import Query, Result
-from ..scope import host_of
-from .excursion import Lock, Trace, lock_on
-from .measurements import Measurements, Source, Symptom
+from ..execution.scope import host_of
+from .measurements import Measurements, QueryRef, Symptom
+from .rise import Rise, Trace, find_rise
 from .spec import Playbook
 
 _ANY_PORT = "(:[0-9]+)?"
@@ -28,7 +28,7 @@ class Notes:
     facts: list[Json] = field(default_factory=list[Json])
     gaps: list[str] = field(default_factory=list[str])
 
-    def fact(self, statement: str, source: Source) -> None:
+    def fact(self, statement: str, source: QueryRef) -> None:
         self.facts.append({"statement": statement, "refs": [source.ref]})
 
 
@@ -36,7 +36,7 @@ class Notes:
 class Found:
     """A result that has a report."""
 
-    source: Source
+    source: QueryRef
     report: Json
     whole: bool
 
@@ -62,7 +62,7 @@ class Study:
         result = self.results.get(query_id)
         if not (result and result.ref and result.report):
             return None
-        return Found(Source(query_id=query_id, ref=result.ref), result.report, result.status == "ok")
+        return Found(QueryRef(query_id=query_id, ref=result.ref), result.report, result.status == "ok")
 
     def first_found(self, query_id: str, templates: Sequence[str]) -> Found | None:
         return next(filter(None, map(self.found, _numbered(query_id, templates))), None)
@@ -107,25 +107,25 @@ class Study:
     def may_be_missing(self, found: Found) -> bool:
         return self.playbook.signal.zero_may_be_missing and not any(any(t.values.values()) for t in found.traces)
 
-    def locked(self) -> "Locked | None":
+    def locked(self) -> "MeasuredRise | None":
         signal = self.playbook.signal
         if not (found := self.first_found(signal.id, signal.queries)) or self.may_be_missing(found):
             return None
         start, step = self.window.start.timestamp(), found.report["stepSeconds"]
-        locks = [lock for trace in found.traces if (lock := lock_on(trace, signal, start, step, self.since))]
+        locks = [lock for trace in found.traces if (lock := find_rise(trace, signal, start, step, self.since))]
         if not locks:
             return None
         lock = max(locks, key=lambda lock: (lock.unusual, lock.size))
         name = lock.trace.labels.get(self.playbook.instance_label) or self._routed or self.playbook.component
-        return Locked(self, lock, found, name, step)
+        return MeasuredRise(self, lock, found, name, step)
 
 
 @dataclass(frozen=True)
-class Locked:
+class MeasuredRise:
     """A study whose signal has been measured."""
 
     study: Study
-    lock: Lock
+    lock: Rise
     found: Found
     name: str
     step: int

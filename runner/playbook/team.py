@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from ...domain.policy import Policy
-from ...domain.values import Json, given
+from ...domain.contract.policy import Policy
+from ...domain.text import has_text
+from ...domain.values import Json
 from ..agents import Draft, Incident
-from ..closing import plain_response
-from .author import PlaybookAuthor
-from .diagnostic import PlaybookDiagnostic
-from .evidence import PlaybookEvidence
-from .router import PlaybookRouter
+from ..fallback import plain_response
+from .roles.author import PlaybookAuthor
+from .roles.diagnostic import PlaybookDiagnostic
+from .roles.evidence import PlaybookEvidence
+from .roles.router import PlaybookRouter
 from .spec import Playbook
 from .study import Study
 
@@ -18,7 +19,7 @@ class PlaybookResponder(PlaybookAuthor):
     role = "response"
 
     def __init__(self, incident: Incident) -> None:
-        self._reported = bool(incident.alert or given(incident.ticket) or given(incident.context))
+        self._reported = bool(incident.alert or has_text(incident.ticket) or has_text(incident.context))
 
     async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
         response = plain_response(reconciliation, scenarios, related, quote=True)

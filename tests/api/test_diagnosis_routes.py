@@ -8,10 +8,10 @@ import pytest
 from starlette.testclient import TestClient
 
 from causelog.domain.values import timestamp
-from causelog.ledger import diagnosis_queue
-from causelog.ledger.diagnosis_queue import DiagnosisQueue
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.tokens import Tokens
+from causelog.store.tables import queue as diagnosis_queue
+from causelog.store.tables.queue import DiagnosisQueue
 from support import causelog
 from support.prometheus import counter, prometheus, serving
 from support.servers import eventually, free_port, program

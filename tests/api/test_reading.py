@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from causelog.domain.policy import Policy
+from causelog.domain.contract.policy import Policy
 from causelog.ledger.ledger import Ledger
 from causelog.proofs import merkle
 from causelog.proofs.notes import Seal, Verifier, decoded

@@ -6,7 +6,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from starlette.testclient import TestClient
 
-from causelog.domain.steps import STEPS
+from causelog.domain.contract.steps import STEPS
 from support import steps
 
 ADMIN = {"admin"}

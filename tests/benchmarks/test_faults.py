@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from causelog.ledger.database import connect
+from causelog.store.database import connect
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files as only Linux can")
 

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from causelog.cli.server_wiring import extensions
-from causelog.cli.serving import Serving
-from causelog.cli.settings import load_settings
+from causelog.cli.wiring.server import Serving, extensions
+from causelog.cli.wiring.settings import load_settings
 from causelog.ledger.ledger import Ledger
 from causelog.proofs.notes import Seal
 from support import steps

@@ -50,7 +50,7 @@ def test_the_demo_shows_the_breaks_what_comes_back_a_verified_fix_and_the_commen
 
 @pytest.mark.parametrize("columns", [80, 120])
 def test_it_fits_the_terminal(cli, monkeypatch, columns):
-    monkeypatch.setattr("causelog.cli.output._PIPE_WIDTH", columns)
+    monkeypatch.setattr("causelog.cli.render.terminal._PIPE_WIDTH", columns)
     lines = cli("demo").out.splitlines()
     assert [line for line in lines if len(line) > columns and "demo=" not in line] == []
     assert len(lines) < 140

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from causelog.cli import replaying
 from causelog.domain import rules
-from causelog.domain.steps import Question
-from causelog.domain.verdict import Violation
+from causelog.domain.contract.steps import Question
+from causelog.domain.contract.verdict import Violation
+from causelog.ledger import replay as replaying
 from support import steps as s
 
 LOST_EVIDENCE = "1d75c382-9db7-46e4-80a5-f88386af6cb1"

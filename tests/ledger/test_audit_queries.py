@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pydantic.alias_generators import to_camel
 
-from causelog.domain.filters import RunFilter
+from causelog.projections.filters import RunFilter
 from causelog.proofs.notes import Seal
 from support import steps as s
 from support.audited import CHINESE, fill

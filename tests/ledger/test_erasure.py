@@ -6,9 +6,9 @@ import pytest
 from causelog.domain.errors import Unavailable
 from causelog.domain.recorded import run_key
 from causelog.ledger import erasure
-from causelog.ledger.diagnosis_queue import DiagnosisQueue
 from causelog.ledger.ledger import Ledger
-from causelog.workers.custody import RetentionWorker
+from causelog.store.tables.queue import DiagnosisQueue
+from causelog.workers.retention import RetentionWorker
 from support import steps
 from support.causelog import serving
 from support.tampering import sql

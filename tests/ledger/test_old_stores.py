@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from causelog.ledger.ledger import Ledger
-from causelog.ledger.mapper import FORMAT
+from causelog.store.log.format import FORMAT
 from support import steps as s
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

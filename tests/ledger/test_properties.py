@@ -10,16 +10,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causelog.domain.filters import RunFilter
-from causelog.domain.intake import ImportKeys
-from causelog.domain.policy import Policy
+from causelog.domain.contract.intake import ImportKeys
+from causelog.domain.contract.policy import Policy
 from causelog.domain.recorded import LOCAL
 from causelog.domain.values import timestamp
-from causelog.ledger.index import rebuild
 from causelog.ledger.ledger import Ledger
-from causelog.ledger.queries import find_runs
-from causelog.ledger.transfer import export_steps, import_steps
+from causelog.ledger.search import find_runs
+from causelog.ledger.transcripts import export_steps, import_steps
 from causelog.projections.cutoff import Cutoff
+from causelog.projections.filters import RunFilter
+from causelog.store.tables.index import rebuild
 from support.judging import judged, submission
 from support.transcripts import one_run, policies, transcripts
 

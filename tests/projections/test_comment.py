@@ -1,11 +1,11 @@
 import pytest
 
-from causelog.domain.aggregates import Diagnosis
+from causelog.domain.contract.intake import to_submission
+from causelog.domain.contract.policy import Policy
 from causelog.domain.decide import judge
-from causelog.domain.intake import take
-from causelog.domain.policy import Policy
-from causelog.projections.comment import shown_run, ticket_comment
-from causelog.projections.comment_text import plain_text
+from causelog.domain.run.state import Diagnosis
+from causelog.projections.comment.content import shown_run, ticket_comment
+from causelog.projections.comment.text import plain_text
 from causelog.projections.run_view import run_view
 from support.jira_desk import finished
 
@@ -17,7 +17,7 @@ REF = "scenarios/s1/compact/cpu.json"
 def view(steps, waived=()):
     diagnosis = Diagnosis()
     for step in steps:
-        verdict, _, diagnosis = judge(diagnosis, take({"run": "r1", **step}), Policy(waived=waived))
+        verdict, _, diagnosis = judge(diagnosis, to_submission({"run": "r1", **step}), Policy(waived=waived))
         assert verdict.accepted, verdict
     return run_view(diagnosis)
 

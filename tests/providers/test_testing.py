@@ -5,8 +5,8 @@ import pytest
 
 from causelog.providers.base import MetricRange, Report, SlowQuery, TerminalError
 from causelog.providers.guards import Outside
+from causelog.providers.report_schemas import problems
 from causelog.providers.reports import metric_report
-from causelog.providers.shapes import problems
 from causelog.providers.testing import check_provider
 from support.tidb import T0, during
 

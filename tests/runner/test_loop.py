@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
+from causelog.domain.contract.policy import Policy
 from causelog.domain.errors import Conflict, UserError
-from causelog.domain.policy import Policy
 from causelog.ledger.ledger import Ledger
 from causelog.runner.request import Attachment, Limits
 from support.diagnosing import CUTOFF, HANG, INCONCLUSIVE, ROUTE, Answering, Scripted, diagnose, flat, metric

@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from causelog.cli.demo_incident import bundled_providers, bundled_request, diagnose_bundled, rerun_bundled
-from causelog.cli.runner_wiring import Equipment
+from causelog.cli.demo.incident import bundled_providers, bundled_request, diagnose_bundled, rerun_bundled
 from causelog.domain.errors import UserError
 from causelog.domain.values import instant
 from causelog.ledger.ledger import Ledger
+from causelog.runner.equipment import Equipment
 from causelog.runner.request import Attachment, DiagnosisRequest
 from support.diagnosing import ROUTE, Answering, Scripted, metric, read_back
 

@@ -1,6 +1,6 @@
 """Four synthetic runs that differ in everything that an audit query can ask about."""
 
-from causelog.domain.policy import Policy
+from causelog.domain.contract.policy import Policy
 from causelog.ledger.tokens import Tokens
 
 from . import steps as s

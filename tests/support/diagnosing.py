@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from causelog.cli.runner_wiring import Equipment
 from causelog.ledger.ledger import Ledger
 from causelog.providers.base import MetricRange, Report
 from causelog.providers.reports import metric_report
 from causelog.runner.agents import AgentError, Draft, Plan, Query
+from causelog.runner.equipment import Equipment
 from causelog.runner.request import DiagnosisRequest, Limits
 
 START = datetime(2026, 7, 30, 9, tzinfo=UTC)

@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
-from causelog.domain.events import RunErased
 from causelog.domain.recorded import LOCAL, run_key
+from causelog.domain.run.events import RunErased
 from causelog.ledger.deliveries import ticket_delivery
 from causelog.providers.jira.errors import JiraError
-from causelog.workers.jira_sync import sync
-from causelog.workers.jira_writer import JiraWriter, request_sync
+from causelog.workers.jira.sync import sync
+from causelog.workers.jira.writer import JiraWriter, request_sync
 
 PLACEHOLDER = "Review in progress."
 

@@ -2,15 +2,15 @@
 
 import json
 
-from causelog.domain.aggregates import Diagnosis
+from causelog.domain.contract.intake import parse_json, to_submission
+from causelog.domain.contract.policy import Policy
 from causelog.domain.decide import judge
-from causelog.domain.intake import parse_json, take
-from causelog.domain.policy import Policy
+from causelog.domain.run.state import Diagnosis
 from causelog.projections.run_view import run_view
 
 
 def submission(step, received=None):
-    return take(parse_json(json.dumps(step).encode()), received)
+    return to_submission(parse_json(json.dumps(step).encode()), received)
 
 
 def judged(steps, **policy):

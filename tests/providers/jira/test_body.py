@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causelog.projections.comment_text import Comment, Entry, Section, plain_text, quoted
+from causelog.projections.comment.text import Comment, Entry, Section, plain_text, quoted
 from causelog.providers.jira import adf, wiki
 from causelog.providers.jira.body import MOST_UNITS, PLACEHOLDER, body_of, digest, text_of
 from support import fake_jira_bodies as bodies

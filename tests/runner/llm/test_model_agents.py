@@ -9,12 +9,12 @@ from uuid import uuid4
 
 import pytest
 
-from causelog.domain.events import StepEvent
+from causelog.domain.run.events import StepEvent
 from causelog.ledger.ledger import Ledger
+from causelog.runner.execution.sources import LiveSource
 from causelog.runner.llm import model_agents
 from causelog.runner.request import DiagnosisRequest, Limits
 from causelog.runner.run import Runner
-from causelog.runner.sources import LiveSource
 from support.scripted_http import scripted
 from support.scripted_model import TOKENS, Tool, answering, instructions_of, turn_of
 from support.tidb import T0, provider, top_sql_row

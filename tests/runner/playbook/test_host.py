@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from causelog.providers.base import TransientError
-from causelog.providers.prometheus import Prometheus
+from causelog.providers.evidence.prometheus import Prometheus
 from support.diagnosing import CUTOFF, START, T0, Answering, between, diagnose
 from support.prometheus import counter, gauge, prometheus
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import httpx
 import pytest
 
-from causelog.providers.prometheus import Prometheus
+from causelog.providers.evidence.prometheus import Prometheus
 from support.diagnosing import START, T0, between, diagnose
 from support.prometheus import counter, prometheus
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from causelog.providers.files import Files
-from causelog.providers.prometheus import Prometheus
+from causelog.providers.evidence.files import Files
+from causelog.providers.evidence.prometheus import Prometheus
 from causelog.providers.reports import iso
 from support.diagnosing import START, T0, Answering, between, diagnose
 from support.prometheus import counter, prometheus

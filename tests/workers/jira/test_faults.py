@@ -8,7 +8,7 @@ import pytest
 from causelog.domain import delivery as d
 from causelog.ledger.ledger import Ledger
 from causelog.providers.jira.transport import Transport
-from causelog.workers.jira_journal import Busy, Journal
+from causelog.workers.jira.journal import Busy, DeliveryJournal
 from support.fake_jira import DROP, HTML_429, Answer
 from support.jira_desk import PLACEHOLDER, Desk, expire_leases
 
@@ -161,9 +161,9 @@ def test_no_mix_of_faults_shows_content_in_public_or_leaves_other_than_one_comme
 @pytest.mark.parametrize("fake", ["cloud"], indirect=True)
 def test_a_stalled_writers_late_answer_voids_the_readback_of_both_writers(desk):
     key = desk.delivery().key
-    stalled = Journal(desk.ledger, key)
+    stalled = DeliveryJournal(desk.ledger, key)
     attempt = stalled.record(d.CommentWriteAttempted(comment="1", digest="older"))
-    successor = Journal(desk.ledger, key)
+    successor = DeliveryJournal(desk.ledger, key)
     successor.record(d.CommentWriteAttempted(comment="1", digest="newer"))
     stalled.record(d.CommentWritten(attempt=attempt))
     for journal in (successor, stalled):

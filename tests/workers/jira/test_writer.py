@@ -6,7 +6,7 @@ from causelog.domain.delivery import SWITCH, JiraWritesResumed
 from causelog.domain.errors import UserError
 from causelog.domain.recorded import IMPORT, run_key
 from causelog.ledger.deliveries import delivery_view
-from causelog.workers.jira_writer import JiraWriter, JiraWriterOff
+from causelog.workers.jira.writer import JiraWriter, JiraWriterOff
 from support.fake_jira import DROP, HTML_429, Answer
 from support.jira_desk import erase, finished
 

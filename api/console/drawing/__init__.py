@@ -1,0 +1,1 @@
+"""Charts, swimlanes and reports, laid out for the templates."""

@@ -1,0 +1,119 @@
+"""Where the timeline draws each step, round and deadline, in percent of a lane's width."""
+
+from bisect import bisect_left
+from datetime import datetime
+from itertools import accumulate
+from typing import NamedTuple
+
+from ....domain.run.coverage import Coverage
+from ....domain.run.events import QueryRecorded, StepEvent
+from ....domain.values import Json
+from ....projections.cutoff import time_of
+from ....projections.lanes import Lane, lanes
+from ..opened_run import OpenedRun
+from ..text import when
+
+_LEFT, _WIDTH, _EDGE = 2.0, 90.0, 99.0
+_TICK_ROOM = 17.0
+# Of steps too close to tell apart, the kind listed last is drawn.
+_KINDS = ("plain", "evidence", "decision", "failure", "reserve", "rejected")
+_KIND_OF = {
+    **dict.fromkeys(("query", "handoff", "discovery"), "evidence"),
+    **dict.fromkeys(("packet", "reconciliation", "response"), "decision"),
+    **dict.fromkeys(("reserve", "abort"), "reserve"),
+    "acquisition_error": "failure",
+}
+
+
+def kind_of(event: StepEvent) -> str:
+    if event.violations:
+        return "rejected"
+    if type(event) is QueryRecorded and Coverage(event.content["status"]).is_bounded_failure:
+        return "failure"
+    return _KIND_OF.get(event.type, "plain")
+
+
+def _rising_times(events: list[StepEvent]) -> list[datetime]:
+    """A time for each step that never goes back, or none if no accepted step has one."""
+    given = [None if event.type == "review" else time_of(event) for event in events]  # it may come days later
+    trusted = [None if event.violations else time for event, time in zip(events, given, strict=True)]
+    if (first := next(filter(None, trusted), None)) is None:
+        return []
+    # A rejected step's time may be what was wrong with it, so it goes no further than the next accepted one's.
+    limits = list(accumulate(reversed(trusted), lambda later, time: time or later))[::-1]
+    times = (min(time, limit or time) if time else first for time, limit in zip(given, limits, strict=True))
+    return list(accumulate((max(time, first) for time in times), max))
+
+
+class Mark(NamedTuple):
+    x: float
+    kind: str
+    step: Json
+
+
+class Swimlanes:
+    """Half of the width follows the clock and half the order of steps, so that a wait shows and a burst can be read."""
+
+    def __init__(self, run: OpenedRun) -> None:
+        self._run = run
+        events = [run.event_of(step["step"]) for step in run.all_steps]
+        self._times = _rising_times(events)
+        self._xs = [self._place(index, len(events)) for index in range(len(events))]
+        self._x = {step["position"]: x for step, x in zip(run.all_steps, self._xs, strict=True)}
+        self.end = self._x[run.steps[-1]["position"]] if run.steps else 0.0
+
+    def _place(self, index: int, count: int) -> float:
+        share, times = index / max(1, count - 1), self._times
+        if times and times[-1] > times[0]:
+            share = (share + (times[index] - times[0]) / (times[-1] - times[0])) / 2
+        return round(_LEFT + _WIDTH * share, 2)
+
+    def _at(self, moment: datetime) -> float:
+        after = bisect_left(self._times, moment)
+        if after == len(self._times):
+            return _EDGE
+        x = self._xs[after]
+        if after:
+            (start, end), left = self._times[after - 1 : after + 1], self._xs[after - 1]
+            x = round(left + (x - left) * ((moment - start) / (end - start)), 2)
+        return x
+
+    def _deadline(self, moment: datetime, end: float) -> Json:
+        """It is reached only if its lane was still open then."""
+        x, another_day = self._at(moment), not self._times or when(moment)[:10] != when(self._times[0])[:10]
+        return {"x": x, "at": moment, "label": when(moment, another_day), "reached": x <= end}
+
+    def _band(self, lane: Lane) -> Json:
+        end = self.end if lane.closed is None else self._x[lane.closed]
+        edges = [*(self._x[position] for position in lane.rounds), end]
+        return {
+            "start": self._x[lane.routed],
+            "end": end,
+            "rounds": [(x, round(edges[number] - x, 2)) for number, x in enumerate(edges[:-1], 1)],
+            "reserved": lane.reserved,
+            "deadline": self._deadline(lane.deadline, end),
+        }
+
+    @property
+    def rows(self) -> list[Json]:
+        """The run's own lane, then each scenario's."""
+        marks: dict[str | None, dict[int, Mark]] = {}
+        for step in self._run.steps:
+            event = self._run.event_of(step["step"])
+            mark, slots = Mark(self._x[step["position"]], kind_of(event), step), marks.setdefault(event.scenario, {})
+            rival = slots.setdefault(slot := round(mark.x), mark)
+            slots[slot] = max(rival, mark, key=lambda one: _KINDS.index(one.kind))
+        own = {"scenario": None, "start": _LEFT, "end": self.end}
+        rows = [own, *({"scenario": lane.scenario, **self._band(lane)} for lane in lanes(self._run.history))]
+        by_kind = {name: sorted(m.values(), key=lambda one: _KINDS.index(one.kind)) for name, m in marks.items()}
+        return [{**row, "marks": by_kind.get(row["scenario"], [])} for row in rows]
+
+    @property
+    def ticks(self) -> list[tuple[float, datetime]]:
+        """The times of some steps, far enough apart to be read."""
+        ticks: list[tuple[float, datetime]] = []
+        for step in self._run.steps:
+            x, time = self._x[step["position"]], time_of(self._run.event_of(step["step"]))
+            if time and (not ticks or x - ticks[-1][0] >= _TICK_ROOM):
+                ticks.append((x, time))
+        return ticks

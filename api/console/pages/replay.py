@@ -1,0 +1,113 @@
+"""Two sides of a page: a run as recorded beside its replay, or beside another run."""
+
+import json
+
+from fastapi import Request, Response
+from pydantic import BaseModel
+
+from ....domain.contract.policy import Policy, parse_policy
+from ....domain.errors import NotFound, UserError
+from ....domain.run.state import Diagnosis
+from ....domain.text import has_text
+from ....domain.values import Json
+from ....ledger.ledger import Ledger
+from ....ledger.search import find_runs
+from ....projections.diff import SECTIONS, diff
+from ....projections.filters import RunFilter
+from ....projections.replay import replay
+from ...services import Wired
+from ..opened_run import OpenedRun
+from ..rendering import asked, page, page_router
+from ..visitors import Visiting
+from .run_list import with_codes
+
+router = page_router()
+
+_SAME_SHOWN = 8
+_SUGGESTED = 20
+
+
+class _Replaying(BaseModel, extra="forbid"):
+    policy: str = ""
+
+
+class _Comparing(BaseModel, extra="forbid"):
+    other: str | None = None
+
+
+def _as_toml(policy: Policy) -> str:
+    """Each value of a policy is written in TOML as in JSON."""
+    values = policy.model_dump(mode="json").items()
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values)
+
+
+@router.get("/runs/{run:id}/replay")
+def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Response:
+    """The policy is in the address, since a replay writes nothing and is worth sharing."""
+    typed, opened = asked(request, _Replaying).policy.replace("\r\n", "\n"), OpenedRun(services, run).unerased()
+    edited, frozen = "policy" in request.query_params, opened.diagnosis.run.policy or services.ledger.policy
+    presets = {"Default": _as_toml(Policy())}
+    if services.ledger.policy != Policy():
+        presets["This server's"] = _as_toml(services.ledger.policy)
+    form = {"run": opened, "policy": typed if edited else _as_toml(frozen), "presets": presets, "edited": edited}
+    try:
+        policy = parse_policy(typed.encode(), "The policy") if edited else None
+    except UserError as error:
+        return page(request, "replay", 400, error=str(error), **form)
+    replayed = replay(opened.history, policy, opened.id)
+    before, after = frozen.model_dump(mode="json"), (policy or frozen).model_dump(mode="json")
+    return page(
+        request,
+        "replay",
+        changes=replayed.changes,
+        edits=[key for key in after if after[key] != before[key]],
+        groups=_side_by_side(opened.diagnosis, replayed.diagnosis),
+        **form,
+    )
+
+
+@router.get("/runs/{run:id}/compare")
+def compare_runs(request: Request, _: Visiting, run: str, services: Wired) -> Response:
+    wanted, opened = asked(request, _Comparing).other, OpenedRun(services, run).unerased()
+    form = {"run": opened, "wanted": wanted, "related": _related(services.ledger, opened)}
+    if wanted is None:
+        return page(request, "compare", **form)
+    try:
+        other = OpenedRun(services, wanted).unerased()
+    except NotFound as error:
+        return page(request, "compare", 404, error=str(error), **form)
+    return page(request, "compare", other=other, groups=_side_by_side(opened.diagnosis, other.diagnosis), **form)
+
+
+def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
+    """The ticket's other runs or, if it has none, the newest."""
+
+    def others(ticket: str | None) -> list[Json]:
+        rows = find_runs(ledger, RunFilter(ticket=ticket), _SUGGESTED).rows
+        return [with_codes(row) for row in rows if row["key"] != run.key and row["state"] != "erased"]
+
+    return (others(run.view["ticket"]) if has_text(run.view["ticket"]) else []) or others(None)
+
+
+def _side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[Json]]:
+    """By scenario, a row for each field. What differs comes before what is the same, and conclusions lead both."""
+    rows: dict[tuple[str | None, str, str], Json] = {(None, "conclusions", "outcome"): {"a": [], "b": []}}
+    for side, diagnosis in (("a", one), ("b", other)):
+        for change in diff(diagnosis, Diagnosis())["changes"]:  # against nothing, a difference lists everything
+            key = (change["scenario"], change["section"], change["field"])
+            rows.setdefault(key, {"a": [], "b": []})[side] = change["a"]
+    groups: dict[str | None, list[Json]] = {None: []}
+    for (scenario, _, field), row in sorted(rows.items(), key=lambda item: -SECTIONS.index(item[0][1])):
+        cells = [_cell(row["a"], row["b"]), _cell(row["b"], row["a"])]
+        differs = any(cell["own"] for cell in cells)
+        groups.setdefault(scenario, []).append({"field": field, "cells": cells, "differs": differs})
+    for group in groups.values():
+        group.sort(key=lambda row: not row["differs"])
+    return dict(sorted(groups.items(), key=lambda item: not item[1][0]["differs"]))
+
+
+def _cell(texts: list[str], opposite: list[str]) -> Json:
+    shared = set(opposite)
+    same = [text for text in texts if text in shared]
+    own = [text for text in texts if text not in shared]
+    return {"own": own, "same": same[:_SAME_SHOWN], "hidden": len(same[_SAME_SHOWN:])}

@@ -1,0 +1,59 @@
+"""Recording a review, under the same checks as the API."""
+
+from hashlib import sha256
+from typing import get_args
+
+from fastapi import Request, Response
+
+from ....domain.contract.intake import to_submission
+from ....domain.contract.steps import Review
+from ....domain.contract.verdict import Verdict
+from ....domain.errors import Forbidden, UserError
+from ....domain.tokens import Token, check_sender
+from ....domain.values import Json
+from ...services import Services, Wired
+from ...transport.problems import status_of
+from ..opened_run import OpenedRun
+from ..rendering import page, page_router, redirect
+from ..visitors import Posted, Visiting
+
+router = page_router()
+
+DECISIONS = get_args(Review.model_fields["decision"].annotation)
+
+
+def why_no_review(token: Token, run: OpenedRun) -> str | None:
+    try:
+        check_sender(token, {"type": "review", "run": run.id})
+    except Forbidden:
+        return f"The role {token.role} cannot review. Sign in with a reviewer's token to record one."
+    return None
+
+
+@router.post("/runs/{run:id}/reviews")
+def record_review(request: Request, visitor: Visiting, form: Posted, run: str, services: Wired) -> Response:
+    opened = OpenedRun(services, run).unerased()
+    nonce, decision, note = (form.get(name, "") for name in ("nonce", "decision", "note"))
+    step = {"type": "review", "run": opened.id, "decision": decision, "note": note}
+    if nonce:  # the same form, sent twice, is one review
+        step["id"] = "review-" + sha256(f"{nonce} {decision} {note}".encode()).hexdigest()[:16]
+    try:
+        _record(services, visitor.token, step)
+    except UserError as error:
+        typed = {"nonce": nonce, "decision": decision, "note": note}
+        return page(request, "review", status_of(error), run=opened, decisions=DECISIONS, error=str(error), **typed)
+    return redirect(f"{opened.path}#reviews")
+
+
+def _record(services: Services, token: Token, step: Json) -> None:
+    check_sender(token, step)
+    # A slip in a form goes back to its author. It need not stand in the run for good as a rejected step.
+    _check(services.ledger.dry_run([to_submission(step)], token.key)[0])
+    _check(services.ledger.record([step], token.key)[0])
+
+
+def _check(answer: Verdict | UserError) -> None:
+    if isinstance(answer, UserError):
+        raise answer
+    if not answer.accepted:
+        raise UserError(" ".join(f"{violation.path}: {violation.message}" for violation in answer.violations))

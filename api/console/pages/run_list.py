@@ -1,0 +1,75 @@
+"""The list of runs, and the queue of those that wait for a human."""
+
+from collections import Counter
+from typing import Any, get_args
+
+from fastapi import Request, Response
+
+from ....domain.contract.packet import Attribution, Status
+from ....domain.values import Json
+from ....ledger.search import find_runs
+from ....projections.filters import RunFilter
+from ...services import Wired
+from ..rendering import asked, page, page_router
+from ..visitors import Visiting
+
+router = page_router()
+
+_ROWS = 50
+_QUEUE_ROWS = 5
+_WAITING = {"human": "true", "reviewed": "false"}
+
+
+class _Listing(RunFilter):
+    cursor: str | None = None
+
+
+def _choices(enum: Any) -> tuple[str, ...]:
+    return get_args(get_args(enum)[0])
+
+
+def _choices_of(name: str) -> tuple[str, ...]:
+    return _choices(get_args(RunFilter.model_fields[name].annotation)[0])
+
+
+_CHOICES = {
+    "status": _choices(Status),
+    "attribution": _choices(Attribution),
+    **{name: _choices_of(name) for name in ("outcome", "state", "purpose", "review")},
+    **dict.fromkeys(("human", "reviewed", "waived", "imported"), ("true", "false")),
+}
+_FILTERS = {
+    field.alias or name: {"hint": field.description, "choices": _CHOICES.get(name)}
+    for name, field in RunFilter.model_fields.items()
+}
+
+
+def with_codes(summary: Json) -> Json:
+    """A run's summary, with the codes of its rejections and of its bounded failures, commonest first."""
+    failed: Counter[str] = Counter()
+    for scenario in summary["scenarios"]:
+        failed.update({failure["code"]: failure["count"] for failure in scenario["failures"]})
+    rejected = dict.fromkeys(rejection["code"] for rejection in summary["rejections"])
+    return {**summary, "violations": list(rejected), "failures": [code for code, _ in failed.most_common()]}
+
+
+@router.get("/")
+def list_runs(request: Request, _: Visiting, services: Wired) -> Response:
+    only = asked(request, _Listing)
+    read = only.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"cursor"})
+    chosen = {name: str(value).lower() if isinstance(value, bool) else value for name, value in read.items()}
+    found = find_runs(services.ledger, only, _ROWS, only.cursor)
+    waiting = find_runs(services.ledger, RunFilter.model_validate(_WAITING), _ROWS)
+    return page(
+        request,
+        "runs",
+        runs=list(map(with_codes, found.rows)),
+        older=found.next,
+        paged=bool(only.cursor),
+        filters=_FILTERS,
+        chosen=chosen,
+        queue=list(map(with_codes, waiting.rows[:_QUEUE_ROWS])),
+        queue_size=f"{len(waiting.rows)}{'+' if waiting.next else ''}",
+        queue_filter=_WAITING,
+        origin=str(request.base_url).rstrip("/"),
+    )

@@ -1,0 +1,98 @@
+"""Bounded failures and rejections over time, by provider, build and code."""
+
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+from typing import Literal
+
+from fastapi import Request, Response
+
+from ....domain.values import Json, instant
+from ....ledger.audit import TALLIES
+from ....ledger.search import summaries
+from ....projections.filters import RunFilter
+from ...services import Wired
+from ..drawing.charts import MOST_LINES, round_ticks
+from ..rendering import asked, page, page_router
+from ..visitors import Visiting
+
+router = page_router()
+
+_KEYS = ("code", "provider", "build")
+_MOST_BARS = 45
+_FEWEST_DAYS = 14
+_MOST_ROWS = 12
+
+
+class _Asked(RunFilter):
+    by: Literal["code", "provider", "build"] = "code"
+
+
+class _Trend:
+    """One tally of `causelog failures` or `rejections`, summed in every way that the page shows, in one pass."""
+
+    def __init__(self, name: str, only: _Asked) -> None:
+        self._rows, self._only = TALLIES[name].rows, only
+        self.total = self.runs = 0
+        self.sums: dict[str, Counter[str | None]] = {key: Counter() for key in _KEYS}
+        self.days: dict[date, Counter[str | None]] = defaultdict(Counter)
+
+    def add(self, summary: Json) -> None:
+        rows = list(self._rows(summary, self._only))
+        self.runs += bool(rows)
+        for row in rows:
+            # A rejection has no provider of its own, so it counts under those of its run, as one name.
+            provider = row.get("provider") or ", ".join(sorted({s["provider"] for s in summary["scenarios"]}))
+            values = {"code": row["code"], "provider": provider or None, "build": summary["build"] or None}
+            self.total += row["count"]
+            self.days[instant(summary["startedAt"]).date()][values[self._only.by]] += row["count"]
+            for key, value in values.items():
+                self.sums[key][value] += row["count"]
+
+    def shown(self, first: date, width: int, count: int) -> Json:
+        """`count` bars of `width` days each. The commonest values have a color, and the rest share one."""
+        named = [value for value, _ in self.sums[self._only.by].most_common(MOST_LINES)]
+        stacks: list[Counter[int]] = [Counter() for _ in range(count)]
+        for day, counts in self.days.items():
+            for value, number in counts.items():
+                stacks[(day - first).days // width][named.index(value) if value in named else MOST_LINES] += number
+        ticks = round_ticks(0, max(stack.total() for stack in stacks), least=1)
+        return {
+            "total": self.total,
+            "runs": self.runs,
+            "named": named,
+            "tables": {key: (sums.most_common(_MOST_ROWS), len(sums) - _MOST_ROWS) for key, sums in self.sums.items()},
+            "levels": [(round(100 - 100 * tick / ticks[-1], 2), f"{tick:,.0f}") for tick in ticks],
+            "bars": [
+                {"day": first + timedelta(index * width), "total": stack.total(), "parts": _stacked(stack, ticks[-1])}
+                for index, stack in enumerate(stacks)
+            ],
+        }
+
+
+def _stacked(stack: Counter[int], top: float) -> list[Json]:
+    parts, y = [], 100.0
+    for color, count in sorted(stack.items()):
+        y -= (height := 100 * count / top)
+        parts.append({"color": color, "count": count, "y": round(y, 2), "height": round(height, 2)})
+    return parts
+
+
+@router.get("/failures")
+def show_trends(request: Request, _: Visiting, services: Wired) -> Response:
+    only = asked(request, _Asked)
+    trends = {name: _Trend(name, only) for name in ("failures", "rejections")}
+    for summary in summaries(services.ledger, only):
+        for trend in trends.values():
+            trend.add(summary)
+    days = [day.toordinal() for trend in trends.values() for day in trend.days] or [1]
+    first = max(1, min(*days, max(days) - _FEWEST_DAYS + 1))
+    width = -(-(max(days) - first + 1) // _MOST_BARS)
+    count = (max(days) - first) // width + 1
+    return page(
+        request,
+        "failures",
+        trends={name: trend.shown(date.fromordinal(first), width, count) for name, trend in trends.items()},
+        width=width,
+        by=only.by,
+        chosen={name: value for name, value in request.query_params.items() if value.strip() and name != "by"},
+    )

@@ -1,0 +1,118 @@
+"""Routes that start diagnoses: on request, and from the webhooks of Alertmanager and Grafana."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+from uuid import uuid4
+
+import structlog
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from ...domain.contract.intake import parse_json
+from ...domain.contract.masking import mask_text
+from ...domain.contract.steps import Alert
+from ...domain.errors import Conflict
+from ...domain.text import normalize
+from ...domain.tokens import Token
+from ...domain.validation import validated
+from ...domain.values import CaseInsensitive, Json, Shape, Text, Time, timestamp
+from ...ledger.ledger import Ledger
+from ...providers.alert_webhooks import read_delivery
+from ...store.tables.queue import DiagnosisQueue
+from ..access import Runner
+from ..schemas import Reply
+from ..transport.problems import reply
+
+logger = structlog.get_logger()
+
+NO_PROVIDER = "This server has no provider to diagnose with. Add one to causelog.toml, and restart it."
+
+
+class Asked(Shape):
+    """With no ticket, context or alert, the firing alerts are discovered."""
+
+    run: Text = Field(default_factory=lambda: str(uuid4()), description="Give one to make resending safe.")
+    ticket: str | None = None
+    context: str | None = Field(default=None, description="The ticket's text.")
+    alert: Alert | None = None
+    since: Time | None = Field(default=None, description="When the trouble began.")
+    cutoff: Time | None = None
+    purpose: Annotated[Literal["live", "replay", "simulation"], CaseInsensitive] = "live"
+    build: str | None = None
+    environment: str | None = None
+
+
+class Queued(Reply):
+    run: str
+    queued: bool = Field(description="False if this run was already waiting, or has started.")
+
+
+class Delivered(Reply):
+    runs: list[Queued]
+    resolved: int
+    unreadable: list[str]
+
+
+@dataclass(frozen=True)
+class Intake:
+    ledger: Ledger
+    check: Callable[[Json], None] | None
+    """Raises if the runner would refuse a request. None if this server has no runner."""
+
+    def ask(self, body: bytes, token: Token) -> Json:
+        request = validated(Asked, parse_json(body), "The body").model_dump(by_alias=True, exclude_none=True)
+        if self.check:
+            self.check(request)
+        return self._enqueue([request], token)[0]
+
+    def deliver(self, body: bytes, token: Token) -> Json:
+        payload = parse_json(body)
+        firing, resolved, unreadable = read_delivery(payload)
+        runs = self._enqueue([{"run": e.run, "alert": e.alert, "since": timestamp(e.since)} for e in firing], token)
+        if unreadable or payload.get("truncatedAlerts"):  # senders do not show our reply to anyone
+            logger.warning("alerts_missed", unreadable=len(unreadable), truncated=bool(payload.get("truncatedAlerts")))
+        return {"runs": runs, "resolved": resolved, "unreadable": unreadable[:100]}
+
+    def _enqueue(self, requests: list[Json], token: Token) -> list[Json]:
+        if not requests:
+            return []
+        if not self.check:
+            raise Conflict(NO_PROVIDER)
+        severities = self.ledger.policy.urgent_severities
+        urgent = {one["run"] for one in requests if normalize(one.get("alert", {}).get("severity")) in severities}
+        queued = DiagnosisQueue(self.ledger.database).enqueue(
+            [{**r, "requested_by": token.key} for r in requests], urgent
+        )
+        return [{"run": mask_text(one["run"]), "queued": is_new} for one, is_new in zip(requests, queued, strict=True)]
+
+
+def diagnosis_routes(intake: Intake) -> APIRouter:
+    router = APIRouter(tags=["diagnoses"])
+    known: dict[int | str, Any] = {200: {"model": Queued, "description": "This run is known already."}}
+    asked = Asked.model_json_schema(ref_template="#/components/schemas/Step.{model}")
+    del asked["$defs"]  # the steps' schemas hold them
+
+    @router.post("/v1/diagnoses", status_code=202, response_model=Queued, responses=known, openapi_extra=_body(asked))
+    async def start_diagnosis(request: Request, token: Runner) -> Response:
+        """Queues a diagnosis. Its run can be read once it has started."""
+        answer = await run_in_threadpool(intake.ask, await request.body(), token)
+        return reply(answer, 202 if answer["queued"] else 200)
+
+    async def take_alerts(request: Request, token: Runner) -> Response:
+        """Queues one diagnosis for each firing alert that has not had one since it began to fire."""
+        return reply(await run_in_threadpool(intake.deliver, await request.body(), token))
+
+    alerts = _body({"type": "object", "required": ["alerts"], "properties": {"alerts": {"type": "array"}}})
+    for sender in ("alertmanager", "grafana"):
+        add = router.post(
+            f"/v1/webhooks/{sender}", name=f"{sender}_webhook", response_model=Delivered, openapi_extra=alerts
+        )
+        add(take_alerts)
+    return router
+
+
+def _body(schema: Json) -> Json:
+    """Routes read the body themselves, after the token has passed."""
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

@@ -1,0 +1,123 @@
+"""A ticket's comment and its delivery, and Jira's webhook."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+from uuid import NAMESPACE_URL, uuid5
+
+import structlog
+from fastapi import APIRouter, Header, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from ...domain.errors import Conflict, Unavailable
+from ...domain.values import Json
+from ...ledger import deliveries
+from ...ledger.ledger import Ledger
+from ...projections.comment.text import plain_text
+from ...providers.jira.checks import check_account
+from ...providers.jira.client import Jira
+from ...providers.jira.errors import JiraError
+from ...providers.jira.site import SECRET_VARIABLE
+from ...providers.jira.ticket import ticket_at
+from ...providers.jira.webhook import Prompt, is_signed, prompt_in
+from ...store.tables.queue import DiagnosisQueue
+from ..access import Reader
+from ..schemas import Reply
+from ..services import Wired
+from ..transport.problems import Unauthorized, reply
+from .diagnoses import NO_PROVIDER
+
+logger = structlog.get_logger()
+
+_SENDER = "jira-webhook"
+
+
+class Delivery(Reply):
+    ticket: str | None
+    state: Literal["none", "due", "delayed", "blocked", "written_not_verified", "verified", "exposed"]
+    run: str | None = Field(description="The run that the comment showed at its last readback.")
+    verified_at: str | None
+    failure: Json | None
+
+
+class Deliveries(Reply):
+    deliveries: list[Delivery]
+    stopped: Json | None = Field(description="Since when, and over which ticket, all writes are stopped.")
+
+
+class TicketComment(Delivery):
+    preview: str = Field(description="What a sync would write now, as plain text.")
+    stopped: Json | None
+    overwritten_edits: list[Json]
+
+
+class Prompted(Reply):
+    run: str | None
+    queued: bool
+    ignored: str | None = Field(description="Why this event starts no run.")
+
+
+@dataclass(frozen=True)
+class Webhook:
+    ledger: Ledger
+    jira: Jira
+    secret: str
+    has_runner: bool
+
+    def take(self, body: bytes, signature: str | None) -> Json:
+        if not is_signed(body, signature, self.secret):
+            raise Unauthorized(f"The signature is missing or wrong. Give Jira the secret that is in {SECRET_VARIABLE}.")
+        if (prompt := prompt_in(body)) is None:
+            return _ignored("The event adds no text to a ticket.")
+        try:
+            return self._start(prompt)
+        except JiraError as error:
+            if error.code == "ticket_not_found":
+                return _ignored(error.reason)
+            logger.warning("jira_webhook_put_off", code=error.code, reason=error.reason)
+            raise Unavailable(f"The ticket could not be read. {error.reason}") from None
+
+    def _start(self, prompt: Prompt) -> Json:
+        if check_account(self.jira) in prompt.accounts:
+            return _ignored("The change is Causelog's own, or is to its comment.")
+        key = self.jira.issue(prompt.issue).key
+        if not self.jira.site.lists(key):
+            return _ignored("The ticket's project is not listed.")
+        if not self.has_runner:
+            raise Conflict(NO_PROVIDER)
+        # Read now, while a failure can still make Jira send the event again.
+        ticket = ticket_at(self.jira, key, None, deliveries.comment_ids(self.ledger, key))
+        run = str(uuid5(NAMESPACE_URL, f"{self.jira.site.url} {prompt.issue} {prompt.cause}"))
+        text = {"ticket": ticket.key, "context": ticket.text, "gaps": list(ticket.gaps)}
+        [queued] = DiagnosisQueue(self.ledger.database).enqueue([{"run": run, **text, "requested_by": _SENDER}])
+        return {"run": run, "queued": queued, "ignored": None}
+
+
+def _ignored(reason: str) -> Json:
+    return {"run": None, "queued": False, "ignored": reason}
+
+
+def jira_routes(console_url: str, webhook: Webhook | None) -> APIRouter:
+    router = APIRouter(prefix="/v1", tags=["jira"])
+
+    @router.get("/deliveries", response_model=Deliveries)
+    def list_deliveries(_: Reader, services: Wired) -> Response:
+        """The state of every ticket's Jira comment, oldest first."""
+        return reply(deliveries.overview(services.ledger))
+
+    @router.get("/tickets/{ticket:id}/comment", response_model=TicketComment)
+    def show_comment(_: Reader, ticket: str, services: Wired) -> Response:
+        """The internal Jira comment, and how far its delivery is. It asks nothing of Jira."""
+        preview = plain_text(deliveries.preview(services.ledger, ticket, console_url))
+        return reply({**deliveries.ticket_status(services.ledger, ticket), "preview": preview})
+
+    event: dict[str, Any] = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
+
+    @router.post("/webhooks/jira", response_model=Prompted, openapi_extra={"requestBody": event})
+    async def jira_webhook(request: Request, x_hub_signature: Annotated[str | None, Header()] = None) -> Response:
+        """Queues one diagnosis for each change to a ticket's text. The signature stands in for a token."""
+        if webhook is None:
+            raise Unauthorized(f"This server takes no Jira webhooks. Configure [jira], and set {SECRET_VARIABLE}.")
+        return reply(await run_in_threadpool(webhook.take, await request.body(), x_hub_signature))
+
+    return router

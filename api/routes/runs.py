@@ -1,0 +1,126 @@
+"""Reading one run, and the feed of all events."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from ...domain.contract.policy import Policy
+from ...domain.errors import Erased, NotFound
+from ...domain.recorded import Recorded
+from ...domain.run.checkpoint import bounded_failures
+from ...domain.run.events import BodyErased, RunStarted
+from ...domain.run.state import Diagnosis, Scenario
+from ...domain.text import excerpt
+from ...domain.values import Json
+from ...projections.agent_view import scoped_view
+from ...projections.diff import diff
+from ...projections.run_view import artifacts_of, scenario_view
+from ...projections.timeline import timeline
+from .. import schemas
+from ..access import Reader, Scoped
+from ..services import Wired
+from ..transport.parameters import AtCutoff, Body, Feed
+from ..transport.problems import reply
+
+router = APIRouter(prefix="/v1", tags=["runs"])
+# Included after every other route, so that a slash in a run's id works even where it is not percent-encoded.
+last = APIRouter(prefix="/v1", tags=["runs"])
+
+_SCENARIO = "/runs/{run:id}/scenarios/{scenario:id}"
+OtherPolicy = Annotated[Policy | None, Depends(Body(Policy, required=False))]
+
+
+@last.get("/runs/{run:rest}", response_model=schemas.Run)
+def show_run(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response:
+    """The run as `causelog show --json` prints it."""
+    return reply(services.ledger.view(run, cutoff))
+
+
+@router.get("/runs/{run:id}/timeline", response_model=schemas.Timeline)
+def show_timeline(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response:
+    """Each step with its verdict, position, recorded time and sender."""
+    return reply({"steps": timeline(services.ledger.history(run, cutoff))})
+
+
+def _scenario(diagnosis: Diagnosis, name: str) -> Scenario:
+    if diagnosis.run.erasure is not None:
+        raise Erased("This run was erased.")
+    if name not in diagnosis.scenarios:
+        raise NotFound(f"This run has no scenario {excerpt(name)} at that cutoff. The run lists its scenarios.")
+    return diagnosis.scenarios[name]
+
+
+@router.get(f"{_SCENARIO}/checkpoint", response_model=schemas.Scenario)
+def show_checkpoint(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
+    """The scenario's checkpoint, rebuilt from its events, and how it reads back against the one written last."""
+    diagnosis = services.ledger.diagnosis(run, cutoff)
+    return reply(scenario_view(_scenario(diagnosis, scenario), diagnosis.run.revised.get(scenario)))
+
+
+@router.get(f"{_SCENARIO}/inventory", response_model=schemas.Inventory)
+def show_inventory(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
+    """What the scenario did not learn."""
+    found = _scenario(services.ledger.diagnosis(run, cutoff), scenario)
+    return reply({"boundedFailures": list(bounded_failures(found))})
+
+
+@router.get(f"{_SCENARIO}/artifacts", response_model=schemas.Artifacts)
+def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
+    """Each ref with its reports. `known` says that an accepted handoff carried it."""
+    return reply({"artifacts": artifacts_of(_scenario(services.ledger.diagnosis(run, cutoff), scenario))})
+
+
+@router.get("/runs/{run:id}/replay", response_model=schemas.Replayed)
+def replay_exactly(_: Reader, run: str, services: Wired) -> Response:
+    """Today's rules on the recorded steps, under the run's frozen policy. Writes nothing."""
+    return reply(services.ledger.replay(run).as_json())
+
+
+@router.post("/runs/{run:id}/replay", response_model=schemas.Replayed)
+def replay_under_policy(_: Reader, run: str, services: Wired, policy: OtherPolicy) -> Response:
+    """The same under the policy in the body: `{}` is the default one. Writes nothing."""
+    return reply(services.ledger.replay(run, policy).as_json())
+
+
+@router.get("/runs/{run:id}/diff/{other:id}", response_model=schemas.Difference)
+def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
+    """What differs in routes, questions, evidence, failures and conclusions."""
+    return reply(diff(services.ledger.diagnosis(run), services.ledger.diagnosis(other)))
+
+
+@router.get("/events", response_model=schemas.Events)
+def follow_events(_: Reader, asked: Annotated[Feed, Query()], services: Wired) -> Response:
+    """The whole log in commit order. Positions have no gaps, so a reader that resumes misses nothing."""
+    events = services.ledger.feed(asked.after, asked.limit)
+    reached = events[-1].position if events else asked.after
+    return reply({"events": list(map(_event, events)), "next": reached, "size": services.ledger.size()})
+
+
+def _event(recorded: Recorded) -> Json:
+    erased = isinstance(recorded.event, BodyErased)
+    return {
+        "position": recorded.position,
+        "topic": recorded.topic,
+        "subject": recorded.subject,
+        "number": recorded.number,
+        "stream": recorded.originator_id,
+        "version": recorded.originator_version,
+        "recordedAt": recorded.recorded_at,
+        "sender": recorded.sender,
+        "body": None if erased else recorded.event.model_dump(mode="json", exclude={"secret_hash"}),
+    }
+
+
+@router.get("/scope", response_model=schemas.Scope)
+def show_scope(token: Scoped, services: Wired) -> Response:
+    """All that an evidence or a diagnostic token may read."""
+    stream = token.scope or ""
+    scenario, start = services.ledger.scenario(stream), services.ledger.aggregate(stream.partition("/")[0], _start)
+    if scenario is None or start is None:
+        raise Erased("This token's run was erased.")
+    return reply(scoped_view(token.role, scenario, start))
+
+
+def _start(_: None, history: Iterable[Recorded]) -> Json | None:
+    return next((recorded.event.content for recorded in history if isinstance(recorded.event, RunStarted)), None)

@@ -1,0 +1,105 @@
+"""POST /v1/steps."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from ...domain.contract.intake import MAX_REQUEST_STEPS, Submission, parse_json, to_submission
+from ...domain.errors import TooLarge, UserError
+from ...domain.tokens import Token, check_sender
+from ...domain.values import Json, timestamp
+from ...ledger.ledger import Answer, Ledger
+from .. import schemas
+from ..access import Sender
+from ..transport.problems import problem_of, reply
+
+router = APIRouter(tags=["steps"])
+
+# A larger body is parsed in a thread, so that it holds up no other request.
+_INLINE_BYTES = 256 * 2**10
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
+_STEP = {"$ref": "#/components/schemas/Step"}
+_DESCRIBED = {
+    "parameters": [
+        {"name": "dryRun", "in": "query", "description": "Judge without recording.", "schema": {"type": "boolean"}}
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {"anyOf": [_STEP, {"type": "array", "items": _STEP, "maxItems": MAX_REQUEST_STEPS}]}
+            }
+        },
+    },
+}
+
+
+@router.post(
+    "/v1/steps",
+    response_model=schemas.Verdict | schemas.Verdicts,
+    responses={422: {"model": schemas.Verdict, "description": "The step is recorded, and rejected."}},
+    openapi_extra=_DESCRIBED,
+)
+async def send_steps(request: Request, token: Sender) -> Response:
+    """One step gets its verdict. An array gets one for each item, and a bad item costs no other."""
+    dry_run, body = _is_dry_run(request), await request.body()
+    single, items = _taken(body, token) if len(body) < _INLINE_BYTES else await run_in_threadpool(_taken, body, token)
+    answers = await _answers(request.app.state.services.ledger, items, token, dry_run)
+    verdicts = [_as_json(answer) for answer in answers]
+    if not dry_run:
+        request.app.state.metrics.steps.update("duplicate" if v["duplicate"] else v["verdict"] for v in verdicts)
+    if not single:
+        return reply({"verdicts": verdicts})
+    if isinstance(answers[0], UserError):
+        raise answers[0]
+    return reply(verdicts[0], 200 if answers[0].accepted else 422)
+
+
+def _is_dry_run(request: Request) -> bool:
+    if not request.scope["query_string"]:
+        return False
+    # A misspelt dry run must not be recorded for good.
+    query = request.query_params
+    if set(query) != {"dryRun"} or query["dryRun"].lower() not in _FLAGS:
+        raise UserError("The only parameter here is dryRun, which is true or false.")
+    return _FLAGS[query["dryRun"].lower()]
+
+
+def _taken(body: bytes, token: Token) -> tuple[bool, list[Submission | UserError]]:
+    value, now = parse_json(body), timestamp(datetime.now(UTC))
+    if not isinstance(value, list):
+        return True, [_submission(value, token, now)]
+    if len(value) > MAX_REQUEST_STEPS:
+        raise TooLarge(f"A request holds at most {MAX_REQUEST_STEPS:,} steps. Send them in several.")
+    return False, [_submission(item, token, now) for item in value]
+
+
+def _submission(value: Any, token: Token, now: str) -> Submission | UserError:
+    try:
+        submission = to_submission(value, now)
+        check_sender(token, submission.step)
+    except UserError as error:
+        return error.with_traceback(None)  # its frames would keep the refused value alive
+    return submission
+
+
+async def _answers(ledger: Ledger, items: list[Submission | UserError], token: Token, dry_run: bool) -> list[Answer]:
+    submissions = [item for item in items if not isinstance(item, UserError)]
+    if not submissions:
+        judged = []
+    elif dry_run:
+        judged = await run_in_threadpool(ledger.dry_run, submissions, token.key)
+    else:
+        judged = await asyncio.wrap_future(ledger.submit(submissions, token.key))
+    verdicts = iter(judged)
+    return [item if isinstance(item, UserError) else next(verdicts) for item in items]
+
+
+def _as_json(answer: Answer) -> Json:
+    if isinstance(answer, UserError):
+        unjudged = {"verdict": "unrecorded", "duplicate": False, "waived": [], "violations": []}
+        return {**unjudged, "error": problem_of(answer)}
+    return answer.as_json()

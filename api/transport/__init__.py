@@ -1,0 +1,1 @@
+"""HTTP itself: the server, paths, parameters, limits and errors."""

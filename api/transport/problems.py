@@ -1,0 +1,80 @@
+"""Errors as problem+json, and JSON replies."""
+
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from ...domain import errors
+from ...domain.contract.masking import mask_text
+from ...domain.values import Json
+from ...store.log.format import Unreadable
+
+PROBLEM = "application/problem+json"
+
+
+class Unauthorized(errors.UserError):
+    code = "unauthorized"
+
+
+class TooSlow(errors.UserError):
+    code = "too_slow"
+
+
+_STATUSES: dict[type[errors.UserError], int] = {
+    Unauthorized: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    TooSlow: 408,
+    errors.Conflict: 409,
+    errors.Erased: 410,
+    errors.TooLarge: 413,
+    Unreadable: 500,
+    errors.Unavailable: 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+
+
+def reply(content: Any, status: int = 200) -> Response:
+    """orjson writes 64-bit integers and NUL exactly."""
+    return Response(orjson.dumps(content), status, media_type="application/json")
+
+
+def status_of(error: errors.UserError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+
+
+def problem_of(error: errors.UserError) -> Json:
+    return _problem(status_of(error), error.code, str(error))
+
+
+def _problem(status: int, code: str, detail: str) -> Json:
+    detail = mask_text(detail.encode("utf-8", "replace").decode())
+    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+
+
+def _respond(problem: Json, headers: Any = None) -> Response:
+    return Response(orjson.dumps(problem), problem["status"], headers or _HEADERS.get(problem["status"]), PROBLEM)
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, errors.UserError):
+        return _respond(problem_of(error))
+    if isinstance(error, RequestValidationError):
+        found = [f"{'.'.join(map(str, e['loc']))[:100]}: {e['msg']}" for e in error.errors()[:10]]
+        return _respond(_problem(400, "invalid_input", "; ".join(found).replace("Value error, ", "") + "."))
+    if isinstance(error, HTTPException):
+        code = HTTPStatus(error.status_code).name.lower()
+        return _respond(_problem(error.status_code, code, f"{error.detail}. See /openapi.json."), error.headers)
+    if isinstance(error, ClientDisconnect):
+        return _respond(_problem(400, "invalid_input", "The request ended before its body did."))
+    return _respond(_problem(500, "internal_error", "The server failed. Its log says where."))
+
+
+def explain_errors(app: FastAPI) -> None:
+    for kind in (errors.UserError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _explain)

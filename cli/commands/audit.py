@@ -1,0 +1,184 @@
+"""Audit queries: runs, failures, rejections, usage, known and report."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, NamedTuple
+
+import typer
+
+from ...domain.errors import UserError
+from ...domain.values import Json
+from ...ledger import audit
+from ...ledger.ledger import Ledger
+from ...ledger.search import Page, find_runs
+from ...projections.cutoff import Cutoff
+from ...projections.filters import RunFilter
+from ...projections.spreadsheet import as_csv
+from ..options import AsCsv, AsJson, AsOf, Cursor, Db, Limit, Position, RecordedBy, with_filters
+from ..render.runs import clock
+from ..render.terminal import print_json, print_table, say, write
+from ..wiring.store import open_ledger
+
+app = typer.Typer()
+
+Ticket = Annotated[str, typer.Argument(metavar="TICKET")]
+_TABLE_ROWS = 50
+
+
+def _by(name: str) -> typer.models.OptionInfo:
+    return typer.Option(metavar="KEYS", help=f"Sum by some of: {', '.join(audit.TALLIES[name].keys)}.")
+
+
+class Listing(NamedTuple):
+    """How the reader wants a list."""
+
+    as_json: bool
+    as_csv: bool
+    asked_limit: int | None
+    cursor: str | None
+
+    @property
+    def limit(self) -> int | None:
+        if self.as_json and self.as_csv:
+            raise UserError("Give --json or --csv, not both.")
+        return self.asked_limit or (None if self.as_json or self.as_csv else _TABLE_ROWS)
+
+    def print(self, name: str, page: Page, columns: Sequence[str], brief: Sequence[Json] = ()) -> None:
+        """A table shows `brief` in place of the rows, where they are too wide for a terminal."""
+        if self.as_json:
+            print_json({name: page.rows, "next": page.next})
+            return
+        if self.as_csv:
+            write(as_csv(columns, page.rows))
+        elif page.rows:
+            shown = list(brief[0]) if brief else columns
+            rows = ([row[column] for column in shown] for row in brief or page.rows)
+            print_table(shown, rows, whole=("run", "at", "code"))
+        else:
+            say("Nothing matches.")
+        if page.next:
+            say(f"There is more: add --cursor {page.next}", style="dim", stderr=True)
+
+
+@contextmanager
+def _queried(db: str | None) -> Generator[Ledger]:
+    with open_ledger(db) as ledger:
+        if not ledger.size():  # a mistyped path gives an empty store, whose silence is no answer
+            say(f"The store {ledger.database.location} is empty.", style="yellow", stderr=True)
+        yield ledger
+
+
+@app.command()
+@with_filters
+def runs(
+    only: RunFilter,
+    db: Db = None,
+    as_json: AsJson = False,
+    csv: AsCsv = False,
+    limit: Limit = None,
+    cursor: Cursor = None,
+) -> None:
+    """List runs, newest first."""
+    listing = Listing(as_json, csv, limit, cursor)
+    with _queried(db) as ledger:
+        page = find_runs(ledger, only, listing.limit, cursor)
+    asked = {"reviews": only.review or only.reviewed or only.human, "waived": only.waived}
+    more = [field for field, wanted in asked.items() if wanted]
+    listing.print("runs", page, audit.RUN_COLUMNS, [_brief(run, more) for run in page.rows])
+
+
+def _brief(run: Json, more: list[str]) -> Json:
+    """`more` are the fields that the reader filtered by."""
+    failures = sum(failure["count"] for scenario in run["scenarios"] for failure in scenario["failures"])
+    return {
+        "run": run["run"],
+        "ticket": run["ticket"] or run["alertName"],
+        "started": clock(run["startedAt"]),
+        "outcome": run["outcome"] or run["state"],
+        "rejected": run["rejected"],
+        "failures": failures,
+        **{field: run[field] for field in more},
+    }
+
+
+def _print_totals(name: str, only: RunFilter, by: str | None, db: str | None, listing: Listing) -> None:
+    with _queried(db) as ledger:
+        page = audit.paged(audit.totals(ledger, name, only, by), listing.limit, listing.cursor)
+    listing.print("rows", page, audit.TALLIES[name].columns(by))
+
+
+@app.command()
+@with_filters
+def failures(
+    only: RunFilter,
+    by: Annotated[str | None, _by("failures")] = None,
+    db: Db = None,
+    as_json: AsJson = False,
+    csv: AsCsv = False,
+    limit: Limit = None,
+    cursor: Cursor = None,
+) -> None:
+    """List what was not learned, across runs: the bounded-failure inventory, or its totals."""
+    listing = Listing(as_json, csv, limit, cursor)
+    if by is not None:
+        _print_totals("failures", only, by, db, listing)
+        return
+    with _queried(db) as ledger:
+        page = audit.find_failures(ledger, only, listing.limit, cursor)
+    brief = [{column: row[column] for column in ("run", "scenario", "code", "detail")} for row in page.rows]
+    listing.print("failures", page, audit.FAILURE_COLUMNS, brief)
+
+
+def _totals_command(name: str, help: str) -> None:
+    @app.command(name, help=help)
+    @with_filters
+    def totals(
+        only: RunFilter,
+        by: Annotated[str | None, _by(name)] = None,
+        db: Db = None,
+        as_json: AsJson = False,
+        csv: AsCsv = False,
+        limit: Limit = None,
+        cursor: Cursor = None,
+    ) -> None:
+        _print_totals(name, only, by, db, Listing(as_json, csv, limit, cursor))
+
+
+_totals_command("rejections", "Count the steps that each rule rejected.")
+_totals_command("usage", "Sum what diagnosis cost in tokens, money and time.")
+
+
+@app.command()
+def known(
+    ticket: Ticket,
+    as_of: AsOf = None,
+    recorded_by: RecordedBy = None,
+    position: Position = None,
+    db: Db = None,
+    as_json: AsJson = False,
+    csv: AsCsv = False,
+    limit: Limit = None,
+    cursor: Cursor = None,
+) -> None:
+    """List what was known on a ticket at a cutoff, and who or which model said it."""
+    listing = Listing(as_json, csv, limit, cursor)
+    with _queried(db) as ledger:
+        page = audit.paged(audit.known(ledger, ticket, Cutoff(as_of, recorded_by, position)), listing.limit, cursor)
+    brief = [
+        {
+            "at": clock(row["at"]),
+            "run id": row["run"] + ("" if row["purpose"] in ("live", None) else f" ({row['purpose']})"),
+            "kind": row["kind"],
+            "statement": row["statement"],
+            "said by": [name for name in (row["producer"], row["model"], row["senderName"] or row["sender"]) if name],
+        }
+        for row in page.rows
+    ]
+    listing.print("rows", page, audit.KNOWN_COLUMNS, brief)
+
+
+@app.command()
+def report(ticket: Ticket, db: Db = None) -> None:
+    """Print a postmortem draft in Markdown, across a ticket's runs."""
+    with _queried(db) as ledger:
+        write(audit.report(ledger, ticket).encode())

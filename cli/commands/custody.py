@@ -1,0 +1,110 @@
+"""Commands that look after a store: erase, hold, retention, rebuild, migrate, backup and restore."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...domain.errors import UserError
+from ...domain.text import counted
+from ...ledger import erasure
+from ...ledger.backup import back_up, copy_store
+from ...store.database import connect
+from ...store.tables import index
+from ...store.tables.schema import SCHEMA_VERSION
+from ..options import AsJson, Db, Run
+from ..render.runs import clock
+from ..render.terminal import print_json, print_table, progress, say
+from ..wiring.settings import load_settings
+from ..wiring.store import open_ledger
+
+app = typer.Typer()
+
+Yes = Annotated[bool, typer.Option("--yes", help="Erasure cannot be undone. This says that you mean it.")]
+
+
+@app.command()
+def erase(
+    run: Run,
+    reason: Annotated[str, typer.Option(help="Stays in the log for good, so do not repeat what you erase.")],
+    yes: Yes = False,
+    db: Db = None,
+) -> None:
+    """Destroy a run's text for good. Every proof still verifies."""
+    with open_ledger(db, must_exist=True) as ledger:
+        reruns = erasure.reruns_of(ledger, run)
+        if not yes:
+            raise UserError("Erasure cannot be undone, and nothing is erased yet. Add --yes to go ahead.")
+        say(f"Erased. Its tombstone is {erasure.erase(ledger, run, reason)}.")
+        if ledger.database.dialect == "postgres":
+            say("PostgreSQL's files keep old copies until they are vacuumed: see docs/auditors.md.", style="yellow")
+        for rerun in reruns:
+            say(f"Its rerun {rerun} holds a copy of the ticket's text. Erase that run too.", style="yellow")
+
+
+@app.command()
+def hold(
+    run: Run,
+    reason: Annotated[str, typer.Option()] = "No reason was given.",
+    release: Annotated[bool, typer.Option("--release", help="End the hold.")] = False,
+    db: Db = None,
+) -> None:
+    """Keep a run from erasure and retention."""
+    with open_ledger(db, must_exist=True) as ledger:
+        erasure.hold(ledger, run, reason, release=release)
+    say("The hold is released." if release else "The run is on hold.")
+
+
+@app.command()
+def retention(
+    days: Annotated[int, typer.Option(min=1, max=36500, help="Runs with no step recorded in this many days expire.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list them. This is the default.")] = False,
+    yes: Yes = False,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the runs that have expired and are not on hold or, with --yes, erase them."""
+    with open_ledger(db) as ledger:
+        if yes and not dry_run:
+            erased = erasure.apply_retention(ledger, days)
+            print_json({"erased": erased}) if as_json else say(f"Erased {counted(erased, 'run')}.")
+            return
+        due = [(run["run"], run["ticket"], clock(run["updatedAt"])) for run in erasure.expired(ledger, days)]
+    if as_json:
+        print_json({"expired": [run for run, *_ in due]})
+        return
+    if due:
+        print_table(("run", "ticket", "last step"), due, whole=("run",))
+    say(f"{counted(len(due), 'run')} would be erased with --yes. Nothing was erased.")
+
+
+@app.command()
+def rebuild(db: Db = None) -> None:
+    """Make the index tables again from the log. Writers wait meanwhile."""
+    with open_ledger(db, must_exist=True) as ledger, progress("Rebuilding") as done:
+        runs = index.rebuild(ledger.database, done)
+    say(f"Rebuilt the index of {counted(runs, 'run')}.")
+
+
+@app.command()
+def migrate(db: Db = None) -> None:
+    """Create the store, or bring it to this version. Any command does so if its database role may."""
+    with open_ledger(db) as ledger:
+        say(f"{ledger.database.location} is at store version {SCHEMA_VERSION}.")
+
+
+@app.command()
+def backup(file: Annotated[Path, typer.Argument(metavar="FILE")], db: Db = None) -> None:
+    """Copy one moment of the store into a new file, and its latest seal into FILE.seal. The key is not copied."""
+    with open_ledger(db, must_exist=True) as ledger:
+        events, seal_file = back_up(ledger.database, file)
+    say(f"Copied {counted(events, 'event')} to {file}" + (f", with its seal in {seal_file}." if seal_file else "."))
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(metavar="FILE")], db: Db = None) -> None:
+    """Fill an empty store, of either kind, from a backup."""
+    with closing(connect(str(file), create=False)) as source, closing(connect(load_settings().store(db))) as target:
+        events = copy_store(source, target)
+        say(f"Restored {counted(events, 'event')} to {target.location}. Now run `causelog verify --against SEAL_FILE`.")

@@ -1,0 +1,101 @@
+"""Commands on recorded runs: show, replay and diff."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import orjson
+import typer
+
+from ...domain.errors import UserError
+from ...domain.text import counted
+from ...domain.values import Json
+from ...ledger.ledger import diagnosis_of
+from ...ledger.replay import replay_all
+from ...projections.cutoff import Cutoff
+from ...projections.diff import diff as difference
+from ...projections.run_view import run_view
+from ...projections.timeline import timeline
+from ..inputs import read_policy
+from ..options import AsJson, AsOf, Db, Position, RecordedBy, Run
+from ..render.runs import print_diff, print_replay, print_run
+from ..render.terminal import print_json, progress, say, write
+from ..wiring.settings import load_settings
+from ..wiring.store import open_ledger
+
+app = typer.Typer()
+
+
+@app.command()
+def show(
+    run: Run,
+    db: Db = None,
+    as_of: AsOf = None,
+    recorded_by: RecordedBy = None,
+    position: Position = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run: its conclusion, checkpoints and timeline, now or at a cutoff."""
+    with open_ledger(db) as ledger:
+        history = ledger.history(run, Cutoff(as_of, recorded_by, position))
+    view = run_view(diagnosis_of(history, run))
+    if as_json:
+        print_json(view)
+    else:
+        print_run(view, timeline(history))
+
+
+@app.command()
+def replay(
+    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every run of the store.")] = False,
+    policy: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A TOML file, or `default`. Without it, each run's own.")
+    ] = None,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Judge recorded steps again, and show what changes. Writes nothing. Exits 1 unless all is identical."""
+    if every == bool(runs):
+        raise UserError("Name the runs to replay, or give --all, but not both.")
+    rules = read_policy(policy)
+    with open_ledger(db, must_exist=True) as ledger:
+        named = [ledger.replay(run, rules).as_json() for run in runs or ()]
+        replays = named or replay_all(ledger.database, load_settings().store(db), rules, whole=as_json)
+        diverged = _write_replays(replays) if as_json else _print_replays(replays, quiet=every)
+    raise typer.Exit(1 if diverged else 0)
+
+
+def _write_replays(replays: Iterable[Json]) -> int:
+    """One run at a time, since a store may hold more than fits in memory."""
+    diverged = 0
+    write(b'{"runs":[')
+    for index, one in enumerate(replays):
+        diverged += not one["identical"]
+        write((b"," if index else b"") + orjson.dumps(one))
+    write(b"]}\n")
+    return diverged
+
+
+def _print_replays(replays: Iterable[Json], quiet: bool) -> int:
+    total = diverged = 0
+    with progress("Replaying") as done:
+        for total, one in enumerate(replays, 1):
+            diverged += not one["identical"]
+            if not (quiet and one["identical"]):
+                print_replay(one)
+            done(total)
+    say(f"{counted(total, 'run')} replayed: {total - diverged:,} identical, {diverged:,} changed.")
+    return diverged
+
+
+@app.command()
+def diff(
+    a: Annotated[str, typer.Argument(metavar="RUN_A")],
+    b: Annotated[str, typer.Argument(metavar="RUN_B")],
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what changed between two runs in routes, questions, evidence, failures and conclusions."""
+    with open_ledger(db) as ledger:
+        found = difference(ledger.diagnosis(a), ledger.diagnosis(b))
+    (print_json if as_json else print_diff)(found)

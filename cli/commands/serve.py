@@ -1,0 +1,31 @@
+"""causelog serve."""
+
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from ...domain.errors import UserError
+from ..options import Db, PolicyFile
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    db: Db = None,
+    policy: PolicyFile = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8787,
+    demo: Annotated[bool, typer.Option("--demo", help="Run the demo, and serve its store.")] = False,
+) -> None:
+    """Serve the HTTP API and the web console, and run the background workers."""
+    from ..wiring.server import run_server  # slow to import, and no other command needs it
+
+    if demo and db:
+        raise UserError("The demo has a store of its own. Leave out --db, or leave out --demo.")
+    for stop in (signal.SIGTERM, signal.SIGINT):  # both unwind, so that the store closes
+        signal.signal(stop, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        run_server(db, policy, host, port, demo)

@@ -1,0 +1,162 @@
+"""Commands on transcripts: check, import, export, schema and example."""
+
+import marshal
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from ...domain.contract.intake import ImportKeys, Submission, step_type
+from ...domain.contract.policy import Policy
+from ...domain.contract.steps import STEPS, step_schema
+from ...domain.contract.verdict import Verdict
+from ...domain.decide import judge
+from ...domain.errors import UserError
+from ...domain.recorded import LOCAL
+from ...domain.run.state import Diagnosis
+from ...domain.text import counted, normalize
+from ...domain.values import Json
+from ...ledger.ledger import Ledger
+from ...ledger.transcripts import chunks, export_steps, import_steps
+from ...projections.run_view import run_view
+from ..inputs import read_policy, read_transcript
+from ..options import AsJson, Db, PolicyFile
+from ..render.terminal import output_file, print_json, print_table, progress, say, write
+from ..wiring.settings import load_settings
+from ..wiring.store import open_ledger
+
+app = typer.Typer()
+
+Transcript = Annotated[str, typer.Argument(metavar="FILE", help="JSON Lines or one JSON array. `-` is standard input.")]
+_MOST_LISTED = 100
+
+
+@app.command()
+def check(file: Transcript, policy: PolicyFile = None, as_json: AsJson = False) -> None:
+    """Judge a transcript, with no store. Exits 1 if a step is rejected."""
+    rules = read_policy(policy or load_settings().policy) or Policy()
+    runs: dict[str, Diagnosis] = {}
+    verdicts: list[tuple[str, str, Verdict]] = []
+    for where, submission in read_transcript(file):
+        try:
+            verdict, _, runs[submission.run] = judge(runs.get(submission.run, Diagnosis()), submission, rules)
+        except UserError as error:
+            raise UserError(f"{file}, {where}: {error}") from None
+        verdicts.append((where, step_type(submission.step), verdict))
+    if as_json:
+        print_json({"verdicts": [v.as_json() for *_, v in verdicts], "runs": list(map(run_view, runs.values()))})
+    else:
+        _print_check(verdicts, runs)
+    raise typer.Exit(0 if all(verdict.accepted for *_, verdict in verdicts) else 1)
+
+
+def _print_check(verdicts: list[tuple[str, str, Verdict]], runs: dict[str, Diagnosis]) -> None:
+    found = [(where, kind, *violation) for where, kind, verdict in verdicts for violation in verdict.violations]
+    found += [(where, kind, code, "", "Waived.") for where, kind, verdict in verdicts for code in verdict.waived]
+    if found:
+        print_table(("where", "step", "code", "path", "repair"), found, whole=("where", "step", "code"))
+        say()
+    if runs:
+        rows = [
+            (
+                run.id,
+                run.run.outcome,
+                [f"{s.id}: {s.status or 'open'}" for s in run.scenarios.values()],
+                len(run.rejections),
+            )
+            for run in runs.values()
+        ]
+        print_table(("run", "outcome", "scenarios", "rejected"), rows, whole=("run",))
+        say()
+    rejected = sum(not verdict.accepted for *_, verdict in verdicts)
+    say(f"{counted(len(verdicts), 'step')}: {len(verdicts) - rejected:,} accepted, {rejected:,} rejected.")
+
+
+@app.command("import")
+def import_(file: Transcript, db: Db = None, policy: PolicyFile = None, as_json: AsJson = False) -> None:
+    """Record a transcript, rejected steps too. Importing it again adds nothing."""
+    with open_ledger(db, policy) as ledger:
+        result = import_file(ledger, file, load_settings().folder())
+    if as_json:
+        print_json(result)
+    else:
+        counts = (
+            f"{result['accepted']:,} accepted, {result['rejected']:,} rejected, {result['duplicates']:,} there already"
+        )
+        say(f"{counted(result['steps'], 'step')}: {counts}.")
+    if result["unrecorded"]:
+        listed = "".join(f"\n  step {error['step']}: {error['detail']}" for error in result["errors"])
+        raise UserError(f"{counted(result['unrecorded'], 'step')} of {file} could not be recorded:{listed}")
+
+
+def import_file(ledger: Ledger, file: str, scratch: Path) -> Json:
+    """Reads the whole file before it records any of it. What waits on disk meanwhile is masked, and has no name."""
+    with tempfile.TemporaryFile(dir=scratch) as spool:
+        keys = ImportKeys()
+        total = _spool((keys.keyed(submission) for _, submission in read_transcript(file)), spool)
+        del keys
+        counts: Counter[str] = Counter(dict.fromkeys(("accepted", "rejected", "duplicates", "unrecorded"), 0))
+        errors: list[Json] = []
+        with progress("Recording", total) as done:
+            for number, answer in enumerate(import_steps(ledger, _spooled(spool)), 1):
+                if isinstance(answer, UserError):
+                    counts["unrecorded"] += 1
+                    errors += [{"step": number, "detail": str(answer)}][: _MOST_LISTED - len(errors)]
+                else:
+                    counts["duplicates" if answer.duplicate else "accepted" if answer.accepted else "rejected"] += 1
+                if not number % 1000:
+                    done(number)
+    return {"steps": total, **counts, "errors": errors}
+
+
+def _spool(submissions: Iterable[Submission], spool: IO[bytes]) -> int:
+    total = 0
+    with progress("Reading") as done:
+        for chunk in chunks(submissions):
+            data = marshal.dumps(list(map(tuple, chunk)))
+            spool.write(len(data).to_bytes(8) + data)
+            done(total := total + len(chunk))
+    return total
+
+
+def _spooled(spool: IO[bytes]) -> Iterator[Submission]:
+    spool.seek(0)
+    while size := int.from_bytes(spool.read(8)):
+        yield from map(Submission._make, marshal.loads(spool.read(size)))
+
+
+@app.command()
+def export(
+    run: Annotated[str | None, typer.Argument(metavar="[RUN]", help="Every run if left out.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
+    db: Db = None,
+) -> None:
+    """Print a transcript that imports, under the same policy, to the same verdicts."""
+    with open_ledger(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
+        file.writelines(export_steps(ledger, run, LOCAL))
+
+
+@app.command()
+def schema(step: Annotated[str | None, typer.Argument(help="One type of step. All if left out.")] = None) -> None:
+    """Print the JSON Schema of each step."""
+    if step is not None and normalize(step) not in STEPS:
+        raise UserError(f"There is no such step. The types are: {', '.join(STEPS)}.")
+    print_json(step_schema(normalize(step)) if step else {name: step_schema(name) for name in STEPS})
+
+
+@app.command()
+def example(name: Annotated[str | None, typer.Argument(help="Lists the names if left out.")] = None) -> None:
+    """Print one of the examples that ship with Causelog. Their data is synthetic."""
+    folder = Path(str(files("causelog.examples")))
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    names = sorted(path.as_posix() for path in paths if not any(part.startswith("_") for part in path.parts))
+    if name is None:
+        say("\n".join(names))
+    elif name in names:
+        write((folder / name).read_bytes())
+    else:
+        raise UserError(f"There is no such example. The names are: {', '.join(names)}.")

@@ -1,0 +1,1 @@
+"""The demo: its story, its store and its incident."""

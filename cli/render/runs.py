@@ -1,0 +1,192 @@
+"""Runs, replays and differences, for people."""
+
+from itertools import groupby
+from typing import Any
+
+import typer
+from rich.text import Text
+
+from ...domain.contract.verdict import Verdict
+from ...domain.text import counted
+from ...domain.values import EntityName, Json, instant, timestamp
+from .terminal import heading, inert, print_fields, print_json, print_table, say, styled
+
+
+def clock(time: str | None) -> str | None:
+    """A time to the second, in UTC."""
+    try:
+        return time and timestamp(instant(time).replace(microsecond=0))
+    except ValueError:  # the `at` of a rejected step
+        return time
+
+
+def codes_of(verdict: Json) -> list[str]:
+    return list(dict.fromkeys(violation["code"] for violation in verdict["violations"]))
+
+
+def print_run(view: Json, steps: list[Json] | None = None) -> None:
+    """The conclusion first, then each scenario, then the timeline."""
+    say("Run ", styled(view["run"]), style="bold")
+    if view["erased"]:
+        print_fields({"state": "erased", "reason": view["erased"]["reason"]})
+        return
+    reconciliation, response = view["reconciliation"] or {}, view["response"] or {}
+    print_fields(
+        {
+            "outcome": view["outcome"] or ("none yet" if view["steps"] else "no step by then"),
+            "needs a person": reconciliation.get("humanReason"),
+            "reply": response.get("customerReply"),
+            "aborted": (view["abort"] or {}).get("reason"),
+            "ticket": view["ticket"],
+            "reported": view["context"],
+            "alert": (view["alert"] or {}).get("alertName"),
+            "started": clock(view["startedAt"]),
+            "cutoff": clock(view["cutoff"]),
+            "build": view["build"],
+            "rerun of": view["rerunOf"],
+            "waived": view["waived"],
+            "reviews": [f"{review['decision']}: {review['note']}" for review in view["reviews"]],
+            "on hold": view["hold"],
+        }
+    )
+    for scenario in view["scenarios"]:
+        print_scenario(scenario)
+    if steps:
+        heading("Timeline")
+        print_table(("#", "at", "scenario", "step", "what happened"), map(_timeline_row, steps), whole=("at", "step"))
+
+
+def _timeline_row(step: Json) -> tuple[object, ...]:
+    happened = styled(step["summary"])
+    if codes := codes_of(step):
+        happened = Text.assemble(styled(f"rejected, {', '.join(codes)}. ", "red"), happened)
+    return step["step"], clock(step["at"]), step["scenario"], step["type"], happened
+
+
+def print_scenario(scenario: Json) -> None:
+    route, decision = scenario["route"], scenario["decision"] or {}
+    heading(f"Scenario {scenario['scenario']}: {EntityName.of(route['entity'])} through {route['provider']}")
+    state = f"closed by a {scenario['closedBy']}" if scenario["closedBy"] else "open"
+    mitigations = (scenario["humanHandoff"] or {}).get("mitigations") or ()
+    print_fields(
+        {
+            "status": scenario["status"] or "no decision yet",
+            "revised to": scenario["revisedStatus"],
+            "state": f"{state} in round {scenario['round']}, execution {scenario['execution']}",
+            "attribution": scenario["attribution"],
+            "questions": [asked["question"] for asked in scenario["questions"]],
+            "mechanism": (decision.get("mechanism") or {}).get("statement"),
+            **_evidence(scenario),
+            "mitigations": [f"{mitigation['action']} ({mitigation['owner']})" for mitigation in mitigations],
+            "readback": scenario["readback"],
+        }
+    )
+
+
+def _evidence(checkpoint: Json) -> Json:
+    return {
+        "observations": [claim["statement"] for claim in checkpoint["observations"]],
+        "counter-evidence": [claim["statement"] for claim in checkpoint["counterEvidence"]],
+        "refs": checkpoint["artifactRefs"],
+        "gates": [gate["reason"] for gate in checkpoint["gates"]],
+        "not learned": [f"{failure['code']}: {failure['detail']}" for failure in checkpoint["boundedFailures"]],
+    }
+
+
+def print_replay(replayed: Json) -> None:
+    if replayed["identical"]:
+        say(styled(replayed["run"]), ": ", styled("identical"))
+        return
+    diverges = f"diverges at step {replayed['firstDivergence']}"
+    say(styled(replayed["run"]), ": ", styled(diverges, "yellow"), f", {counted(len(replayed['changes']), 'change')}")
+    for change in replayed["changes"]:
+        (_print_verdicts if change["kind"] == "verdict" else _print_checkpoints)(change)
+    say()
+
+
+def _print_verdicts(change: Json) -> None:
+    say(styled(f"Step {change['step']}, {change['type']}", "bold"))
+    print_fields({"  recorded": _verdict(change["before"]), "  replayed": _verdict(change["after"])})
+
+
+def _verdict(verdict: Json) -> Text:
+    codes = [*codes_of(verdict), *(f"waived {code}" for code in verdict["waived"])]
+    return Text(", ").join(map(styled, [verdict["verdict"], *codes]))
+
+
+def _print_checkpoints(change: Json) -> None:
+    before, after = change["before"], change["after"]
+    say(styled(f"Step {change['step']}, checkpoint of {change['scenario']}", "bold"))
+    if before is None or after is None:
+        recorded, replayed = ((side["status"] or "open") if side else "none" for side in (before, after))
+        print_fields({"  recorded": recorded, "  replayed": replayed})
+    else:
+        print_fields({f"  {field}": _changed(before[field], after[field]) for field in change["fields"]})
+
+
+def _changed(before: Any, after: Any) -> list[Text]:
+    if not isinstance(before, list):
+        return [Text(" → ").join(styled("none" if side is None else side) for side in (before, after))]
+    gone = [styled(f"- {_line(item)}", "red") for item in before if item not in after]
+    new = [styled(f"+ {_line(item)}", "green") for item in after if item not in before]
+    return gone + new or [Text("in another order")]
+
+
+def _line(item: Json | str) -> str:
+    """A ref, a code, a claim, a gate or a bounded failure."""
+    if isinstance(item, str):
+        return item
+    if "statement" in item:
+        return f"{item['statement']} ({', '.join(item['refs'])})"
+    return item.get("reason") or f"{item['code']}: {item['detail']}"
+
+
+def print_diff(difference: Json) -> None:
+    if difference["identical"]:
+        say("The runs have the same routes, questions, evidence, failures and conclusions.")
+        return
+    print_fields({"- only in": styled(difference["a"], "red"), "+ only in": styled(difference["b"], "green")})
+    for section, changes in groupby(difference["changes"], key=lambda change: change["section"]):
+        heading(section.capitalize())
+        for change in changes:
+            say("  ", styled(" ".join(filter(None, (change["scenario"], change["field"]))), "dim"))
+            for side, sign, colour in (("a", "-", "red"), ("b", "+", "green")):
+                for text in change[side]:
+                    print_fields({f"    {sign}": Text(inert(text), colour)})  # uncut: only its end may differ
+
+
+def print_step(step: Json, verdict: Verdict) -> None:
+    place = f"{step.get('scenario', ''):3} {step['type']:18}"
+    if not verdict.accepted:
+        say(place, styled(f"rejected: {', '.join(verdict.codes)}", "red"), stderr=True)
+    elif step["type"] == "route":
+        window = " to ".join(step["timeWindow"][end] for end in ("start", "end"))
+        route = f"{EntityName.of(step['entity'])} through {step['provider']}, {window}"
+        say(place, styled(route), style="dim", stderr=True)
+    else:
+        told = [step[key] for key in ("queryId", "status", "code", "question", "lifecycle", "outcome") if key in step]
+        say(place, styled(" ".join(told) or step.get("reason") or ""), style="dim", stderr=True)
+
+
+def print_diagnosis(view: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(view)
+    else:
+        for scenario in view["scenarios"]:
+            print_scenario(scenario)
+        response = view["response"] or {}
+        heading(f"Run {view['run']}")
+        print_fields(
+            {
+                "outcome": view["outcome"],
+                "aborted": (view["abort"] or {}).get("reason"),
+                "needs a person": (view["reconciliation"] or {}).get("humanReason"),
+                "related risks": response.get("relatedRisks"),
+                "internal note": response.get("internalNote"),
+            }
+        )
+        if response:
+            heading("Response")
+            say(response["customerReply"])
+    if view["abort"]:
+        raise typer.Exit(1)

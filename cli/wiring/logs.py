@@ -1,0 +1,52 @@
+"""The server's log: one JSON object a line, on standard error."""
+
+import logging
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+import structlog
+from structlog.typing import EventDict, WrappedLogger
+
+from ...domain.contract.masking import mask
+
+
+def _without_text(_: WrappedLogger, __: str, line: EventDict) -> EventDict:
+    """An exception's message can quote a step, so only its type and its frames are kept."""
+    found = line.pop("exc_info", None)
+    error = sys.exc_info()[1] if found is True else found[1] if isinstance(found, tuple) else found
+    if isinstance(error, BaseException):
+        frames = traceback.extract_tb(error.__traceback__)
+        line["error"] = type(error).__name__
+        line["frames"] = [f"{Path(frame.filename).name}:{frame.lineno} {frame.name}" for frame in frames[-12:]]
+    # A library's later lines can show an exception or a value.
+    return mask({**line, "event": str(line["event"]).partition("\n")[0]})
+
+
+def _thread_failed(failure: threading.ExceptHookArgs) -> None:
+    structlog.get_logger().error("thread_failed", exc_info=failure.exc_value)
+
+
+def log_as_json() -> None:
+    chain = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso", key="time")]
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            foreign_pre_chain=chain,
+            processors=[
+                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+                _without_text,
+                structlog.processors.JSONRenderer(),
+            ],
+        )
+    )
+    # Libraries say at level INFO which URLs they call, and a URL can hold a query.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("causelog").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    threading.excepthook = _thread_failed
+    structlog.configure(
+        processors=[*chain, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=lambda *_: logging.getLogger("causelog"),
+    )

@@ -1,0 +1,1 @@
+"""What a sender writes, and what it is answered."""

@@ -1,0 +1,161 @@
+"""From outside input to a submission: limits, odd values, masking, and the keys that reveal a resend."""
+
+import json
+import math
+import re
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import orjson
+
+from ..errors import TooLarge, UserError
+from ..text import has_text, normalize
+from ..values import Json, is_run_key
+from .masking import mask, may_hold_secret
+
+MAX_STEP_BYTES = 4 * 2**20
+MAX_DEPTH = 64
+MAX_REQUEST_STEPS = 1000
+MAX_REQUEST_BYTES = 32 * 2**20
+MAX_RUN_STEPS = 10_000
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOO_DEEP = f"The step is nested more than {MAX_DEPTH} levels deep. Flatten it."
+
+
+class Submission(NamedTuple):
+    """A step that may be recorded."""
+
+    step: Json
+    """As sent, masked."""
+    size: int
+    """In bytes, for the queues that it waits in."""
+    key: str | None
+    """Equal for a step and its duplicate. None where a step is always judged."""
+    received: str | None = None
+    """Stands in for a missing `at`."""
+
+    @property
+    def run(self) -> str:
+        return self.step["run"]
+
+
+def step_type(step: Json) -> str:
+    return normalize(text_field(step, "type"))
+
+
+def text_field(fields: Any, name: str) -> str | None:
+    """A non-blank text of a step whose shape is not checked, or not valid."""
+    value = fields.get(name) if isinstance(fields, dict) else None
+    return value if type(value) is str and has_text(value) else None
+
+
+def _integer(digits: str) -> int | str:
+    if len(digits) > 20:
+        return digits
+    number = int(digits)
+    return number if -(2**63) <= number < 2**64 else digits
+
+
+def _real(digits: str) -> float | str:
+    number = float(digits)
+    return number if math.isfinite(number) else digits
+
+
+_DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_real, parse_constant=str)
+
+
+def parse_json(data: bytes) -> Any:
+    """Outside JSON. Numbers that no reader could keep exactly stay as strings."""
+    try:
+        return _DECODER.decode(data.decode("utf-8-sig", "surrogatepass"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UnreadableJson(line, "This is not UTF-8 text. Save it as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        reason = f"This is not JSON ({error.msg}, column {error.colno}). Give complete JSON objects, with no comments."
+        raise UnreadableJson(error.lineno, reason) from None
+    except RecursionError:
+        raise UnreadableJson(1, _TOO_DEEP) from None
+
+
+class UnreadableJson(UserError):
+    def __init__(self, line: int, reason: str) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+def to_submission(value: Any, received: str | None = None) -> Submission:
+    """Raises UserError for what the contract leaves unrecorded."""
+    if not isinstance(value, dict):
+        raise UserError('A step is one JSON object, such as {"type": "run", "run": "r1"}.')
+    try:
+        content = _content(value)
+    except orjson.JSONEncodeError:
+        value = _mended(value, MAX_DEPTH)
+        content = _content(value)
+    if _depth_bound(content) > MAX_DEPTH:
+        _check_depth(value)
+    if may_hold_secret(content):
+        value = mask(value)
+        content = _content(value)
+    if text_field(value, "run") is None:
+        raise UserError("The step names no run. Add `run`, a text that all steps of one diagnosis share.")
+    if is_run_key(value["run"]):
+        raise UserError("This run's id has the form of the ledger's own keys, and could name another run. Change it.")
+    key = sha256(content).hexdigest()[:32] if text_field(value, "id") else None
+    return Submission(value, len(content), key, received)
+
+
+def _content(step: Json) -> bytes:
+    content = orjson.dumps(step, option=orjson.OPT_SORT_KEYS)
+    if len(content) > MAX_STEP_BYTES:
+        raise TooLarge(f"The step has {len(content):,} bytes, over the limit of 4 MiB. Send a more compact report.")
+    return content
+
+
+def _mended(value: Any, depth_left: int) -> Any:
+    """A copy that can be written as UTF-8 JSON."""
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, int) and not isinstance(value, bool):
+        return _integer(str(value))
+    if not isinstance(value, dict | list):
+        return value
+    if not depth_left:
+        raise UserError(_TOO_DEEP)
+    if isinstance(value, list):
+        return [_mended(item, depth_left - 1) for item in value]
+    return {_mended(key, 0): _mended(item, depth_left - 1) for key, item in value.items()}
+
+
+def _depth_bound(content: bytes) -> int:
+    """Each level has a bracket of its own that does not directly follow a sibling's."""
+    opened = content.count(b"{") + content.count(b"[")
+    return opened if opened <= MAX_DEPTH else opened - content.count(b"],[") - content.count(b"},{")
+
+
+def _check_depth(step: Json) -> None:
+    level: list[Any] = [step]
+    for _ in range(MAX_DEPTH):
+        level = [
+            item
+            for parent in level
+            for item in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(item, dict | list)
+        ]
+        if not level:
+            return
+    raise UserError(_TOO_DEEP)
+
+
+class ImportKeys:
+    """Keys each step that has no id by a running hash of its run's lines, so a file imports only once."""
+
+    def __init__(self) -> None:
+        self._hashes: dict[str, bytes] = {}
+
+    def keyed(self, submission: Submission) -> Submission:
+        line = submission.key.encode() if submission.key else _content(submission.step)
+        running = self._hashes[submission.run] = sha256(self._hashes.get(submission.run, b"") + line).digest()[:16]
+        return submission if submission.key else submission._replace(key=running.hex())

@@ -1,0 +1,1 @@
+"""Rules that are about TiDB and its tiers."""

@@ -1,0 +1,155 @@
+"""The events of a run and its scenarios. Their fields are the stored format: add, but never rename or retype."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from ..contract.intake import step_type, text_field
+from ..contract.verdict import RULES_VERSION, Verdict, Violation
+from ..values import Json
+
+
+class Event(BaseModel):
+    """Anything that the log records."""
+
+    model_config = ConfigDict(
+        frozen=True, alias_generator=to_camel, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+
+class RunEvent(Event):
+    scenario: str | None = None
+    """The scenario whose stream holds the event. None for the run's own stream."""
+
+
+class StepEvent(RunEvent):
+    """A step with its verdict. Events that the step caused follow it directly."""
+
+    step: Json
+    """As sent, masked."""
+    rules: int
+    key: str | None = None
+    received: str | None = None
+    violations: tuple[tuple[str, str, str], ...] = ()
+    waived: tuple[str, ...] = ()
+    normalized: Json | None = None
+    """The fields that the rules read differently: enums folded, pseudo refs removed."""
+
+    @property
+    def content(self) -> Json:
+        return {**self.step, **self.normalized} if self.normalized else self.step
+
+    @property
+    def type(self) -> str:
+        return step_type(self.step)
+
+    @property
+    def at(self) -> str | None:
+        return text_field(self.step, "at") or self.received
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.violations and not self.waived and self.rules == RULES_VERSION:
+            return _ACCEPTED
+        return Verdict(tuple(Violation(*violation) for violation in self.violations), self.waived, False, self.rules)
+
+
+_ACCEPTED = Verdict()
+
+
+class RunStarted(StepEvent):
+    mode: str
+    policy: Json
+
+
+class AlertsDiscovered(StepEvent):
+    pass
+
+
+class RunReconciled(StepEvent):
+    pass
+
+
+class ResponseGiven(StepEvent):
+    pass
+
+
+class RunAborted(StepEvent):
+    pass
+
+
+class RunReviewed(StepEvent):
+    pass
+
+
+class RouteFrozen(StepEvent):
+    pass
+
+
+class QuestionAsked(StepEvent):
+    pass
+
+
+class QueryRecorded(StepEvent):
+    pass
+
+
+class AcquisitionFailed(StepEvent):
+    pass
+
+
+class HandoffMaterialized(StepEvent):
+    pass
+
+
+class PacketValidated(StepEvent):
+    gates: list[Json]
+    """Each gate with the reason that its typed facts give."""
+    refinement: str | None = None
+    """`opened` or `refused`, where the packet asked for another round."""
+
+
+class ReserveReached(StepEvent):
+    pass
+
+
+class CheckpointReadBack(StepEvent):
+    pass
+
+
+class StepRejected(StepEvent):
+    errors: list[Json] | None = None
+    """The well-formed acquisition errors of a handoff: the one thing that a rejected step adds."""
+    policy: Json | None = None
+    """The policy that judged it, while the run has frozen none."""
+
+
+class ScenarioAborted(RunEvent):
+    """The reserve that an abort forces on an open scenario."""
+
+
+class CheckpointWritten(RunEvent):
+    checkpoint: dict[str, Any]
+
+
+class HoldPlaced(RunEvent):
+    reason: str
+
+
+class HoldReleased(RunEvent):
+    reason: str
+
+
+class RunBundled(RunEvent):
+    """Closes a bundle: its number shows how many events the run had."""
+
+
+class RunErased(RunEvent):
+    """Excuses the missing bodies of the run's earlier events."""
+
+    reason: str
+
+
+class BodyErased(RunEvent):
+    """Stands, when reading, for an event whose body is gone. It is never stored."""

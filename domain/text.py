@@ -1,0 +1,36 @@
+"""Comparing, shortening and searching text."""
+
+from collections.abc import Callable
+
+from pydantic_core import SchemaValidator, core_schema
+
+
+def prefilter(pattern: str) -> Callable[[str | bytes], bool]:
+    """Whether a text, or its UTF-8, holds `pattern` in any case.
+
+    A quick test before slow patterns: `re` tries each alternative at each position, and pydantic's Rust engine
+    answers in one linear pass.
+    """
+    return SchemaValidator(core_schema.str_schema(pattern=f"(?i){pattern}")).isinstance_python
+
+
+def normalize(text: str | None) -> str:
+    """A name as it is compared: without case or surrounding space. Absent and blank both give ''."""
+    return text.strip().casefold() if text else ""
+
+
+def has_text(text: str | None) -> bool:
+    return bool(text and not text.isspace())
+
+
+def clip(text: str, length: int = 120) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def excerpt(text: str, length: int = 80) -> str:
+    """A sender's text, quoted and short enough for a message."""
+    return repr(clip(text, length))

@@ -1,0 +1,1 @@
+"""Seals, keys and bundles, and the checks of them."""

@@ -1,0 +1,64 @@
+"""What a reader can ask of the runs in a store."""
+
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic.alias_generators import to_camel
+
+from ..domain.contract.packet import Attribution, Status
+from ..domain.values import CaseInsensitive, instant
+
+
+def moment(text: Any) -> datetime:
+    """A time as a reader types it: RFC 3339, or a day, which starts at midnight UTC."""
+    if isinstance(text, datetime):
+        return text
+    text = str(text).strip()
+    try:
+        if len(text) == len("2026-07-30"):
+            return datetime.combine(date.fromisoformat(text), datetime.min.time(), UTC)
+        # An unescaped plus in a URL arrives as a space.
+        return instant(f"{text[:-6]}+{text[-5:]}" if text[-6:-5] == " " else text)
+    except ValueError:
+        raise ValueError("give a time with its zone, such as 2026-07-30T10:42:00Z, or a day, as 2026-07-30") from None
+
+
+Moment = Annotated[datetime, BeforeValidator(moment), WithJsonSchema({"type": "string", "format": "date-time"})]
+_Outcome = Annotated[Literal["diagnosed", "inconclusive", "human_required", "aborted"], CaseInsensitive]
+_Decision = Annotated[Literal["approved", "declined", "action_taken", "correct", "incorrect"], CaseInsensitive]
+
+
+def _only(description: str) -> Any:
+    return Field(default=None, description=description)
+
+
+class RunFilter(BaseModel):
+    """A run must pass every filter that is given. Names are compared without case."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True)
+
+    since: Moment | None = _only("Started at or after this time or day.")
+    until: Moment | None = _only("Started before this time or day.")
+    ticket: str | None = _only("For this ticket.")
+    provider: str | None = _only("With a scenario on this provider.")
+    entity: str | None = _only("With a scenario on this component, instance or component/instance.")
+    build: str | None = _only("On this build.")
+    model: str | None = _only("With a step by this model.")
+    sender: str | None = _only("With a step from this token's name or id, `import` or `local`.")
+    status: Status | None = _only("With a scenario of this status, after revisions.")
+    attribution: Attribution | None = _only("With a scenario of this workload attribution.")
+    violation: str | None = _only("With a step rejected under this code.")
+    failure: str | None = _only("With a bounded failure of this code.")
+    text: str | None = _only("With these words in any step.")
+    outcome: _Outcome | None = _only("With this outcome.")
+    state: Annotated[Literal["unstarted", "open", "finished", "erased"], CaseInsensitive] | None = _only(
+        "In this state."
+    )
+    purpose: Annotated[Literal["live", "replay", "simulation"], CaseInsensitive] | None = _only("With this purpose.")
+    review: _Decision | None = _only("With a review of this decision.")
+    rerun_of: str | None = _only("Reruns of this run.")
+    human: bool | None = _only("That needed a human.")
+    reviewed: bool | None = _only("That have a review.")
+    waived: bool | None = _only("That rest on a waived rule.")
+    imported: bool | None = _only("That came from a file.")

@@ -1,0 +1,105 @@
+"""A provider that is a program: one request as JSON on its standard input, one answer on its standard output."""
+
+import atexit
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from typing import IO, Any
+
+from pydantic import Field
+
+from ...domain.errors import UserError
+from ..base import Report, Request, TerminalError, TransientError
+from ..options import Options, Setup
+
+MAX_OUTPUT_BYTES = 1024 * 1024
+_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT")
+
+
+class CommandOptions(Options):
+    command: list[str] = Field(min_length=1)
+    operations: frozenset[str] = Field(min_length=1)
+    secrets_env: list[str] = Field(default_factory=list)
+    env: dict[str, str] = Field(default_factory=dict)
+    timeout_seconds: float = Field(default=60, gt=0)
+
+
+class Command:
+    """It runs with no shell, and sees none of Causelog's secrets but those that its table names."""
+
+    def __init__(self, setup: Setup) -> None:
+        options = setup.options(CommandOptions)
+        inherited = {name: setup.environ[name] for name in _INHERITED if name in setup.environ}
+        self._env = inherited | options.env | {name: setup.secret(name) for name in options.secrets_env}
+        name, *arguments = options.command
+        program = shutil.which(setup.path(name).absolute() if "/" in name else name, path=self._env.get("PATH"))
+        if not program:
+            raise UserError(f"{setup.where}: {name} is not a program. Put it on PATH, or make it executable.")
+        self._command, self._folder, self._timeout = [program, *arguments], setup.folder, options.timeout_seconds
+        self.operations = options.operations
+
+    def fetch(self, request: Request, timeout: float) -> Report:
+        timeout = min(timeout, self._timeout)
+        # Files, unlike pipes, cannot block either side.
+        with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+            stdin.write(json.dumps({"request": request.as_json(), "timeoutSeconds": timeout}).encode())
+            stdin.seek(0)
+            if status := self._run(stdin, stdout, stderr, timeout):
+                stderr.seek(0)
+                last_line = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise TerminalError("provider_bad_reply", f"The command exited with {status}. {last_line}".strip())
+            stdout.seek(0)
+            return _report(stdout.read())
+
+    def _run(self, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes], timeout: float) -> int:
+        deadline = time.monotonic() + timeout
+        streams: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+        try:
+            process = subprocess.Popen(
+                self._command, **streams, cwd=self._folder, env=self._env, start_new_session=True
+            )
+        except OSError as error:
+            raise TerminalError("provider_unsupported", f"The command did not start: {error.strerror}.") from None
+        stop = atexit.register(lambda: _stop(process))  # a run can end, and we with it, before the timeout
+        try:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.02)
+                if max(os.fstat(stream.fileno()).st_size for stream in (stdout, stderr)) > MAX_OUTPUT_BYTES:
+                    raise TerminalError("provider_bad_reply", "The command wrote over 1 MiB.")
+                if process.returncode is not None:
+                    return process.returncode
+                if time.monotonic() > deadline:
+                    raise TransientError("provider_timeout", f"The command did not finish in {timeout:.3g} s.")
+        finally:
+            stop()
+            atexit.unregister(stop)
+
+
+def _stop(process: "subprocess.Popen[Any]") -> None:
+    """With its children, which share its process group."""
+    if process.poll() is None:
+        if os.name == "posix":
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
+
+
+def _report(output: bytes) -> Report:
+    try:
+        answer = json.loads(output)
+    except (ValueError, RecursionError):
+        answer = None
+    match answer:
+        case {"error": {"code": str(code), "message": str(message), **rest}} if code.strip() and message.strip():
+            raise (TransientError if rest.get("transient") is True else TerminalError)(code[:100], message)
+        case {"report": dict(body), "coverage": coverage}:
+            return Report(body, coverage)
+        case _:
+            expected = '{"report": {...}, "coverage": "..."} or {"error": {"code": "...", "message": "..."}}'
+            raise TerminalError("provider_bad_reply", f"The command must print one JSON object: {expected}.")

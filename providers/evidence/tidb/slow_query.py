@@ -1,0 +1,141 @@
+"""The Slow Query report, and the two sources of its statements: the Dashboard's API and slow log files."""
+
+import heapq
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from ...base import Report, SlowQuery, TerminalError
+from ...reports import iso, listing
+from .fields import CHOOSABLE, FIELDS, IDENTITY, Field, Value
+from .names import is_named
+from .slow_log import read_slow_log
+from .statement import Statement, excerpt, statement
+
+_LOOK_AHEAD = timedelta(hours=1)
+_PAGE = 500
+
+
+def slow_query_report(request: SlowQuery, statements: Iterable[Statement | None]) -> Report:
+    """None among `statements` stands for records that could not be read, so that the report proves no absence."""
+    chosen = _chosen(request)
+    counted = 0
+
+    def candidates() -> Iterator[Statement]:
+        nonlocal counted
+        for one in statements:
+            if one is None or _is_asked_for(request, one):
+                counted += 1
+                yield from [one] if one else []
+
+    slowest = heapq.nlargest(request.limit, candidates(), key=lambda one: one.seconds)
+    head = {
+        "kind": "slow_query",
+        **{key: value for key, value in request.as_json().items() if key not in ("operation", "limit")},
+        "unit": "seconds",
+        "handoffFields": [field.name for field in chosen],
+        "fieldUnits": {field.name: field.unit for field in chosen},
+    }
+    report = listing(head, "records", [_record(one, chosen) for one in slowest], counted - len(slowest))
+    return report if slowest else Report(report.body, "empty")
+
+
+def logged_statements(request: SlowQuery, logs: Iterable[tuple[str | None, Path]]) -> Iterator[Statement | None]:
+    """From (instance, file) pairs."""
+    latest = _latest_finish(request)
+    for instance, path in logs:
+        if not _is_on(instance, request):
+            continue
+        try:
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                yield from read_slow_log(file, instance, lambda finished: request.start <= finished <= latest)
+        except (OSError, ValueError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise TerminalError("provider_bad_reply", f"{path.name} cannot be read: {reason}.") from None
+
+
+def listed_statements(request: SlowQuery, get: Callable[[dict[str, Any]], Any]) -> Iterator[Statement | None]:
+    """From `slow_query/list`. What finished after the range is asked for apart, so it cannot crowd out the rest."""
+    fields = [field for field in (*IDENTITY.values(), *_chosen(request)) if field.api_name]
+    params = {
+        "fields": ",".join(["query", "instance", "timestamp", *(str(field.api_name) for field in fields)]),
+        "orderBy": "query_time",
+        "desc": "true",
+        "limit": _PAGE,
+        **({"digest": request.digest} if request.digest else {}),
+        **({"text": " ".join(map(re.escape, request.text.split()))} if request.text else {}),  # read as patterns
+    }
+    begin, end, latest = (
+        math.floor(time.timestamp()) for time in (request.start, request.end, _latest_finish(request))
+    )
+    yield from _page(get({**params, "begin_time": begin, "end_time": end}), fields, after=-math.inf)
+    if latest > end:
+        yield from _page(get({**params, "begin_time": end, "end_time": latest}), fields, after=end)
+
+
+def _page(reply: Any, fields: list[Field], after: float) -> Iterator[Statement | None]:
+    rows = reply["data"] if isinstance(reply, dict) else reply or []
+    for row in rows:
+        # A field that was not asked for comes back as 0, which is no measurement.
+        values = {field.name: value for field in fields if (value := field.read(row.get(field.api_name))) is not None}
+        if row["timestamp"] > after:
+            yield statement(datetime.fromtimestamp(row["timestamp"], UTC), row.get("instance"), row["query"], values)
+    if len(rows) >= _PAGE:
+        yield None
+
+
+def _latest_finish(request: SlowQuery) -> datetime:
+    """A statement is logged when it finishes, which for one still running at `end` is later."""
+    return min(request.finished_by or request.end, request.end + _LOOK_AHEAD)
+
+
+def _chosen(request: SlowQuery) -> list[Field]:
+    by_spelling = {name.casefold(): field for name, field in FIELDS.items()}
+    if unknown := [name for name in request.handoff_fields if name.casefold() not in by_spelling]:
+        message = f"No such handoff field: {', '.join(unknown)[:200]}. Choose from: {', '.join(CHOOSABLE)}."
+        raise TerminalError("provider_bad_request", message)
+    fields = dict.fromkeys(by_spelling[name.casefold()] for name in request.handoff_fields)
+    return [field for field in fields if field.name in CHOOSABLE]
+
+
+def _is_on(instance: str | None, request: SlowQuery) -> bool:
+    return request.instance is None or bool(instance and is_named(instance, request.instance))
+
+
+def _is_asked_for(request: SlowQuery, one: Statement) -> bool:
+    return (
+        one.start <= request.end
+        and request.start <= one.end <= _latest_finish(request)
+        and _is_on(one.instance, request)
+        and request.digest in (None, one.values.get("Digest"))
+        and (request.text or "").casefold() in one.sql.casefold()
+    )
+
+
+def _record(one: Statement, chosen: list[Field]) -> dict[str, Any]:
+    previous = one.prev_stmt and _given({"sql": excerpt(one.prev_stmt), "linkKey": one.link_key})
+    return _given(
+        {
+            "digest": _short(one.values.get("Digest", "")),
+            "sql": excerpt(one.sql),
+            "start": iso(one.start.timestamp()),
+            "end": iso(one.end.timestamp()),
+            "queryTime": one.seconds,
+            "instance": one.instance or None,
+            "connId": one.values.get("Conn_ID"),
+            "txnStartTs": one.values.get("Txn_start_ts"),
+            "fields": {field.name: _short(one.values[field.name]) for field in chosen if field.name in one.values},
+            "prevStmt": previous,
+        }
+    )
+
+
+def _short(value: Value) -> Value:
+    return value[:200] if isinstance(value, str) else value
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

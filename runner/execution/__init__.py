@@ -1,0 +1,1 @@
+"""From a planned query to a recorded result."""

@@ -1,0 +1,104 @@
+"""The Provider Executor: it runs a scenario's queries on the route's one provider, and records what came of each."""
+
+import asyncio
+from collections.abc import Sequence
+
+from ...domain.contract.masking import mask
+from ...domain.values import Json
+from ...providers.base import ProviderError, Request, TransientError
+from ..agents import Query, Result
+from ..journal import Journal
+from ..request import Attachment
+from .scope import Scope
+from .sources import Answer, Source
+
+MAX_QUERIES_A_ROUND = 48
+_CONCURRENT_QUERIES = 4
+_INTERRUPTED = TransientError("provider_timeout", "The provider had not answered by the evidence deadline.")
+
+
+class Executor:
+    def __init__(self, source: Source, scope: Scope, journal: Journal) -> None:
+        self._source = source
+        self._scope = scope
+        self._journal = journal
+        self._slots = asyncio.Semaphore(_CONCURRENT_QUERIES)
+        self._ids: set[str] = set()
+        self._answered: dict[Request, asyncio.Task[Result]] = {}
+        self._results: dict[str, Result] = {}
+        self._planned = 0
+
+    @property
+    def results(self) -> list[Result]:
+        """Those of the open round."""
+        return list(self._results.values())
+
+    def next_round(self) -> None:
+        self._results, self._planned = {}, 0
+
+    def attach(self, attachments: Sequence[Attachment]) -> None:
+        """An attachment is no artifact of its own: its provenance stands inside a compact report."""
+        for number, attachment in enumerate(attachments, 1):
+            report = mask({"kind": "attachment", **attachment.model_dump()})
+            request = {"operation": "attachment", "name": attachment.name}
+            self._record(f"attachment-{number}", request, Answer("ok" if attachment.whole else "top_n_limited", report))
+
+    async def run(self, queries: Sequence[Query]) -> None:
+        allowed = queries[: max(0, MAX_QUERIES_A_ROUND - self._planned)]
+        self._planned += len(allowed)
+        if len(allowed) < len(queries):
+            message = f"A round takes {MAX_QUERIES_A_ROUND} queries at most. The rest were not sent."
+            self._journal.write("acquisition_error", {"code": "query_limit_reached", "message": message})
+        async with asyncio.TaskGroup() as group:
+            for query in allowed:
+                if query.request not in self._answered:  # an identical request is never sent twice
+                    self._answered[query.request] = group.create_task(self._execute(query))
+        for query in allowed:
+            result = self._answered[query.request].result()
+            self._results[result.query_id] = result
+            if query.dependency_label and result.report:
+                self._scope.follow(query.dependency_label, result.report)
+
+    async def _execute(self, query: Query) -> Result:
+        try:
+            request = self._scope.admit(query.request)
+        except ProviderError as refusal:
+            return self._record(query.id, query.request.as_json(), Answer.failure(refusal))
+        try:
+            async with self._slots:
+                answer = await self._source.answer(request)
+        except asyncio.CancelledError:
+            self._record(query.id, request.as_json(), Answer.failure(_INTERRUPTED))
+            raise
+        return self._record(query.id, request.as_json(), answer)
+
+    def _record(self, wanted_id: str, request: Json, answer: Answer) -> Result:
+        query_id = self._unused(wanted_id)
+        error = answer.error and {**answer.error, "queryId": query_id}
+        ref = self._journal.ref(query_id) if answer.report else None
+        read = answer.notes.get("changedRequest", request)
+        if error:
+            self._journal.write("acquisition_error", error)
+        step = {
+            "queryId": query_id,
+            "operation": request["operation"],
+            "request": request,
+            "status": answer.status,
+            "interval": {"start": read["start"], "end": read["end"]} if ref and "start" in read else None,
+            "ref": ref,
+            "report": answer.report,
+            "handoffFields": request.get("handoffFields"),
+            "meta": answer.notes or None,
+        }
+        self._journal.write("query", step)
+        self._results[query_id] = Result(query_id, request["operation"], answer.status, ref, answer.report, error)
+        return self._results[query_id]
+
+    def _unused(self, wanted: str) -> str:
+        """A ref names one report for good, so an id that comes again gets a number."""
+        query_id, number = wanted, 1
+        while query_id in self._ids:
+            number += 1
+            query_id = f"{wanted}-{number}"
+        self._ids.add(query_id)
+        return query_id

@@ -1,0 +1,130 @@
+"""Where answers come from. A live provider's are retried, reshaped and, when empty, classified here."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Protocol
+
+from ...domain.values import Json
+from ...providers import promql
+from ...providers.base import MetricRange, Provider, ProviderError, Report, Request, Series, ShapeError, TerminalError
+from ...providers.reports import MAX_POINTS
+from ..request import Limits
+from .calls import fetch, timed_out
+
+# After one of these, the operation itself is out of reach.
+LIMITATIONS = frozenset({"provider_auth_bounded_failure", "provider_unsupported"})
+_STATUS_OF_ERROR = {"provider_unsupported": "unsupported", "provider_timeout": "timed_out"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: str
+    report: Json | None = None
+    error: Json | None = None
+    notes: Json = field(default_factory=Json)
+    """How it was reached, for the query step's `meta`."""
+
+    @classmethod
+    def failure(cls, error: ProviderError) -> "Answer":
+        fields = {"code": error.code, "message": error.message, "terminal": isinstance(error, TerminalError)}
+        return cls(_STATUS_OF_ERROR.get(error.code, "failed"), error=fields)
+
+
+class Source(Protocol):
+    @property
+    def operations(self) -> frozenset[str]: ...
+
+    async def answer(self, request: Request) -> Answer: ...
+
+
+async def answer_within(source: Source, request: Request, seconds: float) -> Answer:
+    try:
+        return await asyncio.wait_for(source.answer(request), seconds)
+    except TimeoutError:
+        return Answer.failure(timed_out(seconds))
+
+
+class LiveSource:
+    """One provider, for one run."""
+
+    def __init__(self, provider: Provider, limits: Limits) -> None:
+        self._provider = provider
+        self._limits = limits
+        self._limitations: dict[str, ProviderError] = {}
+
+    @property
+    def operations(self) -> frozenset[str]:
+        return self._provider.operations
+
+    async def answer(self, request: Request) -> Answer:
+        notes: Json = {}
+        try:
+            try:
+                report = await self._fetch(request)
+            except ShapeError as refusal:
+                notes = {"refused": refusal.code, "changedRequest": refusal.changed.as_json()}
+                request = refusal.changed
+                report = await self._fetch(request)
+        except ProviderError as error:
+            return replace(Answer.failure(error), notes=notes)
+        if report.coverage != "empty":
+            return Answer(report.coverage, report.body, notes=notes)
+        status, validation = await self._classify_empty(request, report)
+        return Answer(status, report.body if status == "verified_empty" else None, notes=notes | validation)
+
+    async def _fetch(self, request: Request) -> Report:
+        if request.operation not in self.operations:
+            raise TerminalError("provider_unsupported", f"The provider has no {request.operation} operation.")
+        if limitation := self._limitations.get(request.operation):
+            raise limitation
+        try:
+            return await fetch(self._provider, request, self._limits)
+        except TerminalError as error:
+            if error.code in LIMITATIONS:
+                self._limitations[request.operation] = error
+            raise
+
+    async def _classify_empty(self, request: Request, report: Report) -> tuple[str, Json]:
+        """A renamed metric, a wrong label and a quiet counter all give the same empty reply. One more query tells."""
+        check = _validation(request) if isinstance(request, MetricRange) and not report.body.get("warnings") else None
+        if check is None:
+            return "unclassified_empty", {}
+        notes = {"validation": check.as_json()}
+        try:
+            found = await self._fetch(check)
+        except ProviderError:
+            return "unclassified_empty", notes
+        if found.coverage == "empty":
+            return "missing", notes
+        if isinstance(check, MetricRange) and found.coverage == "ok" and _is_unbroken(check, found.body):
+            return "verified_empty", notes
+        return "unexplained_empty", notes
+
+
+def _validation(request: MetricRange) -> MetricRange | Series | None:
+    if watched := promql.unfiltered(request.query):
+        return request.model_copy(update={"query": watched, "baseline_end": None})
+    selectors = promql.selectors(request.query)
+    start = min(request.baseline_end or request.start, request.end)
+    return Series(selector=selectors[0].text, start=start, end=request.end) if selectors else None
+
+
+def _is_unbroken(request: MetricRange, report: Json) -> bool:
+    """Whether every series was measured all through the range."""
+    start, end = request.start.timestamp(), request.end.timestamp()
+    thinned = (end - start) / request.step_seconds > MAX_POINTS
+    longest_gap = request.step_seconds * 2 + (4 * (end - start) / MAX_POINTS if thinned else 0)
+    times = ([start, *(time for time, _ in series["points"]), end] for series in report["series"])
+    return all(later - earlier <= longest_gap for each in times for earlier, later in pairwise(each))
+
+
+@dataclass(frozen=True)
+class UnknownSource:
+    """A route's provider that is not configured. No other provider answers in its place."""
+
+    name: str
+    operations: frozenset[str] = frozenset()
+
+    async def answer(self, request: Request) -> Answer:
+        return Answer.failure(TerminalError("provider_unsupported", f"No provider named {self.name} is configured."))

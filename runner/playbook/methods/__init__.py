@@ -1,0 +1,1 @@
+"""Ways to explain a symptom, named as a playbook's `method` names them."""

@@ -1,0 +1,1 @@
+"""The agents that follow playbooks, one file for each role."""

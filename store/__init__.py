@@ -1,0 +1,1 @@
+"""How events are kept: the databases, the log, its tables and the writer."""

@@ -1,0 +1,1 @@
+"""Stored events: their format, and how they are read and appended."""

@@ -1,0 +1,1 @@
+"""The schema, and the tables beside the log."""

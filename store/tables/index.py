@@ -1,0 +1,101 @@
+"""The index tables. They hold nothing that the log does not, so `rebuild` can always make them again."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
+
+import orjson
+
+from ...projections.summary import RunSummary, Tag, tags_of
+from ..database.base import Connection, Database, Reader, Rows
+from ..log import reader as log
+from .schema import empty_index
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_ROWS_AT_ONCE = 500
+
+
+def microseconds(moment: datetime) -> int:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def tag_number(tag: Tag) -> int:
+    """Tags are stored as hashes: short, and free of any sender's text."""
+    data = ":".join(tag).encode("utf-8", "surrogatepass")
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+
+
+class IndexChanges:
+    """The rows to write for some runs."""
+
+    def __init__(self) -> None:
+        self.runs: Rows = []
+        self.added: Rows = []
+        self._removed: Rows = []
+
+    def add(self, run: RunSummary, indexed: set[Tag]) -> set[Tag]:
+        """`indexed` are the tags that the tables have for the run. Gives those that they will have."""
+        summary = run.as_json()
+        tags = tags_of(summary)
+        self.runs.append((run.position, run.key, microseconds(run.started), orjson.dumps(summary)))
+        self.added += [(tag_number(tag), run.position) for tag in tags - indexed]
+        self._removed += [(tag_number(tag), run.position) for tag in indexed - tags]
+        return tags
+
+    def write(self, connection: Connection) -> None:
+        update = "ON CONFLICT (position) DO UPDATE SET started = excluded.started, summary = excluded.summary"
+        connection.insert("causelog_runs", self.runs, update)
+        connection.insert("causelog_run_tags", self.added, "ON CONFLICT DO NOTHING")
+        for start in range(0, len(self._removed), 100):
+            # These are integers of our own making, and literals let both planners use the key.
+            where = " OR ".join(f"(tag = {tag:d} AND run = {run:d})" for tag, run in self._removed[start : start + 100])
+            connection.query(f"DELETE FROM causelog_run_tags WHERE {where}")
+
+
+def rows_from_log(reader: Reader) -> Iterator[IndexChanges]:
+    """The whole index as the log gives it, some runs at a time."""
+    changes = IndexChanges()
+    for key in log.run_keys(reader):
+        changes.add(RunSummary.of(log.history(reader, key)), set())
+        if len(changes.runs) == _ROWS_AT_ONCE:
+            yield changes
+            changes = IndexChanges()
+    if changes.runs:
+        yield changes
+
+
+def rebuild(database: Database, progress: Callable[[int], object] = int) -> int:
+    """Gives the number of runs. Readers see the old index until the new one is whole; writers wait."""
+    with database.locked() as connection:
+        return refill(connection, database.dialect, progress)
+
+
+def refill(connection: Connection, dialect: str, progress: Callable[[int], object] = int) -> int:
+    empty_index(connection, dialect)
+    runs = 0
+    for changes in rows_from_log(connection):
+        changes.write(connection)
+        runs += len(changes.runs)
+        progress(runs)
+    return runs
+
+
+def differences(reader: Connection) -> Iterator[tuple[int | None, str]]:
+    """Where the index is not what a rebuild would make: the position at which the run starts, and a sentence."""
+    if not (reader.has_table("causelog_runs") and reader.has_table("causelog_run_tags")):
+        yield None, "An index table is missing."
+        return
+    runs = tags = 0
+    for changes in rows_from_log(reader):
+        runs, tags = runs + len(changes.runs), tags + len(changes.added)
+        span = [changes.runs[0][0], changes.runs[-1][0]]
+        stored = set(reader.query("SELECT * FROM causelog_runs WHERE position BETWEEN ? AND ?", span))
+        wrong = {row[0] for row in changes.runs if row not in stored}
+        tag_numbers = ",".join({str(tag) for tag, _ in changes.added})
+        sql = f"SELECT tag, run FROM causelog_run_tags WHERE tag IN ({tag_numbers}) AND run BETWEEN ? AND ?"
+        wrong.update(run for _, run in set(changes.added).symmetric_difference(reader.query(sql, span)))
+        for position in sorted(wrong):
+            yield position, f"The index rows of the run that starts at position {position} differ from a rebuild."
+    for table, expected in (("causelog_runs", runs), ("causelog_run_tags", tags)):
+        if (extra := reader.query(f"SELECT count(*) FROM {table}")[0][0] - expected) > 0:
+            yield None, f"The index table {table} has {extra} rows that a rebuild would not make."

@@ -1,0 +1,1 @@
+"""The one way to append to the log."""

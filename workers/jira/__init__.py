@@ -1,0 +1,1 @@
+"""Keeps one internal Jira comment true for each ticket."""

@@ -1,0 +1,252 @@
+"""One attempt to make a ticket's comment true: check, create a placeholder, verify, write, read back.
+
+It may be killed at any point and started again. It raises `JiraError` for whatever it cannot be sure of.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from ...domain import delivery as d
+from ...domain.recorded import run_key
+from ...domain.values import Json, instant
+from ...ledger.deliveries import run_views, ticket_of
+from ...ledger.ledger import Ledger
+from ...projections.comment.content import shown_run, ticket_comment
+from ...providers.jira.body import PLACEHOLDER, Body, body_of, digest
+from ...providers.jira.checks import check_account, check_ticket
+from ...providers.jira.client import Jira, Visibility
+from ...providers.jira.errors import Delayed, JiraError
+from ...providers.jira.replies import Issue, PostedComment
+from .journal import Busy, DeliveryJournal
+
+Clock = Callable[[], datetime]
+
+# How long Jira is given to list a comment whose creation went unanswered.
+SETTLING = timedelta(seconds=60)
+
+_PUBLIC = "Customers can see the comment, so nothing is written to it. Make it internal or delete it, then sync."
+_EXPOSED = (
+    "The comment was read back as public, so customers may have seen it. It was taken back, and writes are stopped."
+)
+_NOT_OURS = "The comment has lost its marker or belongs to another account. Delete it in Jira, then sync."
+_MISMATCH = "The comment read back is not what was written. The site may cut long comments, or someone edited it."
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def sync(ledger: Ledger, jira: Jira, key: str, clock: Clock = now) -> d.Delivery:
+    journal = DeliveryJournal(ledger, key)
+    try:
+        _Sync(journal, jira, clock).run()
+    except Busy:
+        raise
+    except JiraError as error:
+        journal.fail(error)
+        raise
+    return journal.delivery
+
+
+class _Sync:
+    def __init__(self, journal: DeliveryJournal, jira: Jira, clock: Clock) -> None:
+        self._journal, self._ledger, self._jira, self._clock = journal, journal.ledger, jira, clock
+        self._placeholder = body_of(PLACEHOLDER, jira.site.edition)
+        intent = journal.delivery.intent
+        self._issue = intent.issue if intent else ""
+        self._account = ""
+        self._runs: set[str] = set()
+        self._shown: str | None = None
+
+    def run(self) -> None:
+        journal, position = self._journal, self._ledger.size()
+        if journal.delivery.exposed:
+            self._retract(journal.delivery.exposed)
+        if not journal.delivery.unverified:  # what may be public is read back even while writes are stopped
+            journal.check_running()
+        name = ticket_of(self._ledger, journal.delivery) or self._issue
+        if not name:
+            journal.record(d.CommentNotNeeded(position=position))
+            return
+        self._account = check_account(self._jira)
+        issue = self._jira.issue(name)
+        self._issue, place = issue.id, d.issue_key(self._jira.site.url, issue.id)
+        # A request can spend its timeout on connecting, on sending and on the answer.
+        with journal.locked(place, 3 * self._jira.site.timeout_seconds + 10):
+            self._deliver(issue, place)
+
+    def _deliver(self, issue: Issue, place: str) -> None:
+        journal, position = self._journal, self._ledger.size()
+        journal.reload()
+        body = self._intend(place)
+        check_ticket(self._jira, issue)
+        ours = self._find()
+        if not ours and self._shown is None:
+            journal.record(d.CommentNotNeeded(position=position))
+            return
+        first, *duplicates = ours or self._create()
+        for duplicate in duplicates:
+            self._remove(duplicate)
+        comment = self._read_internal(first.id)
+        if digest(comment.body) != digest(body):
+            self._write(comment, body)
+        runs = tuple(sorted(self._runs))
+        journal.record(
+            d.CommentVerified(comment=comment.id, digest=digest(body), position=position, runs=runs, run=self._shown)
+        )
+
+    def _intend(self, place: str) -> Body:
+        """Renders under the lock and from the log as it is now, so that no older revision can follow a newer one."""
+        journal, site = self._journal, self._jira.site
+        self._runs = journal.link(place)
+        views = run_views(self._ledger, self._runs)
+        shown = shown_run(views)
+        self._shown = run_key(shown["run"]) if shown else None
+        body = body_of(ticket_comment(views, site.console_url), site.edition)
+        intent = d.CommentIntended(place=place, issue=self._issue, run=self._shown, digest=digest(body))
+        if intent != journal.delivery.intent:
+            journal.record(intent)
+        return body
+
+    def _find(self) -> list[PostedComment]:
+        """Our comments, lowest id first. The known one is read by its id, since the list can lag."""
+        known = self._journal.delivery.comment
+        stored = self._jira.comment(self._issue, known) if known else None
+        found = [comment for comment in self._jira.comments(self._issue, self._account) if self._is_ours(comment)]
+        if stored and not self._is_ours(stored):
+            raise JiraError("comment_not_ours", _NOT_OURS)
+        by_id = {int(comment.id): comment for comment in (*found, *filter(None, [stored]))}
+        return [by_id[number] for number in sorted(by_id)]
+
+    def _is_ours(self, comment: PostedComment) -> bool:
+        return comment.marker is not None and comment.written_by(self._account)
+
+    def _create(self) -> list[PostedComment]:
+        journal, lost = self._journal, self._journal.delivery.creating
+        if lost and self._clock() < instant(max(lost.values())) + SETTLING * len(lost):
+            reason = "Jira did not answer a request to create the comment. Waiting to see whether it appears."
+            raise Delayed("create_unconfirmed", reason, uncertain=False)
+        with journal.attempting(d.CommentCreateAttempted()) as attempt:
+            created = self._jira.create(self._issue, self._placeholder, _marker(self._placeholder))
+        journal.record(d.CommentCreated(attempt=attempt, comment=created))
+        if ours := self._find():
+            return ours
+        raise _gone()
+
+    def _read_internal(self, comment_id: str) -> PostedComment:
+        """Fresh reads that show the comment to be ours and internal."""
+        comment = self._jira.comment(self._issue, comment_id)
+        if comment is None:
+            raise _gone()
+        visibility = self._visibility(comment)
+        if visibility == "public":
+            raise JiraError("comment_public", _PUBLIC)
+        if visibility != "internal":
+            reason = "Jira's answers do not show that the comment is internal."
+            raise Delayed("visibility_unknown", reason, uncertain=False)
+        if not self._is_ours(comment):
+            raise JiraError("comment_not_ours", _NOT_OURS)
+        return comment
+
+    def _visibility(self, comment: PostedComment) -> Visibility:
+        """If a write of ours may be what made its text public, that text is taken back."""
+        visibility = self._jira.visibility(self._issue, comment)
+        if visibility == "public" and self._journal.delivery.unverified and not self._is_blank(comment):
+            try:
+                self._journal.expose(comment.id)
+            finally:  # the text must go even if the ledger is down
+                self._retract(comment.id)
+            raise JiraError("exposed", _EXPOSED)
+        return visibility
+
+    def _is_blank(self, comment: PostedComment) -> bool:
+        return digest(comment.body) == digest(self._placeholder)
+
+    def _write(self, comment: PostedComment, body: Body) -> None:
+        journal = self._journal
+        if self._is_blank(comment):  # if an edit turns a comment public on this site, let it be a harmless one
+            with journal.attempting(d.CommentClearAttempted(comment=comment.id)) as attempt:
+                self._blank(comment.id)
+            journal.record(d.CommentCleared(attempt=attempt, deleted=False))
+
+        def put(quietly: bool) -> None:
+            self._keep_edit(self._read_internal(comment.id))
+            with journal.attempting(d.CommentWriteAttempted(comment=comment.id, digest=digest(body))) as attempt:
+                marker = _marker(body) | {"run": self._shown, "revision": attempt}
+                self._jira.update(self._issue, comment.id, body, marker, quietly=quietly)
+            journal.record(d.CommentWritten(attempt=attempt))
+
+        self._quietly_if_allowed(put)
+        if digest(self._read_internal(comment.id).body) != digest(body):
+            raise JiraError("readback_mismatch", _MISMATCH)
+
+    def _blank(self, comment: str) -> None:
+        body = self._placeholder
+        self._quietly_if_allowed(lambda q: self._jira.update(self._issue, comment, body, _marker(body), quietly=q))
+
+    def _quietly_if_allowed(self, put: Callable[[bool], None]) -> None:
+        """Only Cloud can edit without an email, and it may refuse that to an account that is no administrator."""
+        if self._jira.site.edition == "cloud":
+            try:
+                return put(True)
+            except JiraError as error:
+                if error.status not in (400, 403):
+                    raise
+        return put(False)
+
+    def _keep_edit(self, comment: PostedComment) -> None:
+        """A person's words are recorded before we overwrite them, with the run whose text they edited."""
+        marker = comment.marker or {}
+        own_mangled_write = self._journal.delivery.unverified and comment.last_edited_by(self._account)
+        if digest(comment.body) == marker.get("digest") or own_mangled_write:
+            return
+        run = marker.get("run") or self._shown
+        # A run that has left the delivery was erased.
+        if isinstance(run, str) and run in self._runs:
+            self._journal.keep_edit(comment, run)
+
+    def _remove(self, duplicate: PostedComment) -> None:
+        self._visibility(duplicate)
+        self._keep_edit(duplicate)
+        with self._journal.attempting(d.CommentClearAttempted(comment=duplicate.id)) as attempt:
+            deleted = self._jira.delete(self._issue, duplicate.id)
+            if not deleted and not self._is_blank(duplicate):
+                self._blank(duplicate.id)
+        self._journal.record(d.CommentCleared(attempt=attempt, deleted=deleted))
+
+    def _retract(self, comment: str) -> None:
+        """Either the placeholder or the deletion is enough, so neither's failure keeps the other from being tried."""
+        deleted = False
+        try:
+            self._blank(comment)
+        except JiraError:
+            if not (deleted := self._jira.delete(self._issue, comment)):
+                raise
+        else:
+            with suppress(JiraError):
+                deleted = self._jira.delete(self._issue, comment)
+        self._journal.record(d.CommentRetracted(deleted=deleted))
+
+
+def _marker(body: Body) -> Json:
+    return {"v": 1, "digest": digest(body)}
+
+
+def _gone() -> Delayed:
+    return Delayed("comment_deleted", "The comment was deleted while it was being written.", uncertain=False)
+
+
+_TURN_SECONDS = 60
+
+
+def sync_in_turn(ledger: Ledger, jira: Jira, key: str) -> None:
+    """A running server sees the same request, and may take the ticket first."""
+    deadline = time.monotonic() + _TURN_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Busy):
+            sync(ledger, jira, key)
+            return
+        time.sleep(1)
+    sync(ledger, jira, key)
