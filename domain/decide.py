@@ -16,6 +16,7 @@ from .rules.order import order
 from .rules.scope import mode_of
 from .rules.shape import parse_step, well_formed_errors
 from .run import events as e
+from .run.bodies import Bodies, HeldBodies
 from .run.checkpoint import checkpoint_of, gate_reasons
 from .run.evolve import evolve_scenario, fold_events
 from .run.state import Diagnosis, Scenario
@@ -48,23 +49,39 @@ class Judged(NamedTuple):
     diagnosis: Diagnosis
 
 
-def judge(diagnosis: Diagnosis, submission: Submission, policy: Policy) -> Judged:
+class RunInMemory:
+    """Judges one run's steps in turn, and stores nothing. It can go on from a stored run's state and bodies."""
+
+    def __init__(self, policy: Policy, diagnosis: Diagnosis | None = None, earlier: Bodies | None = None) -> None:
+        self.policy = policy
+        self.diagnosis = diagnosis or Diagnosis()
+        self.bodies = HeldBodies(earlier)
+
+    def judge(self, submission: Submission) -> Judged:
+        judged = judge(self.diagnosis, submission, self.policy, self.bodies)
+        self.diagnosis = judged.diagnosis
+        if judged.events and judged.verdict.accepted:
+            self.bodies.add(self.diagnosis.steps, submission.step)
+        return judged
+
+
+def judge(diagnosis: Diagnosis, submission: Submission, policy: Policy, bodies: Bodies) -> Judged:
     """Decide and evolve. A duplicate gets its earlier verdict and no events."""
     if submission.key and (earlier := diagnosis.verdicts.get(submission.key)) is not None:
         return Judged(earlier._replace(duplicate=True), [], diagnosis)
-    first, *caused = decide(diagnosis, submission, policy)
+    first, *caused = decide(diagnosis, submission, policy, bodies)
     assert isinstance(first, e.StepEvent)
     return Judged(first.verdict, [first, *caused], fold_events([first, *caused], diagnosis))
 
 
-def decide(diagnosis: Diagnosis, submission: Submission, policy: Policy) -> list[e.RunEvent]:
+def decide(diagnosis: Diagnosis, submission: Submission, policy: Policy, bodies: Bodies) -> list[e.RunEvent]:
     """The step's event, then those that it causes. `policy` applies until the run has frozen its own."""
     kind = step_type(submission.step)
     _check_room(diagnosis, kind)
     policy = diagnosis.run.policy or policy
     name = text_field(submission.step, "scenario") if kind in SCENARIO_STEPS else None
     scenario = diagnosis.scenarios.get(name) if name else None
-    step, violations, waived = _stages(diagnosis, submission, policy, name)
+    step, violations, waived = _stages(diagnosis, submission, policy, name, bodies)
     fields: dict[str, Any] = {
         "step": submission.step,
         "rules": RULES_VERSION,
@@ -94,7 +111,7 @@ def _check_room(diagnosis: Diagnosis, kind: str) -> None:
 
 
 def _stages(
-    diagnosis: Diagnosis, submission: Submission, policy: Policy, scenario: str | None
+    diagnosis: Diagnosis, submission: Submission, policy: Policy, scenario: str | None, bodies: Bodies
 ) -> tuple[Step | None, list[Violation], tuple[str, ...]]:
     """The typed step if it passes id, shape, order and content; else the violations of the first that fails."""
     if (scenario, text_field(submission.step, "id")) in diagnosis.accepted_ids:
@@ -103,7 +120,7 @@ def _stages(
     step = parse_step(submission, policy)
     if isinstance(step, list):
         return None, step[:MAX_VIOLATIONS], ()
-    case = Case(diagnosis, step, policy, step.at or submission.received)
+    case = Case(diagnosis, step, policy, step.at or submission.received, bodies)
     if violations := list(order(step, case)):
         return None, violations, ()
     found = (violation for rule in CONTENT_RULES[type(step)] for violation in rule(step, case))

@@ -11,9 +11,10 @@ from eventsourcing.application import AggregateNotFoundError
 from ..domain.contract.intake import Submission, parse_json, to_submission
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
-from ..domain.decide import judge
+from ..domain.decide import RunInMemory
 from ..domain.errors import NotFound, UserError
 from ..domain.recorded import LOCAL, Recorded, run_key
+from ..domain.run.bodies import HeldBodies
 from ..domain.run.events import BodyErased, Event, RunEvent
 from ..domain.run.evolve import evolve_scenario, fold_events
 from ..domain.run.state import Diagnosis, Scenario
@@ -85,15 +86,15 @@ class Ledger:
         """What `submit` would answer now. Writes nothing."""
         histories = {run: self.events(run_key(run)) for run in {submission.run for submission in submissions}}
         summaries = {run: RunSummary.of(history) for run, history in histories.items() if history}
-        states = {run: summary.diagnosis for run, summary in summaries.items()}
+        runs = {
+            run: RunInMemory(self.policy, diagnosis_of(history, run), HeldBodies.of(r.event for r in history))
+            for run, history in histories.items()
+        }
         answers: list[Answer] = []
         for submission in submissions:
             try:
                 check_reviewer(summaries.get(submission.run), submission, sender)
-                verdict, _, states[submission.run] = judge(
-                    states.get(submission.run, Diagnosis()), submission, self.policy
-                )
-                answers.append(verdict)
+                answers.append(runs[submission.run].judge(submission).verdict)
             except UserError as error:
                 answers.append(error)
         return answers

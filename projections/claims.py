@@ -10,9 +10,10 @@ from ..domain.contract.packet import Citation, Claim
 from ..domain.contract.steps import Packet
 from ..domain.recorded import Recorded
 from ..domain.rules.support import Support
+from ..domain.run.bodies import HeldBodies
 from ..domain.run.checkpoint import facts_of
 from ..domain.run.events import QueryRecorded, RunEvent, StepEvent
-from ..domain.run.evolve import evolve_scenario
+from ..domain.run.evolve import evolve_scenario, with_report
 from ..domain.run.state import Scenario
 from ..domain.text import has_text
 from ..domain.values import Json
@@ -54,12 +55,15 @@ class Evidence:
     def __init__(self, events: list[Recorded]) -> None:
         scenario: Scenario | None = None
         self._reports: dict[str, list[Recorded]] = defaultdict(list)
+        self.bodies = HeldBodies()
         for recorded in events:
             event = recorded.event
             assert isinstance(event, RunEvent)
             scenario = evolve_scenario(scenario, event)
             if type(event) is QueryRecorded and event.content.get("ref") and event.step.get("report") is not None:
                 self._reports[event.content["ref"]].append(recorded)
+                self.bodies.add(recorded.number, event.step)
+                scenario = with_report(scenario, event, recorded.number)
         assert scenario
         self.scenario = scenario
 
@@ -80,7 +84,9 @@ class SentPacket:
         assert isinstance(sent.event, StepEvent)
         self.evidence = Evidence(events[: events.index(sent)])
         try:
-            self.support: Support | None = Support(self.evidence.scenario, Packet.model_validate(sent.event.step))
+            self.support: Support | None = Support(
+                self.evidence.scenario, Packet.model_validate(sent.event.step), self.evidence.bodies
+            )
         except ValidationError:
             self.support = None
 

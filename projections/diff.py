@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 
-import orjson
-
 from ..domain.errors import Erased
 from ..domain.run.checkpoint import checkpoint_of, facts_of
 from ..domain.run.state import Diagnosis, Scenario
@@ -82,7 +80,7 @@ def _found(scenario: Scenario) -> Iterator[tuple[str, str, str]]:
     yield from (("evidence", "refs", ref) for ref in sorted(scenario.known_refs))
     yield from (("evidence", "queries", f"{query}: {entry.status}") for query, entry in scenario.coverage.items())
     for ref, reports in sorted(scenario.reports.items()):
-        digest = sha256(orjson.dumps(reports, option=orjson.OPT_SORT_KEYS)).hexdigest()
+        digest = sha256("".join(report.digest for report in reports).encode()).hexdigest()
         yield "evidence", "reports", f"{ref} (content {digest[:12]})"
     yield from (("evidence", "facts", fact["statement"]) for fact in facts_of(scenario))
 

@@ -7,6 +7,7 @@ from ..domain.contract.intake import Submission, text_field
 from ..domain.contract.policy import Policy
 from ..domain.decide import decide
 from ..domain.recorded import Recorded, whole_steps
+from ..domain.run.bodies import HeldBodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
 from ..domain.run.evolve import fold_events, frozen_policy
@@ -36,11 +37,12 @@ class Replay(NamedTuple):
 def replay(history: list[Recorded], policy: Policy | None = None, name: str | None = None) -> Replay:
     """Without a policy, each step is judged under the one that judged it then. `name` is for a tombstone."""
     after, changes, same_events = Diagnosis(), [], True
+    bodies = HeldBodies.of(recorded.event for recorded in history)
     for step in whole_steps(history):
         then: list[Event] = [recorded.event for recorded in step]
         now: list[Event] = then
         if isinstance(first := then[0], StepEvent):
-            now = [*decide(after, _submission(first), policy or _policy_then(first, after))]
+            now = [*decide(after, _submission(first), policy or _policy_then(first, after), bodies)]
             if list(map(vars, now)) != list(map(vars, then)):
                 same_events = False
                 changes += _step_changes(after.steps + 1, then, now)

@@ -1,5 +1,6 @@
 """A run as `show` prints it. It holds only what the steps say, so equal transcripts give equal views in any store."""
 
+from ..domain.run.bodies import Bodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Json, Span, timestamp
@@ -80,13 +81,18 @@ def _readback(scenario: Scenario, current: Json) -> str | None:
     return "superseded" if scenario.is_open else "differs"
 
 
-def artifacts_of(scenario: Scenario) -> list[Json]:
+def artifacts_of(scenario: Scenario, bodies: Bodies) -> list[Json]:
     queries: dict[str, list[str]] = {ref: [] for ref in (*scenario.known_refs, *scenario.reports)}
     for query_id, entry in scenario.coverage.items():
         if entry.ref is not None:
             queries.setdefault(entry.ref, []).append(query_id)
     return [
-        {"ref": ref, "known": ref in scenario.known_refs, "queryIds": ids, "reports": scenario.reports.get(ref, ())}
+        {
+            "ref": ref,
+            "known": ref in scenario.known_refs,
+            "queryIds": ids,
+            "reports": [bodies.step(report.step)["report"] for report in scenario.reports.get(ref, ())],
+        }
         for ref, ids in sorted(queries.items())
     ]
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from ...domain.contract.policy import Policy
 from ...domain.errors import Erased, NotFound
 from ...domain.recorded import Recorded
+from ...domain.run.bodies import HeldBodies
 from ...domain.run.checkpoint import bounded_failures
 from ...domain.run.events import BodyErased, RunStarted
 from ...domain.run.state import Diagnosis, Scenario
@@ -68,7 +69,9 @@ def show_inventory(_: Reader, run: str, scenario: str, cutoff: AtCutoff, service
 @router.get(f"{_SCENARIO}/artifacts", response_model=schemas.Artifacts)
 def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """Each ref with its reports. `known` says that an accepted handoff carried it."""
-    return reply({"artifacts": artifacts_of(_scenario(services.ledger.diagnosis(run, cutoff), scenario))})
+    found = _scenario(services.ledger.diagnosis(run, cutoff), scenario)
+    bodies = HeldBodies.of(recorded.event for recorded in services.ledger.history(run, cutoff))
+    return reply({"artifacts": artifacts_of(found, bodies)})
 
 
 @router.get("/runs/{run:id}/replay", response_model=schemas.Replayed)

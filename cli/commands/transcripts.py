@@ -2,7 +2,7 @@
 
 import marshal
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +14,7 @@ from ...domain.contract.intake import ImportKeys, Submission, step_type
 from ...domain.contract.policy import Policy
 from ...domain.contract.steps import STEPS, step_schema
 from ...domain.contract.verdict import Verdict
-from ...domain.decide import judge
+from ...domain.decide import RunInMemory
 from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
 from ...domain.run.state import Diagnosis
@@ -39,14 +39,15 @@ _MOST_LISTED = 100
 def check(file: Transcript, policy: PolicyFile = None, as_json: AsJson = False) -> None:
     """Judge a transcript, with no store. Exits 1 if a step is rejected."""
     rules = read_policy(policy or load_settings().policy) or Policy()
-    runs: dict[str, Diagnosis] = {}
+    judging: dict[str, RunInMemory] = defaultdict(lambda: RunInMemory(rules))
     verdicts: list[tuple[str, str, Verdict]] = []
     for where, submission in read_transcript(file):
         try:
-            verdict, _, runs[submission.run] = judge(runs.get(submission.run, Diagnosis()), submission, rules)
+            verdict = judging[submission.run].judge(submission).verdict
         except UserError as error:
             raise UserError(f"{file}, {where}: {error}") from None
         verdicts.append((where, step_type(submission.step), verdict))
+    runs = {name: run.diagnosis for name, run in judging.items()}
     if as_json:
         print_json({"verdicts": [v.as_json() for *_, v in verdicts], "runs": list(map(run_view, runs.values()))})
     else:

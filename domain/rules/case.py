@@ -8,6 +8,7 @@ from ..contract.packet import Claim, Decision
 from ..contract.policy import Policy
 from ..contract.steps import Step
 from ..contract.verdict import Violation
+from ..run.bodies import Bodies
 from ..run.state import Diagnosis, Scenario
 from .support import Support
 
@@ -17,12 +18,13 @@ Violations = Iterator[Violation]
 class Case:
     """A well-shaped step, with the state and the policy that it is judged against."""
 
-    def __init__(self, diagnosis: Diagnosis, step: Step, policy: Policy, at: str | None) -> None:
+    def __init__(self, diagnosis: Diagnosis, step: Step, policy: Policy, at: str | None, bodies: Bodies) -> None:
         self.diagnosis = diagnosis
         self.run = diagnosis.run
         self.step = step
         self.policy = policy
         self.at = at
+        self.bodies = bodies
 
     @property
     def scenario(self) -> Scenario:
@@ -32,7 +34,7 @@ class Case:
     @cached_property
     def support(self) -> Support:
         assert isinstance(self.step, Decision)
-        return Support(self.scenario, self.step)
+        return Support(self.scenario, self.step, self.bodies)
 
 
 Rule = Callable[[Any, Case], Iterable[Violation]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from ..contract.packet import Citation, Claim, Decision
+from ..run.bodies import Bodies
 from ..run.checkpoint import facts_of
 from ..run.coverage import Coverage
 from ..run.state import Scenario
@@ -16,11 +17,11 @@ from .quotes import ReportText, spaced
 class Support:
     """One decision, held against its scenario's evidence."""
 
-    def __init__(self, scenario: Scenario, decision: Decision) -> None:
+    def __init__(self, scenario: Scenario, decision: Decision, bodies: Bodies) -> None:
         self.scenario = scenario
         self.decision = decision
+        self.bodies = bodies
         self._reached: dict[EntityName, set[EntityName]] = {}
-        self._report_texts: dict[str, ReportText] = {}
 
     @cached_property
     def _entries_by_ref(self) -> dict[str | None, dict[str, Coverage]]:
@@ -143,17 +144,31 @@ class Support:
     def holds_quote(self, claim: Claim) -> bool:
         quote = spaced(claim.quote or "")
         if reported := [ref for ref in claim.refs if ref in self.scenario.reports]:
-            return any(self._report_text(ref).holds(quote) for ref in reported)
+            return any(quote in self._quotes_in_reports[ref] for ref in reported)
         return any(quote in statement for statement, refs in self._facts if not refs.isdisjoint(claim.refs))
 
     @cached_property
     def _facts(self) -> list[tuple[str, set[str]]]:
         return [(spaced(fact["statement"]), set(fact["refs"])) for fact in facts_of(self.scenario)]
 
-    def _report_text(self, ref: str) -> ReportText:
-        if ref not in self._report_texts:
-            self._report_texts[ref] = ReportText(list(self.scenario.reports[ref]))
-        return self._report_texts[ref]
+    @cached_property
+    def _quotes_in_reports(self) -> dict[str, set[str]]:
+        """For each ref, those of the claims' quotes that its reports hold. One report is in memory at a time."""
+        sought: dict[str, set[str]] = defaultdict(set)
+        for claim in (*self.decision.observations, *self.decision.counter_evidence):
+            if has_text(claim.quote):
+                quote = spaced(claim.quote or "")
+                for ref in claim.refs:
+                    sought[ref].add(quote)
+        return {ref: quotes - self._missing_quotes(ref, quotes) for ref, quotes in sought.items()}
+
+    def _missing_quotes(self, ref: str, quotes: set[str]) -> set[str]:
+        for report in reversed(self.scenario.reports.get(ref, ())):
+            if not quotes:
+                break
+            text = ReportText(self.bodies.step(report.step)["report"])
+            quotes = {quote for quote in quotes if not text.holds(quote)}
+        return quotes
 
 
 # No folded instance is a lone space, so this can stand for "whichever instance".

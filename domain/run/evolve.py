@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache, reduce
+from hashlib import sha256
 from typing import Any
 
 import orjson
 
 from ..contract.intake import text_field
 from ..contract.policy import Policy
+from ..text import clip
 from ..values import EntityName, Json, Span, instant
 from . import events as e
 from .coverage import Coverage, after_handoff
-from .state import Diagnosis, Run, Scenario
+from .state import Diagnosis, Report, Run, Scenario
+
+_LONGEST_LABEL = 500
 
 
 def fold_events(events: Iterable[e.Event], diagnosis: Diagnosis | None = None) -> Diagnosis:
@@ -28,6 +32,8 @@ def evolve(diagnosis: Diagnosis, event: e.Event) -> Diagnosis:
     run, scenarios = diagnosis.run, diagnosis.scenarios
     if event.scenario is not None:
         scenario = evolve_scenario(scenarios.get(event.scenario), event)
+        if type(event) is e.QueryRecorded:
+            scenario = with_report(scenario, event, diagnosis.steps + 1)
         scenarios = {**scenarios, event.scenario: scenario}
     else:
         run = _OF_RUN[kind](run, event)
@@ -41,6 +47,16 @@ def evolve_scenario(scenario: Scenario | None, event: e.RunEvent) -> Scenario:
     if isinstance(event, e.StepEvent) and event.waived and not event.violations:
         return scenario._replace(waived=scenario.waived.union(event.waived))
     return scenario
+
+
+def with_report(scenario: Scenario, event: e.QueryRecorded, step: int) -> Scenario:
+    """Notes where the query's report is, if it has one. `step` is the query's number in the run."""
+    ref, report = event.content.get("ref"), event.step.get("report")
+    if ref is None or report is None:
+        return scenario
+    digest = sha256(orjson.dumps(report, option=orjson.OPT_SORT_KEYS)).hexdigest()[:32]
+    reports = (*scenario.reports.get(ref, ()), Report(step, event.step["queryId"], digest))
+    return scenario._replace(reports=scenario.reports.insert(ref, reports))
 
 
 def _with_step(before: Diagnosis, run: Run, scenarios: Any, event: e.StepEvent) -> Diagnosis:
@@ -57,12 +73,17 @@ def _with_step(before: Diagnosis, run: Run, scenarios: Any, event: e.StepEvent) 
 def _rejection(number: int, event: e.StepEvent) -> Json:
     return {
         "step": number,
-        "type": event.type,
-        "scenario": text_field(event.step, "scenario"),
-        "id": text_field(event.step, "id"),
-        "at": event.at,
+        "type": _label(event.type),
+        "scenario": _label(text_field(event.step, "scenario")),
+        "id": _label(text_field(event.step, "id")),
+        "at": _label(event.at),
         "violations": event.verdict.as_json()["violations"],
     }
+
+
+def _label(text: str | None) -> str | None:
+    """Shortens a field of a rejected step, which can be as large as the step."""
+    return text and clip(text, _LONGEST_LABEL)
 
 
 def _timed(event: e.StepEvent) -> Json:
@@ -116,12 +137,10 @@ def _round_opened(scenario: Scenario, asked: Json) -> Scenario:
 
 def _queried(scenario: Scenario, event: e.QueryRecorded) -> Scenario:
     query = event.content
-    ref, reports = query.get("ref"), scenario.reports
+    ref = query.get("ref")
     span = Span.of(query["interval"]) if query.get("interval") else None
-    if ref is not None and query.get("report") is not None:
-        reports = reports.insert(ref, (*reports.get(ref, ()), query["report"]))
     entry = Coverage(query["status"], ref, span, queried=True, ref_queried=ref is not None)
-    return _covered(scenario, {query["queryId"]: entry})._replace(reports=reports)
+    return _covered(scenario, {query["queryId"]: entry})
 
 
 def _covered(scenario: Scenario, entries: dict[str, Coverage]) -> Scenario:

@@ -20,6 +20,15 @@ ErrorKey = tuple[str, str, str | None]
 """Code, message and query id."""
 
 
+class Report(NamedTuple):
+    """Where a query's report is. `Bodies` loads it."""
+
+    step: int
+    query_id: str
+    digest: str
+    """Equal for equal reports."""
+
+
 class Scenario(NamedTuple):
     """One bounded causal path."""
 
@@ -35,7 +44,8 @@ class Scenario(NamedTuple):
     coverage: Mapping[str, Coverage] = EMPTY
     failed_queries: Mapping[str, int] = EMPTY
     """Queries whose status is a bounded failure, with the round in which that first showed."""
-    reports: HashTrieMap[str, tuple[Any, ...]] = HashTrieMap()
+    reports: HashTrieMap[str, tuple[Report, ...]] = HashTrieMap()
+    """By ref, oldest first."""
     handoffs: tuple[Json, ...] = ()
     known_refs: frozenset[str] = frozenset()
     errors: Mapping[ErrorKey, Json] = EMPTY

@@ -1,7 +1,9 @@
 """One transaction under the append lock: decide against exact state, then append events and index rows together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
 
 from ...domain.contract.intake import Submission, step_type
 from ...domain.contract.policy import Policy
@@ -9,9 +11,11 @@ from ...domain.contract.verdict import Verdict
 from ...domain.decide import Judged, judge
 from ...domain.errors import Erased, Forbidden, UserError
 from ...domain.recorded import RUN, Recorded, stream_key
+from ...domain.run.bodies import HeldBodies
 from ...domain.run.events import Event, RunBundled, RunEvent
 from ...domain.run.evolve import fold_events
 from ...domain.run.state import Diagnosis
+from ...domain.values import Json
 from ...projections.summary import RunSummary
 from ..database.base import Connection
 from ..log import reader as log
@@ -26,6 +30,24 @@ from .cache import Cache, CachedRun, Subject
 def check_reviewer(summary: RunSummary | None, submission: Submission, sender: str) -> None:
     if summary and sender in summary.authors and sender.startswith("token:") and step_type(submission.step) == "review":
         raise Forbidden("This token sent steps of this run, so it cannot review it. Use a reviewer's own token.")
+
+
+class _BodiesOf:
+    """A run's steps, read when a rule first asks for one."""
+
+    def __init__(self, batch: "Batch", key: str) -> None:
+        self._batch = batch
+        self._key = key
+
+    @cached_property
+    def _held(self) -> HeldBodies:
+        return HeldBodies.of(recorded.event for recorded in self._batch.history(self._key))
+
+    def step(self, number: int) -> Json:
+        return self._held.step(number)
+
+    def index(self, number: int, make: Callable[[Json], Any]) -> Any:
+        return self._held.index(number, make)
 
 
 class Batch:
@@ -55,7 +77,7 @@ class Batch:
         run = self._cache.run(self.connection, key)
         try:
             check_reviewer(run.summary, submission, sender)
-            judged: Judged = judge(run.diagnosis, submission, policy)
+            judged: Judged = judge(run.diagnosis, submission, policy, _BodiesOf(self, key))
         except UserError as error:
             return error
         if judged.events:

@@ -3,6 +3,7 @@ import pytest
 from causelog.domain.contract.intake import to_submission
 from causelog.domain.contract.policy import Policy
 from causelog.domain.decide import judge
+from causelog.domain.run.bodies import HeldBodies
 from causelog.domain.run.state import Diagnosis
 from causelog.projections.comment.content import shown_run, ticket_comment
 from causelog.projections.comment.text import plain_text
@@ -17,7 +18,9 @@ REF = "scenarios/s1/compact/cpu.json"
 def view(steps, waived=()):
     diagnosis = Diagnosis()
     for step in steps:
-        verdict, _, diagnosis = judge(diagnosis, to_submission({"run": "r1", **step}), Policy(waived=waived))
+        verdict, _, diagnosis = judge(
+            diagnosis, to_submission({"run": "r1", **step}), Policy(waived=waived), HeldBodies()
+        )
         assert verdict.accepted, verdict
     return run_view(diagnosis)
 

@@ -4,8 +4,7 @@ import json
 
 from causelog.domain.contract.intake import parse_json, to_submission
 from causelog.domain.contract.policy import Policy
-from causelog.domain.decide import judge
-from causelog.domain.run.state import Diagnosis
+from causelog.domain.decide import RunInMemory
 from causelog.projections.run_view import run_view
 
 
@@ -15,11 +14,9 @@ def submission(step, received=None):
 
 def judged(steps, **policy):
     """The verdicts of one run's steps, and its view."""
-    diagnosis, verdicts = Diagnosis(), []
-    for step in steps:
-        verdict, _, diagnosis = judge(diagnosis, submission(step), Policy(**policy))
-        verdicts.append(verdict)
-    return verdicts, run_view(diagnosis)
+    run = RunInMemory(Policy(**policy))
+    verdicts = [run.judge(submission(step)).verdict for step in steps]
+    return verdicts, run_view(run.diagnosis)
 
 
 def last_codes(steps, **policy):

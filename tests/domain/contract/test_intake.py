@@ -5,6 +5,7 @@ from causelog.domain.contract.policy import Policy, parse_policy
 from causelog.domain.decide import judge
 from causelog.domain.errors import TooLarge, UserError
 from causelog.domain.recorded import run_key
+from causelog.domain.run.bodies import HeldBodies
 from causelog.domain.run.state import Diagnosis
 from support import steps as s
 from support.judging import judged, last_codes, submission
@@ -46,10 +47,10 @@ def test_json_too_deep_to_parse_is_a_clear_error():
 
 
 def test_a_full_run_takes_only_the_steps_that_end_it():
-    diagnosis = judge(Diagnosis(), submission(s.run()), Policy()).diagnosis._replace(steps=MAX_RUN_STEPS)
+    diagnosis = judge(Diagnosis(), submission(s.run()), Policy(), HeldBodies()).diagnosis._replace(steps=MAX_RUN_STEPS)
     with pytest.raises(TooLarge, match="abort"):
-        judge(diagnosis, submission(s.route()), Policy())
-    assert judge(diagnosis, submission(s.abort()), Policy()).verdict.accepted
+        judge(diagnosis, submission(s.route()), Policy(), HeldBodies())
+    assert judge(diagnosis, submission(s.abort()), Policy(), HeldBodies()).verdict.accepted
 
 
 def test_a_resend_gets_the_earlier_verdict_whatever_its_key_order_or_secret():
@@ -120,8 +121,10 @@ def test_a_run_keeps_the_policy_that_it_started_under():
     for step, policy in zip(
         [s.run(), s.route(), s.question()], [Policy(pseudo_ref_prefixes=()), Policy(), Policy()], strict=True
     ):
-        diagnosis = judge(diagnosis, submission(step), policy).diagnosis
-    assert not judge(diagnosis, submission(s.handoff(artifactRefs=["attachment:1"])), Policy()).verdict.accepted
+        diagnosis = judge(diagnosis, submission(step), policy, HeldBodies()).diagnosis
+    assert not judge(
+        diagnosis, submission(s.handoff(artifactRefs=["attachment:1"])), Policy(), HeldBodies()
+    ).verdict.accepted
 
 
 @pytest.mark.parametrize(
