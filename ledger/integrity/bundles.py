@@ -11,6 +11,7 @@ from ...domain.run.events import BodyErased, RunBundled, RunErased, StepEvent
 from ...proofs.merkle import ProofError, leaf_hash, verify_inclusion
 from ...proofs.notes import Seal, Verifier, decoded, encoded
 from ...store.log import tree
+from ...store.log.erased import BODY, SALT
 from ...store.log.format import SALT_BYTES, Unreadable, commitment, decode
 from ..ledger import Ledger
 from ..search import stored_text
@@ -44,7 +45,8 @@ def bundle(ledger: Ledger, sealer: Sealer, run: str, sender: str) -> Iterator[by
 
 def _lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
     yield orjson.dumps({"format": _FORMAT, "seal": seal.note}) + b"\n"
-    sql = "SELECT position, header, salt, body FROM causelog_events WHERE subject = ? AND number <= ? ORDER BY number"
+    columns = f"position, header, {SALT}, {BODY}"
+    sql = f"SELECT {columns} FROM causelog_events WHERE subject = ? AND number <= ? ORDER BY number"
     for position, header, salt, body in ledger.database.query(sql, [closing.subject, closing.number]):
         proof = [encoded(node) for node in tree.inclusion_proof(ledger.database, position, seal.size)]
         entry = {"header": stored_text(header), "salt": salt and encoded(salt), "body": body and stored_text(body)}
@@ -104,7 +106,7 @@ def _included(entry: _Entry, seal: Seal) -> Recorded:
 
 
 def _check_whole(history: list[Recorded], seal: Seal) -> None:
-    """4. No event of the run is left out, and 5. only an erasure excuses a missing body."""
+    """4. No event of the run is left out, and 5. the bodies that are missing are just those that were erased."""
     if not history or not isinstance(history[-1].event, RunBundled) or history[-1].position != seal.size:
         raise ProofError("the run's last events are left out")
     erased_before = max((r.number for r in history if isinstance(r.event, RunErased)), default=0)
@@ -117,3 +119,5 @@ def _check_whole(history: list[Recorded], seal: Seal) -> None:
             raise ProofError(f"event {number} of the run is left out, or out of order")
         if isinstance(event, BodyErased) and number > erased_before:
             raise ProofError(f"the body of event {number} is left out, and the run was not erased")
+        if not isinstance(event, BodyErased) and number < erased_before:
+            raise ProofError(f"the body of event {number} was erased, and has been put back")

@@ -16,6 +16,7 @@ from ...proofs.merkle import HASH_BYTES, Frontier, ProofError
 from ...proofs.notes import Seal, Verifier
 from ...store.database.base import Connection, Database, Reader
 from ...store.log import reader as log
+from ...store.log.erased import first_put_back
 from ...store.log.format import SALT_BYTES, Unreadable, commitment
 from ...store.log.topics import RUN_ERASED
 from ...store.tables.index import differences
@@ -27,7 +28,7 @@ _BYTES = ("nodes", "header", "salt", "body")
 
 
 class Fault(Exception):
-    """`kind` is edited, removed, inserted, reordered, cut_short, seal or index."""
+    """`kind` is edited, put_back, removed, inserted, reordered, cut_short, seal or index."""
 
     def __init__(self, kind: str, position: int | None, message: str) -> None:
         super().__init__(message)
@@ -166,7 +167,13 @@ class _LogCheck:
         elif len(salt or b"") != SALT_BYTES or commitment(salt, body or b"") != fields.get("commitment"):
             raise _edited(position, "its body is not the one that its header commits to")
         elif topic == RUN_ERASED:
+            self._check_erased(subject)
             self._found.erased_runs += 1
+
+    def _check_erased(self, subject: str) -> None:
+        if position := first_put_back(self._reader, subject):
+            message = f"The event at position {position} was erased, and its body has been put back."
+            raise Fault("put_back", position, f"{message} Run `causelog erase {subject}` again.")
 
     def _erasure_of(self, subject: str) -> int:
         """The position of the run's erasure, or 0. That row is checked in its turn."""

@@ -11,9 +11,10 @@ from eventsourcing.utils import Environment, EnvType
 from ...proofs.merkle import Frontier
 from ..database.base import Connection, Database
 from . import reader as log
+from .erased import BODY
 from .format import EventMapper, Stored
 
-_COLUMNS = "stream, version, topic, body, position, header, salt"
+_COLUMNS = f"stream, version, topic, {BODY}, position, header, salt"
 
 
 def _subject(stream: object) -> str:

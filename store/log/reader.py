@@ -6,6 +6,7 @@ from typing import Any
 
 from ...domain.recorded import RUN, Recorded
 from ..database.base import Reader, Rows, marks
+from .erased import BODY
 from .format import decode
 
 _PAGE_EVENTS = 1000
@@ -38,7 +39,7 @@ def scan(reader: Reader, columns: str, after: int = 0) -> Iterator[tuple[Any, ..
 
 def history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
     """A subject's events with a number above `after`."""
-    sql = "SELECT header, body FROM causelog_events WHERE subject = ? AND number > ? ORDER BY number"
+    sql = f"SELECT header, {BODY} FROM causelog_events WHERE subject = ? AND number > ? ORDER BY number"
     return [decode(header, body) for header, body in reader.query(sql, [subject, after])]
 
 
@@ -47,7 +48,7 @@ def histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:
     found: dict[str, Rows] = defaultdict(list)
     for start in range(0, len(subjects), _KEYS_AT_ONCE):
         some = subjects[start : start + _KEYS_AT_ONCE]
-        sql = f"SELECT subject, header, body FROM causelog_events WHERE subject IN ({marks(some)}) ORDER BY position"
+        sql = f"SELECT subject, header, {BODY} FROM causelog_events WHERE subject IN ({marks(some)}) ORDER BY position"
         for subject, header, body in reader.query(sql, some):
             found[subject].append((header, body))
     return found
