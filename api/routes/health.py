@@ -43,14 +43,17 @@ async def check_health() -> Response:
 
 @router.get("/readyz", response_model=schemas.Health)
 def check_readiness(services: Wired) -> Response:
-    """The store answers too, and has the version that this server writes."""
+    """The store answers too, takes writes, and has the version that this server writes."""
+    database = services.ledger.database
     try:
-        current = is_current(services.ledger.database)
+        current, writable = is_current(database), database.takes_writes()
     except UserError:
         # Anybody may ask here, so the reason, which names the database, is left out.
         raise Unavailable("The store does not answer.") from None
     if not current:
         raise Unavailable("The store was migrated to another version. Upgrade this server.")
+    if not writable:
+        raise Unavailable("The store is read-only, as a standby is. Point this server at the primary.")
     return reply({"status": "ok"})
 
 

@@ -15,7 +15,7 @@ _READERS = 10
 
 
 class ConnectionLost(Unavailable):
-    """If this ends a commit, the commit may have happened."""
+    """The connection broke or was given up. If this ends a commit, the commit may have happened."""
 
 
 class Connection(ABC):
@@ -56,7 +56,10 @@ class Database(ABC):
 
     @abstractmethod
     def locked(self) -> AbstractContextManager[Connection]:
-        """A write transaction under the append lock, which one writer of all replicas holds at a time."""
+        """A write transaction under the append lock, which one writer of all replicas holds at a time.
+
+        Once it has ended, all that it wrote or read is durable, on a synchronous standby too. No plain read shows that.
+        """
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[Connection]:
@@ -65,6 +68,10 @@ class Database(ABC):
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[Connection]:
         """A read transaction that sees one moment and blocks no writer."""
+
+    @abstractmethod
+    def takes_writes(self) -> bool:
+        """False for a standby, and for any other store that can only be read."""
 
     @abstractmethod
     def scrub(self) -> None:

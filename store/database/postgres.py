@@ -13,14 +13,29 @@ from ...domain.errors import Unavailable, UserError
 from .base import LOCK_SECONDS, Connection, ConnectionLost, Database, Rows
 from .watchdog import Watchdog, Watched
 
+_OLDEST = 14
 _WRITERS = 6
 _APPEND_LOCK = int.from_bytes(b"causelog")
-# A replica that froze with the lock loses its session, and a commit is on disk before it is acknowledged.
-_WRITE = (
-    f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{LOCK_SECONDS}s';"
-    " SET LOCAL idle_in_transaction_session_timeout = '30s'"
+# Each setting lasts for one transaction, since behind a pooler the next one runs in another session.
+_WRITE = ";".join(
+    (
+        "BEGIN ISOLATION LEVEL READ COMMITTED",
+        f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'",
+        # A replica that froze with the lock loses its session.
+        "SET LOCAL idle_in_transaction_session_timeout = '30s'",
+        # A commit waits for the disk and for a synchronous standby, and warns if that wait is cancelled.
+        "SELECT set_config('synchronous_commit', 'on', true)"
+        " WHERE current_setting('synchronous_commit') IN ('off', 'local')",
+        "SET LOCAL client_min_messages = warning",
+    )
 )
-_DURABLE = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+# A transaction that writes nothing waits for no standby, yet it may have read a commit that the standby lacks, and
+# be about to acknowledge it. An empty message in the WAL makes it wait for all that came before.
+_AWAIT_STANDBY = (
+    "SELECT pg_logical_emit_message(true, 'causelog', '')"
+    " WHERE current_setting('synchronous_standby_names') <> '' AND pg_current_xact_id_if_assigned() IS NULL"
+)
+_PREPARE_AFTER_USES = 5
 _DEFAULTS = {
     "application_name": "causelog",
     "connect_timeout": 3,
@@ -39,6 +54,16 @@ class PostgresConnection(Connection):
         self._cursor = raw.cursor(binary=True)
         self._column_types: dict[str, list[str]] = {}
 
+    def check_server(self) -> None:
+        """Refuses a server that is too old, and prepares statements only if the session is this connection's alone."""
+        if (version := self._raw.info.server_version // 10_000) < _OLDEST:
+            raise UserError(
+                f"Causelog needs PostgreSQL {_OLDEST} or later, and {self._location} runs {version}. Upgrade it."
+            )
+        # A pooler makes up the process id that it gives its clients.
+        if self.query("SELECT pg_backend_pid()") == [(self._raw.info.backend_pid,)]:
+            self._raw.prepare_threshold = _PREPARE_AFTER_USES
+
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
         try:
             statement = cast(LiteralString, sql.replace("?", "%s") if parameters else sql)
@@ -53,6 +78,21 @@ class PostgresConnection(Connection):
             self._raw.execute(cast(LiteralString, sql), prepare=False)
         except psycopg.Error as error:
             raise self._explained(error) from None
+
+    def commit(self, sql: str) -> None:
+        """Runs a script that ends in COMMIT. PostgreSQL only warns if a synchronous standby did not confirm it."""
+        severities: list[str | None] = []
+
+        def note(notice: errors.Diagnostic) -> None:
+            severities.append(notice.severity_nonlocalized)
+
+        self._raw.add_notice_handler(note)
+        try:
+            self.script(sql)
+        finally:
+            self._raw.remove_notice_handler(note)
+        if "WARNING" in severities:
+            raise ConnectionLost(f"The standby of {self._location} did not confirm the commit. Try again shortly.")
 
     def _explained(self, error: psycopg.Error) -> Exception:
         # Only the first line: the detail of a message can quote a row.
@@ -118,7 +158,7 @@ class Postgres(Database):
                 "with special characters percent-encoded."
             ) from None
         options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
-        self._watchdog = Watchdog(lambda: Watched.connect(**options, autocommit=True))
+        self._watchdog = Watchdog(lambda: Watched.connect(**options, autocommit=True, prepare_threshold=None))
         self._writers = threading.BoundedSemaphore(_WRITERS)  # apart from the readers, so that neither starves
         host = str(given.get("host", ""))
         if "@" in host or "@" in str(given.get("dbname", "")):
@@ -132,7 +172,7 @@ class Postgres(Database):
             reason = str(error).partition("\n")[0]
             raise Unavailable(f"{self.location} is out of reach ({reason}). Check the URL and the server.") from None
         try:
-            connection.script(_DURABLE)
+            connection.check_server()
         except BaseException:
             connection.close()
             raise
@@ -146,23 +186,30 @@ class Postgres(Database):
             yield connection
 
     @contextmanager
-    def _transaction(self, begin: str, room: threading.Semaphore) -> Generator[Connection]:
+    def _transaction(self, begin: str, room: threading.Semaphore, commit: str = "COMMIT") -> Generator[Connection]:
         with ExitStack() as stack:
             try:
                 connection = stack.enter_context(self._begun(begin, room))
             except ConnectionLost:  # it died while it was idle
                 connection = stack.enter_context(self._begun(begin, room))
             yield connection
-            connection.script("COMMIT")
+            connection.commit(commit)
 
     def locked(self) -> AbstractContextManager[Connection]:
-        return self._transaction(f"{_WRITE}; SELECT pg_advisory_xact_lock({_APPEND_LOCK})", self._writers)
+        begin = f"{_WRITE}; SELECT pg_advisory_xact_lock({_APPEND_LOCK})"
+        return self._transaction(begin, self._writers, commit=f"{_AWAIT_STANDBY}; COMMIT")
 
     def transaction(self) -> AbstractContextManager[Connection]:
         return self._transaction(_WRITE, self._writers)
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", self._readers)
+
+    def takes_writes(self) -> bool:
+        if self.query("SELECT current_setting('transaction_read_only')") == [("off",)]:
+            return True
+        self._close_idle()  # a new connection may reach the new primary
+        return False
 
     def scrub(self) -> None:
         """Old row versions, the WAL and backups are the server's, and only its operator can clear them."""

@@ -1,5 +1,6 @@
 """The store as one SQLite file."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -13,6 +14,7 @@ from typing import Any
 from ...domain.errors import NotFound, Unavailable, UserError
 from .base import LOCK_SECONDS, Connection, Database, Rows, marks
 
+_OLDEST = (3, 35)  # the first with RETURNING
 _BUSY = "Another process holds the store's write lock. Try again shortly."
 _ROWS_AT_ONCE = 256
 
@@ -73,12 +75,21 @@ class SqliteConnection(Connection):
         self.raw.close()
 
 
+def _check_version() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST:
+        raise UserError(
+            f"Causelog needs SQLite {_OLDEST[0]}.{_OLDEST[1]} or later, and this Python has {sqlite3.sqlite_version}. "
+            "Install it under a Python with a newer SQLite, such as uv's or conda-forge's."
+        )
+
+
 class Sqlite(Database):
     dialect = "sqlite"
     now = "(julianday('now') - 2440587.5) * 86400"
 
     def __init__(self, db: str, create: bool) -> None:
         super().__init__()
+        _check_version()
         if "://" in db or not db.strip():
             raise UserError("A store is the path of a SQLite file or a postgresql:// URL. Correct --db or CAUSELOG_DB.")
         try:
@@ -136,6 +147,9 @@ class Sqlite(Database):
             connection.query("BEGIN")
             yield connection
             connection.query("COMMIT")
+
+    def takes_writes(self) -> bool:
+        return os.access(self.location, os.W_OK)
 
     def scrub(self) -> None:
         """Rewrites the file and empties its WAL. Zeroing freed pages would miss copies left by page splits."""
