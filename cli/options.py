@@ -10,18 +10,20 @@ import typer
 from pydantic import ValidationError
 
 from ..domain.errors import UserError
-from ..projections.filters import RunFilter, moment
+from ..domain.times import parse_cutoff, parse_time
+from ..projections.filters import RunFilter
 
 
-def _moment(text: str) -> datetime:
-    try:
-        return moment(text)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
+def time_option(help: str, parse: Callable[[str], datetime] = parse_time) -> Any:
+    """Declare an option that takes any unambiguous time."""
 
+    def read(text: str) -> datetime:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
 
-def time_option(help: str) -> Any:
-    return typer.Option(parser=_moment, metavar="TIME", help=help)
+    return typer.Option(parser=read, metavar="TIME", help=help)
 
 
 Db = Annotated[str | None, typer.Option(help="A SQLite path or a postgresql:// URL. Or set CAUSELOG_DB.")]
@@ -29,8 +31,8 @@ PolicyFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML fil
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, for spreadsheets.")]
 Run = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
-AsOf = Annotated[datetime | None, time_option("What had happened by then, by each step's `at`.")]
-RecordedBy = Annotated[datetime | None, time_option("What the ledger knew by then.")]
+AsOf = Annotated[datetime | None, time_option("What had happened by then, by each step's `at`.", parse_cutoff)]
+RecordedBy = Annotated[datetime | None, time_option("What the ledger knew by then.", parse_cutoff)]
 Position = Annotated[int | None, typer.Option(min=0, help="Up to this position in the log.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, max=10**9, help="Rows on a page: 50 in a table, all in JSON and CSV.")

@@ -1,30 +1,14 @@
 """What a reader can ask of the runs in a store."""
 
-from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ..domain.contract.packet import Attribution, Status
-from ..domain.values import CaseInsensitive, instant
+from ..domain.times import TypedTime
+from ..domain.values import CaseInsensitive
 
-
-def moment(text: Any) -> datetime:
-    """A time as a reader types it: RFC 3339, or a day, which starts at midnight UTC."""
-    if isinstance(text, datetime):
-        return text
-    text = str(text).strip()
-    try:
-        if len(text) == len("2026-07-30"):
-            return datetime.combine(date.fromisoformat(text), datetime.min.time(), UTC)
-        # An unescaped plus in a URL arrives as a space.
-        return instant(f"{text[:-6]}+{text[-5:]}" if text[-6:-5] == " " else text)
-    except ValueError:
-        raise ValueError("give a time with its zone, such as 2026-07-30T10:42:00Z, or a day, as 2026-07-30") from None
-
-
-Moment = Annotated[datetime, BeforeValidator(moment), WithJsonSchema({"type": "string", "format": "date-time"})]
 _Outcome = Annotated[Literal["diagnosed", "inconclusive", "human_required", "aborted"], CaseInsensitive]
 _Decision = Annotated[Literal["approved", "declined", "action_taken", "correct", "incorrect"], CaseInsensitive]
 
@@ -38,8 +22,8 @@ class RunFilter(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", alias_generator=to_camel, validate_by_name=True)
 
-    since: Moment | None = _only("Started at or after this time or day.")
-    until: Moment | None = _only("Started before this time or day.")
+    since: TypedTime | None = _only("Started at or after this time or day.")
+    until: TypedTime | None = _only("Started before this time or day.")
     ticket: str | None = _only("For this ticket.")
     provider: str | None = _only("With a scenario on this provider.")
     entity: str | None = _only("With a scenario on this component, instance or component/instance.")

@@ -8,16 +8,17 @@ from uuid import uuid4
 import structlog
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
+from pydantic import Field, PlainSerializer
 
 from ...domain.contract.intake import parse_json
 from ...domain.contract.masking import mask_text
 from ...domain.contract.steps import Alert
 from ...domain.errors import Conflict
 from ...domain.text import normalize
+from ...domain.times import TypedTime
 from ...domain.tokens import Token
 from ...domain.validation import validated
-from ...domain.values import CaseInsensitive, Json, Shape, Text, Time, timestamp
+from ...domain.values import CaseInsensitive, Json, Shape, Text, timestamp
 from ...ledger.ledger import Ledger
 from ...providers.alert_webhooks import read_delivery
 from ...store.tables.queue import DiagnosisQueue
@@ -28,6 +29,7 @@ from ..transport.problems import reply
 logger = structlog.get_logger()
 
 NO_PROVIDER = "This server has no provider to diagnose with. Add one to causelog.toml, and restart it."
+_RequestTime = Annotated[TypedTime, PlainSerializer(timestamp)]
 
 
 class Asked(Shape):
@@ -37,8 +39,8 @@ class Asked(Shape):
     ticket: str | None = None
     context: str | None = Field(default=None, description="The ticket's text.")
     alert: Alert | None = None
-    since: Time | None = Field(default=None, description="When the trouble began.")
-    cutoff: Time | None = None
+    since: _RequestTime | None = Field(default=None, description="When the trouble began.")
+    cutoff: _RequestTime | None = None
     purpose: Annotated[Literal["live", "replay", "simulation"], CaseInsensitive] = "live"
     build: str | None = None
     environment: str | None = None

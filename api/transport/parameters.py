@@ -11,10 +11,11 @@ from pydantic.alias_generators import to_camel
 from ...domain.contract.intake import parse_json
 from ...domain.errors import UserError
 from ...domain.text import excerpt
+from ...domain.times import TypedCutoff
 from ...domain.validation import validated
 from ...ledger.search import Page
 from ...projections.cutoff import Cutoff
-from ...projections.filters import Moment, RunFilter
+from ...projections.filters import RunFilter
 from ...projections.spreadsheet import as_csv
 from ...store.log.reader import MAX_POSITION
 from .problems import reply
@@ -46,8 +47,8 @@ class Feed(_Parameters):
 
 
 class Cutoffs(_Parameters):
-    as_of: Moment | None = Field(default=None, description="What had happened by then, by each step's `at`.")
-    recorded_by: Moment | None = Field(default=None, description="What the ledger knew by then.")
+    as_of: TypedCutoff | None = Field(default=None, description="What had happened by then, by each step's `at`.")
+    recorded_by: TypedCutoff | None = Field(default=None, description="What the ledger knew by then.")
     position: int | None = Field(default=None, ge=0, le=MAX_POSITION, description="Up to this position in the log.")
 
     @property

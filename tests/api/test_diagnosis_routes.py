@@ -55,7 +55,7 @@ def test_each_request_with_no_id_gets_its_own_run(client, ledger):
         (b'{"contxt": "Slow."}', "unknown key"),
         (b'{"run": " "}', "`run`:"),
         (b'{"alert": {"labels": {"a": 1}}}', "alert.labels.a"),
-        (b'{"cutoff": "2024-03-01 10:00"}', "with an offset"),
+        (b'{"cutoff": "2024-03-01 10:00"}', "with its zone"),
         (b'{"cutoff": "2999-01-01T00:00:00Z"}', "in the future"),
     ],
 )
