@@ -20,7 +20,7 @@ PRIVATE = "mrs-private-customer"
 
 FAILING = f"""
 import logging, threading, warnings, structlog
-from causelog.cli.logs import log_as_json
+from causelog.cli.wiring.logs import log_as_json
 
 def fail():
     raise ValueError("{PRIVATE}")
