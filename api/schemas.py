@@ -108,7 +108,17 @@ class Run(RunBrief):
 
 class Tombstone(Run):
     reruns: list[str]
-    """They hold a copy of the ticket's text, so erase them too."""
+    """They held a copy of the ticket's text, and were erased with it."""
+
+
+class RunToErase(Reply):
+    key: str
+    run: str
+    held: bool
+
+
+class Erasure(Reply):
+    runs: list[RunToErase]
 
 
 class Runs(Reply):

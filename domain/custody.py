@@ -4,7 +4,7 @@ from .contract.masking import mask_text
 from .errors import Conflict, Erased, UserError
 from .run.events import Event, HoldPlaced, HoldReleased, RunErased
 from .run.state import Diagnosis
-from .text import has_text
+from .text import excerpt, has_text
 
 CUSTODY = "custody:store"
 """The subject of key rotations and accepted restores."""
@@ -50,8 +50,16 @@ def release_hold(diagnosis: Diagnosis, reason: str) -> HoldReleased:
     return HoldReleased(reason=checked_text(reason))
 
 
-def erase(diagnosis: Diagnosis, reason: str) -> RunErased | None:
-    """None if the run is erased already."""
+def check_erasable(diagnosis: Diagnosis, run: str) -> None:
+    """Refuses to erase a run that is on hold."""
     if diagnosis.run.hold is not None:
-        raise Conflict(f"This run is on hold ({diagnosis.run.hold}). Release the hold before erasing it.")
-    return RunErased(reason=checked_text(reason)) if diagnosis.run.erasure is None else None
+        raise Conflict(
+            f"The run {excerpt(run)} is on hold ({diagnosis.run.hold}), so nothing is erased. Release the hold first."
+        )
+
+
+def erase(diagnosis: Diagnosis, reason: str) -> RunErased:
+    """The erasure of a run. A second one destroys the body of the first, and so repeats its reason."""
+    reason = checked_text(reason)
+    earlier = diagnosis.run.erasure
+    return RunErased(reason=reason if earlier is None else f"{earlier} Erased again: {reason}")

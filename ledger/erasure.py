@@ -1,74 +1,118 @@
-"""Holds, erasure and retention."""
+"""Holds, erasure and retention. A run is erased together with its reruns, or not at all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from ..domain import custody
-from ..domain.recorded import LOCAL
-from ..domain.values import Json, instant
+from ..domain.recorded import LOCAL, run_key
+from ..domain.values import Json, instant, is_run_key
 from ..projections.filters import RunFilter
+from ..store.log import reader as log
+from ..store.log.erased import first_put_back
 from ..store.log.topics import RUN_ERASED
+from ..store.tables.queue import DiagnosisQueue
 from ..store.writer.batch import Batch
 from .fixes import keep_result
 from .ledger import Ledger
+from .lineage import Member, with_reruns
 from .search import summaries
 
 RETENTION = "retention"
 
 
 def hold(ledger: Ledger, run: str, reason: str, sender: str = LOCAL, release: bool = False) -> None:
-    key, decide = ledger.key(run), custody.release_hold if release else custody.place_hold
+    """Places a hold on a run, or releases it."""
+    key = _key_of(ledger, run)
+    decide = custody.release_hold if release else custody.place_hold
     ledger.transact(lambda batch: batch.append(key, [decide(batch.diagnosis(key), reason)], sender))
 
 
-def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> str:
-    """Gives the run's key, by which its tombstone is known. Erasing again repeats only the scrub."""
-    key = ledger.key(run)
-    ledger.transact(partial(_erase, key=key, reason=reason, sender=sender))
+def list_erasure(ledger: Ledger, run: str) -> list[Member]:
+    """What erasing a run takes: the run itself, then its reruns through any depth."""
+    key = _key_of(ledger, run)
+    if not log.exists(ledger.database, key):  # it waits in the queue
+        return with_reruns(ledger, Member(key, run, held=False))
+    diagnosis = ledger.diagnosis(run)
+    return with_reruns(ledger, Member(key, diagnosis.id or run, held=diagnosis.run.hold is not None))
+
+
+def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> list[Member]:
+    """Erases and gives all that `list_erasure` lists, unless one is on hold. Erasing again finishes what was left."""
+    members = list_erasure(ledger, run)
+    ledger.transact(partial(_erase_all, members=members, reason=reason, sender=sender))
     ledger.database.scrub()
-    return key
+    return members
 
 
-def reruns_of(ledger: Ledger, run: str) -> list[str]:
-    """The runs that hold a copy of this one's ticket text. Ask before erasing it, which takes its id."""
-    return [rerun["run"] for rerun in summaries(ledger, RunFilter(rerun_of=ledger.diagnosis(run).id))]
+def _key_of(ledger: Ledger, run: str) -> str:
+    """The key of a run that is recorded, or whose diagnosis still waits in the queue."""
+    key = run if is_run_key(run) else run_key(run)
+    return key if DiagnosisQueue(ledger.database).has(key) else ledger.key(run)
 
 
-def _erase(batch: Batch, key: str, reason: str, sender: str) -> None:
-    if event := custody.erase(batch.diagnosis(key), reason):
-        keep_result(batch, key, sender)
-        [erasure] = batch.append(key, [event], sender)
-        batch.erase_before(erasure)
+def _erase_all(batch: Batch, members: Sequence[Member], reason: str, sender: str) -> None:
+    for member in members:
+        custody.check_erasable(batch.diagnosis(member.key), member.run)
+    for member in members:
+        _erase_one(batch, member.key, reason, sender)
+
+
+def _erase_one(batch: Batch, key: str, reason: str, sender: str) -> None:
+    diagnosis = batch.diagnosis(key)
+    if diagnosis.run.erasure is not None and first_put_back(batch.connection, key) is None:
+        return
+    event = custody.erase(diagnosis, reason)
+    keep_result(batch, key, sender)
+    [erasure] = batch.append(key, [event], sender)
+    batch.erase_before(erasure)
 
 
 def _is_expired(summary: Json, before: datetime) -> bool:
-    return summary["state"] != "erased" and not summary["held"] and instant(summary["updatedAt"]) < before
+    return summary["state"] != "erased" and instant(summary["updatedAt"]) < before
 
 
 def _cutoff(days: int) -> datetime:
     return datetime.now(UTC) - timedelta(days=days)
 
 
-def expired(ledger: Ledger, days: int) -> Iterator[Json]:
-    """Runs with no step recorded in that many days, and no hold."""
+def expired(ledger: Ledger, days: int) -> Iterator[list[Member]]:
+    """Each run with no step recorded in that many days, with its reruns, unless one of them is on hold.
+
+    The newest come first, and no run comes twice.
+    """
     before = _cutoff(days)
-    return (summary for summary in summaries(ledger, RunFilter()) if _is_expired(summary, before))
+    listed: set[str] = set()
+    for summary in summaries(ledger, RunFilter()):
+        if summary["key"] in listed or not _is_expired(summary, before):
+            continue
+        source = Member.of(summary)
+        members = with_reruns(ledger, source)
+        if not any(member.held for member in members):
+            yield [member for member in members if member.key not in listed]
+            listed.update(member.key for member in members)
 
 
 def apply_retention(ledger: Ledger, days: int, scrubbed: int = 0) -> int:
     """Erases the expired runs, and gives their number. Up to position `scrubbed`, erased text has left the files."""
-
-    def erase_if_expired(batch: Batch, key: str) -> bool:
-        # The log decides, under the lock: a hold or a step may have come since the index was read.
-        summary = batch.summary(key)
-        if due := bool(summary and _is_expired(summary.as_json(), _cutoff(days))):
-            _erase(batch, key, f"Retention: no step was recorded for {days} days.", RETENTION)
-        return due
-
-    erased = sum(ledger.transact(partial(erase_if_expired, key=summary["key"])) for summary in expired(ledger, days))
+    erased = 0
+    for members in expired(ledger, days):
+        erased += ledger.transact(partial(_erase_if_expired, members=members, days=days))
     # Not `if erased`: the last pass may have been cut short between its erasures and its scrub.
     sql = "SELECT 1 FROM causelog_events WHERE position > ? AND topic = ? LIMIT 1"
     if ledger.database.query(sql, [scrubbed, RUN_ERASED]):
         ledger.database.scrub()
     return erased
+
+
+def _erase_if_expired(batch: Batch, members: Sequence[Member], days: int) -> int:
+    """Asks the log again, under the lock: a hold or a step may have come since the index was read."""
+    source = batch.summary(members[0].key)
+    if source is None or not _is_expired(source.as_json(), _cutoff(days)):
+        return 0
+    if any(batch.diagnosis(member.key).run.hold is not None for member in members):
+        return 0
+    _erase_one(batch, members[0].key, f"Retention: no step was recorded for {days} days.", RETENTION)
+    for rerun in members[1:]:
+        _erase_one(batch, rerun.key, f"Retention: its source had no step recorded for {days} days.", RETENTION)
+    return len(members)

@@ -78,9 +78,15 @@ def release_hold(token: Admin, run: str, asked: Why, services: Wired) -> Respons
     return reply(services.ledger.view(run))
 
 
+@router.get("/runs/{run:id}/erasure", response_model=schemas.Erasure)
+def list_erasure(_: Admin, run: str, services: Wired) -> Response:
+    """What erasing this run would take: the run, then its reruns through any depth. Erases nothing."""
+    members = erasure.list_erasure(services.ledger, run)
+    return reply({"runs": [{"key": member.key, "run": member.run, "held": member.held} for member in members]})
+
+
 @router.post("/runs/{run:id}/erase", response_model=schemas.Tombstone)
 def erase_run(token: Admin, run: str, asked: Why, services: Wired) -> Response:
-    """Destroys the run's text for good, and gives its tombstone. Every proof still verifies."""
-    reruns = erasure.reruns_of(services.ledger, run)
-    erasure.erase(services.ledger, run, asked.reason, token.key)
-    return reply({**services.ledger.view(run), "reruns": reruns})
+    """Destroys the text of the run and of its reruns for good, and gives its tombstone. Every proof still verifies."""
+    _, *reruns = erasure.erase(services.ledger, run, asked.reason, token.key)
+    return reply({**services.ledger.view(run), "reruns": [rerun.run for rerun in reruns]})

@@ -1,5 +1,6 @@
 """Commands that look after a store: erase, hold, retention, rebuild, migrate, backup and restore."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +11,7 @@ from ...domain.errors import UserError
 from ...domain.text import counted
 from ...ledger import erasure
 from ...ledger.backup import back_up, copy_store
+from ...ledger.lineage import Member
 from ...store.database import connect
 from ...store.tables import index
 from ...store.tables.schema import SCHEMA_VERSION
@@ -31,16 +33,23 @@ def erase(
     yes: Yes = False,
     db: Db = None,
 ) -> None:
-    """Destroy a run's text for good. Every proof still verifies."""
+    """Destroy the text of a run and of its reruns for good. Without --yes, only list them. Every proof still holds."""
     with open_ledger(db, must_exist=True) as ledger:
-        reruns = erasure.reruns_of(ledger, run)
+        source, *reruns = erasure.list_erasure(ledger, run)
+        say(f"To erase: the run {_described(source)}")
+        for rerun in reruns:
+            say(f"To erase: its rerun {_described(rerun)}")
         if not yes:
             raise UserError("Erasure cannot be undone, and nothing is erased yet. Add --yes to go ahead.")
-        say(f"Erased. Its tombstone is {erasure.erase(ledger, run, reason)}.")
+        _, *reruns = erasure.erase(ledger, run, reason)
+        with_reruns = f", with {counted(len(reruns), 'rerun')}" if reruns else ""
+        say(f"Erased{with_reruns}. Its tombstone is {source.key}.")
         if ledger.database.dialect == "postgres":
             say("PostgreSQL's files keep old copies until they are vacuumed: see docs/auditors.md.", style="yellow")
-        for rerun in reruns:
-            say(f"Its rerun {rerun} holds a copy of the ticket's text. Erase that run too.", style="yellow")
+
+
+def _described(member: Member) -> str:
+    return f"{member.run} (on hold)" if member.held else member.run
 
 
 @app.command()
@@ -64,19 +73,26 @@ def retention(
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the runs that have expired and are not on hold or, with --yes, erase them."""
+    """List the expired runs and their reruns or, with --yes, erase them. A hold spares a run and its sources."""
     with open_ledger(db) as ledger:
         if yes and not dry_run:
             erased = erasure.apply_retention(ledger, days)
             print_json({"erased": erased}) if as_json else say(f"Erased {counted(erased, 'run')}.")
             return
-        due = [(run["run"], run["ticket"], clock(run["updatedAt"])) for run in erasure.expired(ledger, days)]
+        due = [row for members in erasure.expired(ledger, days) for row in _retention_rows(members)]
     if as_json:
         print_json({"expired": [run for run, *_ in due]})
         return
     if due:
-        print_table(("run", "ticket", "last step"), due, whole=("run",))
+        print_table(("run", "ticket", "last step", "why"), due, whole=("run",))
     say(f"{counted(len(due), 'run')} would be erased with --yes. Nothing was erased.")
+
+
+def _retention_rows(members: list[Member]) -> Iterator[tuple[str | None, ...]]:
+    source = members[0]
+    for member in members:
+        why = "expired" if member is source else f"a rerun of {source.run}"
+        yield member.run, member.ticket, member.updated_at and clock(member.updated_at), why
 
 
 @app.command()
@@ -89,8 +105,8 @@ def rebuild(db: Db = None) -> None:
 
 @app.command()
 def migrate(db: Db = None) -> None:
-    """Create the store, or bring it to this version. Any command does so if its database role may."""
-    with open_ledger(db) as ledger:
+    """Create the store, or bring it to this version. A server does so too, if its database role may."""
+    with open_ledger(db, create=True) as ledger:
         say(f"{ledger.database.location} is at store version {SCHEMA_VERSION}.")
 
 

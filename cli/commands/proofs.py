@@ -37,7 +37,7 @@ def seal(
         sealer = sealer_of(load_settings(), ledger)
         made = sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore)
         write(made.note.encode())
-        if not made.size:  # as after a mistyped path
+        if not made.size:
             say(f"The store {ledger.database.location} is empty, so this seal proves nothing.", stderr=True)
 
 
@@ -57,7 +57,7 @@ def key(
     with open_ledger(db, settings=settings) as ledger:
         sealer = sealer_of(settings, ledger)
         keys = [str(sealer.rotate(to) if rotate else sealer.verifier()), *(sealer.retired() if retired else ())]
-        if not ledger.size():  # as after a mistyped path
+        if not ledger.size():
             say(f"The store {ledger.database.location} is new, and so is its key.", stderr=True)
     write("".join(f"{line}\n" for line in keys).encode())
     if to:

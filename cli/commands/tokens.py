@@ -24,7 +24,7 @@ def create(
     db: Db = None,
 ) -> None:
     """Print a new token, alone on standard output. It cannot be shown again."""
-    with open_ledger(db) as ledger:
+    with open_ledger(db, create=True) as ledger:
         secret, _ = Tokens(ledger).create(role, name, seconds, run, scenario)
         write(f"{secret}\n".encode())
 

@@ -80,7 +80,7 @@ def _print_check(verdicts: list[tuple[str, str, Verdict]], runs: dict[str, Diagn
 @app.command("import")
 def import_(file: Transcript, db: Db = None, policy: PolicyFile = None, as_json: AsJson = False) -> None:
     """Record a transcript, rejected steps too. Importing it again adds nothing."""
-    with open_ledger(db, policy) as ledger:
+    with open_ledger(db, policy, create=True) as ledger:
         result = import_file(ledger, file, load_settings().folder())
     if as_json:
         print_json(result)

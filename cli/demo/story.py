@@ -38,7 +38,7 @@ def run_demo(settings: Settings) -> str:
     settings = settings.model_copy(update={"signing_key": None})  # a production key signs no demo
     with new_store(settings.folder(), _RUNS) as db:
         say("Causelog demo. Every measurement in it is synthetic.", style="bold")
-        with open_ledger(db, str(_EXAMPLES / "before-fix.toml"), settings) as ledger:
+        with open_ledger(db, str(_EXAMPLES / "before-fix.toml"), settings, create=True) as ledger:
             import_file(ledger, str(_EXAMPLES / "apid-29231.jsonl"), settings.folder())
         with open_ledger(db, "default", settings) as ledger:
             runs = [summary["run"] for summary in summaries(ledger, RunFilter(ticket=_TICKET))][::-1]

@@ -78,7 +78,7 @@ def diagnose(request: DiagnosisRequest, example: bool, server: str | None, db: s
         with Client(server, token) as client:
             rules = read_policy(policy or settings.policy) or Policy()
             return equipment.runner(ClientRecorder(client), rules).diagnose(request)
-    with open_ledger(db, policy, settings) as ledger:
+    with open_ledger(db, policy, settings, create=True) as ledger:
         return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
 
 

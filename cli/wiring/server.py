@@ -66,7 +66,7 @@ def run_server(db: str | None, policy: str | None, host: str, port: int, demo: b
             db = run_demo(settings)
         url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         log_as_json()
-        with open_ledger(db, policy, settings) as ledger:
+        with open_ledger(db, policy, settings, create=True) as ledger:
             services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger))
             _check_key(settings, services)
             token = services.tokens.create("admin", "demo", _DEMO_TOKEN_SECONDS)[0] if demo else None

@@ -3,13 +3,16 @@
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 
-from ...domain.errors import UserError
+from ...domain.errors import NotFound, UserError
 from ...ledger.integrity.keys import Keyring
 from ...ledger.integrity.seals import Sealer
 from ...ledger.ledger import Ledger
 from ..inputs import read_policy
 from ..render.terminal import say
 from .settings import Settings, load_settings
+
+_FIRST_STEPS = "If you are new here, record a run: `causelog example diagnosis.jsonl | causelog import -`."
+_TO_CREATE = "To begin a new store there, run `causelog migrate`."
 
 
 def sealer_of(settings: Settings, ledger: Ledger) -> Sealer:
@@ -18,16 +21,27 @@ def sealer_of(settings: Settings, ledger: Ledger) -> Sealer:
 
 @contextmanager
 def open_ledger(
-    db: str | None, policy: str | None = None, settings: Settings | None = None, must_exist: bool = False
+    db: str | None,
+    policy: str | None = None,
+    settings: Settings | None = None,
+    must_exist: bool = False,
+    create: bool = False,
 ) -> Generator[Ledger]:
-    """The ledger. Whatever the command writes to it is sealed when the command ends.
+    """Opens the ledger. Whatever the command writes to it is sealed when the command ends.
 
-    `must_exist` is for checks, which would pass on the empty store that a mistyped path creates.
+    A store that the user names may be mistyped, so only a command that can begin a store says `create`.
+    The default store is made on first use, except for checks, which say `must_exist`: they would pass on an empty one.
     """
     settings = settings or load_settings()
     settings.folder()
     rules = read_policy(policy or settings.policy)
-    with Ledger(settings.store(db), rules, settings.queue_bytes, create=not must_exist) as ledger:
+    is_default = not (db or settings.db)
+    may_create = create or (is_default and not must_exist)
+    try:
+        ledger = Ledger(settings.store(db), rules, settings.queue_bytes, create=may_create)
+    except NotFound as error:
+        raise NotFound(f"{error} {_FIRST_STEPS if is_default else _TO_CREATE}") from None
+    with ledger:
         sealer, elsewhere = sealer_of(settings, ledger), None
         with suppress(UserError, OSError):  # reading needs no memory of seals
             elsewhere = sealer.keyring.sealed_elsewhere()

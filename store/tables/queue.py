@@ -62,6 +62,10 @@ class DiagnosisQueue:
         sql = f"SELECT subject, request FROM causelog_queue WHERE NOT {_HAS_BEGUN} ORDER BY urgent DESC, place LIMIT ?"
         return [Waiting(key, orjson.loads(request)) for key, request in self._database.query(sql, [limit])]
 
+    def has(self, key: str) -> bool:
+        """Whether the queue holds a request for this run."""
+        return bool(self._database.query(_QUEUED, [key]))
+
     def size(self) -> int:
         return self._database.query(f"SELECT count(*) FROM causelog_queue WHERE NOT {_HAS_BEGUN}")[0][0]
 

@@ -12,7 +12,7 @@ from ...domain.decide import Judged, judge
 from ...domain.errors import Erased, Forbidden, UserError
 from ...domain.recorded import RUN, Recorded, stream_key
 from ...domain.run.bodies import HeldBodies
-from ...domain.run.events import Event, RunBundled, RunEvent
+from ...domain.run.events import Event, RunBundled, RunErased, RunEvent
 from ...domain.run.evolve import fold_events
 from ...domain.run.state import Diagnosis
 from ...domain.values import Json
@@ -90,7 +90,8 @@ class Batch:
             return []
         if subject.startswith(RUN):
             run = self._cache.run(self.connection, subject)
-            if run.diagnosis.run.erasure is not None and not all(type(event) is RunBundled for event in events):
+            fit_for_tombstone = all(type(event) in (RunBundled, RunErased) for event in events)
+            if run.diagnosis.run.erasure is not None and not fit_for_tombstone:
                 raise Erased("This run was erased and takes no more events.")
             return self._append_to_run(run, events, sender, fold_events(events, run.diagnosis))
         other = Subject(subject)

@@ -49,6 +49,7 @@ API = {
     "POST /v1/runs/{run}/export": READERS,
     "POST /v1/runs/{run}/hold": ADMIN,
     "POST /v1/runs/{run}/release": ADMIN,
+    "GET /v1/runs/{run}/erasure": ADMIN,
     "POST /v1/runs/{run}/erase": ADMIN,
     "GET /v1/tokens": {"admin", "auditor"},
     "POST /v1/tokens": RUNNERS,

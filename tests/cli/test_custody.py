@@ -9,6 +9,7 @@ from causelog.cli.wiring.settings import load_settings
 from causelog.ledger.ledger import Ledger
 from causelog.proofs.notes import Seal
 from support import steps
+from support.tampering import sql
 
 
 @pytest.fixture(autouse=True)
@@ -63,3 +64,30 @@ def test_a_server_applies_retention_only_when_told_to(services, monkeypatch):
     by_default = workers()
     monkeypatch.setenv("CAUSELOG_RETENTION_DAYS", "30")
     assert workers() - by_default == {"retention"}
+
+
+READ_COMMANDS = (
+    *("runs", "show r1", "diff a b", "failures", "rejections", "usage", "known T-1", "report T-1", "replay --all"),
+    *("export", "verify", "seal", "key", "bundle r1 -o out", "backup out", "retention --days 1", "token list"),
+    *("fix list", "jira status", "jira preview T-1", "jira doctor", "rerun r1", "token revoke t1", "hold r1"),
+)
+
+
+def test_no_command_that_needs_a_store_creates_a_mistyped_one(cli, monkeypatch):
+    for command in READ_COMMANDS:
+        done = cli(*command.split(), "--db", "typo/ledger.db")
+        assert done.code == 2 and "There is no store" in done.err, command
+    monkeypatch.setenv("CAUSELOG_DB", "typo/ledger.db")
+    assert cli("runs").code == 2
+    assert not Path("typo").exists()
+
+
+def test_a_read_command_makes_no_tables_in_another_postgres_database(cli, postgres):
+    assert "There is no store" in cli("runs", "--db", postgres.url()).err
+    assert sql(postgres.url(), "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
+
+
+def test_a_new_user_with_no_store_is_told_how_to_begin(cli, monkeypatch):
+    monkeypatch.setenv("CAUSELOG_HOME", "new")
+    assert "causelog example" in " ".join(cli("verify").err.split())
+    assert cli("runs", "--json").json["runs"] == []

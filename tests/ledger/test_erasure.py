@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -57,7 +58,6 @@ def test_an_erased_run_verifies_and_rebuilds_as_a_tombstone(store, cli):
 
 def test_no_row_filter_or_export_knows_an_erased_runs_text(store, ledger, cli):
     DiagnosisQueue(ledger.database).enqueue([{"run": "waiting", "context": SECRET}])
-    ledger.record([steps.question(run="waiting")])
     assert cli(*ERASE).code == cli("erase", "waiting", *ERASE[2:]).code == 0
     for table in ("events", "runs", "queue"):
         assert SECRET not in str(sql(store, f"SELECT * FROM causelog_{table}"))
@@ -81,15 +81,88 @@ def test_erasure_needs_a_reason_and_a_yes(store, cli):
     assert cli("show", RUN, "--json").json["context"] == SECRET
 
 
-def test_erasure_names_the_reruns_that_copied_the_ticket(store, cli):
-    cli("import", "-", stdin=[steps.run(run="second-try", rerunOf=RUN, context=SECRET)])
-    assert "rerun second-try" in cli(*ERASE).out
+@pytest.fixture
+def reruns(store, cli):
+    """A rerun of the personal run, a rerun of that one, and a rerun of a run whose id differs only in case."""
+    sources = {"second": RUN, "third": "second", "unrelated": RUN.upper()}
+    cli("import", "-", stdin=[steps.run(run=run, rerunOf=source, context=SECRET) for run, source in sources.items()])
 
 
-def test_erasure_by_key_and_through_the_api_names_them_too(store, cli, api):
-    cli("import", "-", stdin=[steps.run(run="second-try", rerunOf=RUN, context=SECRET)])
-    erased = api("admin").post(f"/v1/runs/{run_key(RUN)}/erase", json={"reason": "Asked."})
-    assert erased.json()["reruns"] == ["second-try"]
+def runs_with_the_text(cli):
+    return {run["run"] for run in cli("runs", "--text", SECRET, "--json").json["runs"]}
+
+
+def test_reruns_are_listed_first_and_erased_with_their_source_through_any_depth(reruns, cli):
+    listed = cli(*ERASE[:-1])
+    assert listed.code == 2 and re.findall(r"rerun (\w+)", listed.out) == ["second", "third"]
+    assert runs_with_the_text(cli) == {RUN, "second", "third", "unrelated"}
+    assert cli(*ERASE).out.startswith(listed.out)
+    assert runs_with_the_text(cli) == {"unrelated"}
+    assert cli("verify", "--json").json["erasedRuns"] == 3
+
+
+def test_a_hold_on_a_rerun_stops_the_whole_erasure_through_the_api_too(reruns, cli, api):
+    admin, path, why = api("admin"), f"/v1/runs/{run_key(RUN)}", {"reason": "Asked."}
+    cli("hold", "third", "--reason", "Case 7.")
+    listed = admin.get(f"{path}/erasure").json()["runs"]
+    assert [(run["run"], run["held"]) for run in listed] == [(RUN, False), ("second", False), ("third", True)]
+    refused = admin.post(f"{path}/erase", json=why)
+    assert refused.status_code == 409 and "third" in refused.text and erased(cli) == 0
+    cli("hold", "third", "--release")
+    assert admin.post(f"{path}/erase", json=why).json()["reruns"] == ["second", "third"]
+    assert runs_with_the_text(cli) == {"unrelated"}
+
+
+@pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
+def test_erasing_a_tombstone_by_its_key_takes_the_reruns_that_are_left_even_in_a_ring(store, cli):
+    cli(*ERASE)
+    sources = {"late": RUN, "later": "late", "a": "b", "b": "a"}
+    cli("import", "-", stdin=[steps.run(run=run, rerunOf=source, context=SECRET) for run, source in sources.items()])
+    assert cli("erase", run_key(RUN), *ERASE[2:]).code == 0
+    assert runs_with_the_text(cli) == {"a", "b"}
+    assert cli("erase", "a", *ERASE[2:]).code == 0
+    assert runs_with_the_text(cli) == set()
+
+
+def test_a_diagnosis_that_waits_can_be_held_and_erased_and_is_never_queued_again(ledger, api):
+    queue, admin, why = DiagnosisQueue(ledger.database), api("admin"), {"reason": "Asked."}
+    requests = [{"run": run, "context": SECRET} for run in ("gone", "held")]
+    queue.enqueue(requests)
+    assert admin.post("/v1/runs/held/hold", json=why).status_code == 200
+    assert admin.post("/v1/runs/held/erase", json=why).status_code == 409
+    assert admin.post("/v1/runs/gone/erase", json=why).json()["state"] == "erased"
+    assert queue.enqueue(requests) == [False, False]
+    assert ledger.database.query("SELECT subject FROM causelog_queue") == [(run_key("held"),)]
+    assert ledger.record([steps.run(run="held")])[0].accepted
+
+
+def test_bodies_that_were_put_back_fail_verification_reach_no_reader_and_can_be_erased_again(store, cli, api):
+    auditor, path = api("auditor"), f"/v1/runs/{run_key(RUN)}"
+    kept = sql(store, f"SELECT body, salt, position FROM causelog_events WHERE subject = '{run_key(RUN)}'")
+    cli(*ERASE)
+    auditor.post(f"{path}/bundle")
+    put_back(store, kept)
+
+    [fault] = cli("verify", "--json").json["faults"]
+    assert (fault["kind"], fault["position"]) == ("put_back", min(position for *_, position in kept))
+    replies = [auditor.get(url) for url in ("/v1/events", path, f"{path}/timeline", f"{path}?position=14")]
+    for reply in [*replies, auditor.post(f"{path}/bundle")]:
+        assert reply.status_code == 200 and SECRET not in reply.text
+    assert SECRET not in cli("export").out and runs_with_the_text(cli) == set()
+
+    assert cli(*ERASE).code == 0
+    assert SECRET not in str(sql(store, "SELECT * FROM causelog_events"))
+    found = cli("verify", "--json").json
+    assert (found["ok"], found["erasedRuns"]) == (True, 1)
+
+
+def put_back(db, rows):
+    """As the tables' owner can, from a backup."""
+    with Ledger(db) as ledger, ledger.database.locked() as connection:
+        is_sqlite = ledger.database.dialect == "sqlite"
+        connection.query(f"DROP TRIGGER causelog_events_no_update {'' if is_sqlite else 'ON causelog_events'}")
+        for row in rows:
+            connection.query("UPDATE causelog_events SET body = ?, salt = ? WHERE position = ?", row)
 
 
 def test_a_hold_blocks_erasure_until_it_is_released(store, ledger, cli):
@@ -120,7 +193,6 @@ def test_the_documented_statement_clears_the_tables_of_postgresql(postgres, cli)
         cli("import", "-", "--db", db, stdin=[*personal(), *steps.diagnosis("after")])
         with Ledger(db) as ledger:
             DiagnosisQueue(ledger.database).enqueue([{"run": name, "context": SECRET} for name in "ab"])
-            ledger.record([steps.question(run=name) for name in "ab"])
         sql(db, "ANALYZE")  # which would copy samples of each column into the catalog
         assert [cli("erase", run, *ERASE[2:], "--db", db).code for run in (RUN, "a", "b")] == [0, 0, 0]
         [(oid,)] = sql(db, "SELECT oid FROM pg_database WHERE datname = current_database()")
@@ -174,6 +246,17 @@ def test_retention_lists_until_told_to_erase_and_spares_a_hold(store, cli, in_40
     assert erased(cli) == 0
     assert cli("retention", "--days", 30, "--yes", "--json").json == {"erased": 2}
     assert (erased(cli), cli("verify").code) == (2, 0)
+
+
+def test_retention_takes_recent_reruns_with_their_source_unless_one_is_on_hold(store, cli, monkeypatch):
+    cutoff = datetime.now(UTC)
+    monkeypatch.setattr(erasure, "_cutoff", lambda days: cutoff)
+    sources = {"second": RUN, "third": "second", "held": "before"}
+    cli("import", "-", stdin=[steps.run(run=run, rerunOf=source, context=SECRET) for run, source in sources.items()])
+    cli("hold", "held")
+    assert cli("retention", "--days", 30, "--json").json == {"expired": ["after", RUN, "second", "third"]}
+    assert cli("retention", "--days", 30, "--yes", "--json").json == {"erased": 4}
+    assert (erased(cli), runs_with_the_text(cli)) == (4, {"held"})
 
 
 def test_the_retention_worker_finishes_a_scrub_that_was_cut_short(store, ledger, cli, in_40_days, monkeypatch):
