@@ -153,7 +153,7 @@ def test_a_run_with_a_slash_opens_whether_or_not_the_slash_is_escaped(ledger, se
 
 
 def test_an_erased_run_is_a_tombstone_at_every_cutoff_and_its_text_is_on_no_page(api, ledger, recorded, see):
-    key = erase(ledger, "eventful", "The customer asked.")
+    key = erase(ledger, "eventful", "The customer asked.")[0].key
     for address in ("/runs/eventful", f"/runs/{key}", "/runs/eventful?position=3"):
         assert "Reason The customer asked." in see(address).one("#tombstone").text
     for below in ("steps/1", "scenarios/s1", "replay", "compare"):

@@ -135,7 +135,7 @@ def test_erasing_a_rerun_takes_its_evidence_and_leaves_the_status(user, ledger):
     user.add()
     user.deployed()
     user.record([*rerun("good"), *rerun("private-name", BROKEN)])
-    key = erase(ledger, "private-name", "asked")
+    key = erase(ledger, "private-name", "asked")[0].key
     fix = user.show()
     assert (fix["status"], fix["rerun"], fix["expectations"][0]["evidence"]) == ("regressed", key, None)
     assert unmet(fix) == ["absent_codes", "artifact_refs", "closed_by"]
@@ -150,7 +150,7 @@ def test_erasing_a_rerun_takes_its_evidence_and_leaves_the_status(user, ledger):
 def test_an_erased_source_leaves_no_text_and_can_still_be_rerun_from_outside(user, ledger):
     user.add()
     user.deployed()
-    key = erase(ledger, "source", "asked")
+    key = erase(ledger, "source", "asked")[0].key
     fix = user.show()
     assert (fix["sourceRuns"], fix["expectations"][0]["source"], fix["jira"]["ticket"]) == ([key], None, None)
     assert "causelog rerun" not in fix["nextAction"]
