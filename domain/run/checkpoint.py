@@ -32,6 +32,8 @@ _COVERAGE = {
     "failed": "failed",
     "timed_out": "timed out",
 }
+FAILURE_CODES = frozenset({"gap", *_COVERAGE, *GATE_REASONS, *_LIMITS})
+"""The ledger's own codes for bounded failures. An acquisition error has the code that its sender gave it."""
 
 
 def gate_reasons(decision: Decision) -> list[Json]:
