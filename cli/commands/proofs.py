@@ -29,13 +29,19 @@ _KEY_HELP = "A verifier key, or a file of them, as `causelog key` prints it."
 def seal(
     db: Db = None,
     accept_restore: Annotated[
-        str | None, typer.Option(metavar="REASON", help="Seal a restored log that is behind the last seal made here.")
+        str | None, typer.Option(metavar="REASON", help="Record that a restore lost sealed events, and seal again.")
+    ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="SEAL_FILE", help="With --accept-restore: the newest seal that you kept.")
     ] = None,
 ) -> None:
     """Print the current seal. Keep it where the ledger's operator cannot change it."""
+    if against and accept_restore is None:
+        raise UserError("--against names the seal that a restore lost. Add --accept-restore REASON.")
+    kept = _kept_seal(against) if against else None
     with open_ledger(db) as ledger:
         sealer = sealer_of(load_settings(), ledger)
-        made = sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore)
+        made = sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore, kept)
         write(made.note.encode())
         if not made.size:
             say(f"The store {ledger.database.location} is empty, so this seal proves nothing.", stderr=True)

@@ -155,10 +155,46 @@ class Sealer:
         self.seal(key=key)
         return verifier
 
-    def accept_restore(self, reason: str) -> Seal:
-        """Gives up the remembered seal. The log keeps it, so the loss stays on record."""
-        kept, database = self.keyring.seal_to_extend(), self._ledger.database
-        if kept is None or self._extends(database, log.size(database), kept):
-            raise Conflict("The log extends the last seal that was made here, so there is no restore to accept.")
-        self._ledger.append(CUSTODY, [RestoreAccepted(reason=checked_text(reason), abandoned_seal=kept.note)])
+    def has_lost_a_seal(self) -> bool:
+        """Whether the log fails to extend the last seal made here, as it does until a restore is accepted."""
+        try:
+            remembered = self.keyring.seal_to_extend()
+        except (UserError, OSError):  # sealing reports that, and reading needs no memory of seals
+            return False
+        return remembered is not None and self._is_lost(remembered)
+
+    def accept_restore(self, reason: str, kept: Seal | None = None) -> Seal:
+        """Gives up the last seal made here, and one that was `kept` elsewhere. The log keeps the loss on record."""
+        self.verifier()  # fails before anything is recorded, if this process cannot sign
+        if kept:
+            self._check_ours(kept)
+        known = [seal for seal in dict.fromkeys([self.keyring.seal_to_extend(), kept]) if seal]
+        if not known:
+            raise Conflict(
+                "This data folder remembers no seal, so it knows of no restore to accept. "
+                "Add --against SEAL_FILE, with the newest seal that you kept."
+            )
+        lost = [seal for seal in known if self._is_lost(seal)]
+        if not lost:
+            raise Conflict(
+                f"The log extends the seal of size {max(seal.size for seal in known)}, so there is no restore to "
+                "accept. If you kept a later seal, give it as --against SEAL_FILE."
+            )
+        reason = checked_text(reason)
+        self._ledger.append(CUSTODY, [RestoreAccepted(reason=reason, abandoned_seal=seal.note) for seal in lost])
         return self._signed(None, None, lambda: None)
+
+    def _is_lost(self, seal: Seal) -> bool:
+        database = self._ledger.database
+        return not self._extends(database, log.size(database), seal)
+
+    def _check_ours(self, seal: Seal) -> None:
+        """Refuses a seal that this store never made, so that no loss is recorded that never happened."""
+        if seal.origin != self._ledger.origin:
+            raise UserError("This seal is of another store. Give one that `causelog seal` printed for this store.")
+        if any(rotation.retired is None for _, rotation in rotations(self._ledger.database)):
+            return  # a key that was lost may have signed it
+        try:
+            seal.verify([self.verifier(), *map(Verifier.parse, self.retired())])
+        except ProofError as error:
+            raise UserError(f"This seal does not hold: {error}. Give it as `causelog seal` printed it.") from None

@@ -78,6 +78,30 @@ def test_a_restore_that_lost_sealed_events_shows_until_it_is_accepted(cli, fille
     assert cli("verify", "--against", "later.seal", "--db", restored).code == 1
 
 
+def test_a_fresh_data_folder_records_the_loss_from_the_kept_seal(cli, filled, new_db, home, tmp_path, monkeypatch):
+    cli("backup", "old.db", "--db", filled)
+    cli("import", "-", "--db", filled, stdin=steps.diagnosis("lost"))
+    [key] = (home / "keys").iterdir()
+    cli("import", "-", "--db", "other.db", stdin=[*steps.diagnosis("a"), *steps.diagnosis("b"), steps.run()])
+    kept = cli("seal", "--db", filled).out
+    seals = {"kept": kept, "edited": kept.replace("\n27\n", "\n28\n"), "other": cli("seal", "--db", "other.db").out}
+    for name, note in seals.items():
+        (tmp_path / name).write_text(note)
+    monkeypatch.setenv("CAUSELOG_HOME", str(tmp_path / "fresh"))
+    monkeypatch.setenv("CAUSELOG_DB", new_db())
+    cli("restore", "old.db")
+    accept = ("seal", "--accept-restore", "The machine was lost.")
+
+    assert "CAUSELOG_SIGNING_KEY" in cli(*accept, "--against", "kept").err
+    monkeypatch.setenv("CAUSELOG_SIGNING_KEY", str(key))
+    assert "--against" in cli(*accept).err
+    for name, why in {"edited": "signature is wrong", "other": "another store", "old.db.seal": "no restore"}.items():
+        assert why in " ".join(cli(*accept, "--against", name).err.split())
+    assert cli(*accept, "--against", "kept").code == 0
+    found = cli("verify", "--json").json
+    assert found["ok"] and [restore["abandonedSeal"] for restore in found["restores"]] == [kept]
+
+
 def test_neither_command_replaces_anything(cli, filled, tmp_path):
     cli("backup", "first.db", "--db", filled)
     before, exported = (tmp_path / "first.db").read_bytes(), cli("export", "--db", filled).out
