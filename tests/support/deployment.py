@@ -40,9 +40,9 @@ class Site(ExitStack):
         (self.cluster.data / "pg_hba.conf").write_text("host all postgres all trust\nhost all all all scram-sha-256\n")
         self.enter_context(self.cluster)
 
-    def create_roles(self):
+    def create_roles(self, admin="postgres"):
         files = COMPOSE["services"]["db"]["environment"]
-        command = ["psql", self.cluster.url(), "--file", str(DEPLOY / "postgres" / "roles.sql")]
+        command = ["psql", self.cluster.url(user=admin), "--file", str(DEPLOY / "postgres" / "roles.sql")]
         self.container(command, files, {"/run/secrets": self.secrets}).run()
 
     def url(self, role):

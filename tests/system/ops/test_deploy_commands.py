@@ -124,12 +124,30 @@ def test_the_systemd_unit_serves_a_store_in_its_state_folder(site):
     assert (site.folder / "state" / "ledger.db").exists()
 
 
+def test_the_systemd_recipe_runs_commands_with_the_units_settings(tmp_path):
+    stand_in = tmp_path / "systemd-run"
+    stand_in.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    stand_in.chmod(0o755)
+    command = [DEPLOY / "causelog-as-service", "hold", "r1", "--reason", "Costs $5 a day"]
+    options, _, line = subprocess.check_output(command, env={"PATH": str(tmp_path)}, text=True).partition("\n--\n")
+
+    unit = (DEPLOY / "causelog.service").read_text()
+    settings = re.findall(r"^(?:User|Environment\w*|StateDirectory\w*|WorkingDirectory|UMask)=.*", unit, re.M)
+    assert re.findall(r"--property=(.*)", options) == settings
+    assert line.splitlines() == [re.search(r"ExecStart=(\S+)", unit)[1], "hold", "r1", "--reason", "Costs $$5 a day"]
+    assert "$ causelog-as-service token create" in (DEPLOY.parent / "docs" / "deploying.md").read_text()
+
+
 def test_the_servers_role_can_do_all_its_work_and_cannot_change_the_log(site, cli):
-    site.create_roles()
+    # As on a managed service, whose admin is no superuser.
+    site.cluster.execute("CREATE ROLE admin LOGIN CREATEROLE CREATEDB PASSWORD 'secret'")
+    site.create_roles("admin:secret")
     app = site.url("app")
     assert "Use the role that owns the store" in " ".join(cli("migrate", "--db", app).err.split())
     assert cli("migrate", "--db", site.url("owner")).code == 0
     site.service("grants").run()
+    for admin in ("admin:secret", "postgres"):  # a second run takes nothing away
+        site.create_roles(admin)
 
     assert cli("import", "-", "--db", app, stdin=[*steps.diagnosis("r1"), *steps.diagnosis("r2")]).code == 0
     for command in ("hold r1", "hold r1 --release", "erase r2 --reason asked --yes", "rebuild", "backup copy.db"):
