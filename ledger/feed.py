@@ -1,0 +1,76 @@
+"""The feed of all events, for a reader who comes back later.
+
+A restore, or a failover to a standby that lagged, gives used positions to other events. So a position alone does not
+say where a reader stopped. A cursor does: it names the event too.
+"""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from ..domain.errors import Conflict
+from ..domain.recorded import Recorded
+from ..store.log import reader as log
+from ..store.log.format import decode
+from .integrity.seals import Sealer, latest_seal
+from .ledger import Ledger
+
+CURSOR_PATTERN = r"^(0|[1-9][0-9]{0,17}-[0-9a-f]{16})$"
+_START = "0"
+
+
+class HistoryChanged(Conflict):
+    code = "history_changed"
+
+
+class FeedPage(NamedTuple):
+    events: list[Recorded]
+    next: int
+    """The position reached."""
+    cursor: str | None
+    """None if the log ends before that position."""
+
+
+def read_from_cursor(ledger: Ledger, cursor: str, limit: int) -> FeedPage:
+    """The events that follow a cursor's event. Refuses if the log no longer has that event."""
+    after = int(cursor.partition("-")[0])
+    events = ledger.feed(after, limit)
+    # Checked after the read, so that a failover between the two is seen too.
+    if _cursor_at(ledger, after) != cursor:
+        raise HistoryChanged(
+            f"The log no longer has the event that you read at position {after}: a restore or a failover lost it. "
+            "Go back to an earlier cursor that is still taken, or to 0, and drop what you read after it."
+        )
+    return _page(events) if events else FeedPage([], after, cursor)
+
+
+def read_from_position(ledger: Ledger, sealer: Sealer, after: int, limit: int) -> FeedPage:
+    """The events that follow a position. Refuses while it is known that the position may be of a lost history."""
+    reached = _cursor_at(ledger, after)
+    events = ledger.feed(after, limit)
+    if sealer.has_lost_a_seal():
+        last_kept = latest_seal(ledger.database)
+        safe = last_kept.size if last_kept else 0
+        if after > safe:
+            raise HistoryChanged(
+                f"A restore or a failover lost events after position {safe}, and their positions are used again. "
+                f"Drop what you read after it, ask with after={safe}, and from then on follow `cursor`."
+            )
+    return _page(events) if events else FeedPage([], after, reached)
+
+
+def _page(events: list[Recorded]) -> FeedPage:
+    return FeedPage(events, events[-1].position, _cursor_of(events[-1]))
+
+
+def _cursor_at(ledger: Ledger, position: int) -> str | None:
+    if position == 0:
+        return _START
+    if position > ledger.size():
+        return None
+    return _cursor_of(decode(log.header_at(ledger.database, position), None))
+
+
+def _cursor_of(recorded: Recorded) -> str:
+    """Made from the header alone, so that an erasure leaves it true. The recorded time is to the microsecond."""
+    identity = f"{recorded.subject} {recorded.number} {recorded.recorded_at}"
+    return f"{recorded.position}-{sha256(identity.encode()).hexdigest()[:16]}"
