@@ -1,15 +1,29 @@
 """Fixes. Their events say what is expected and what was rolled out; nobody can record a status."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, NotRequired
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
+from typing_extensions import TypedDict
 
 from .contract.masking import mask_text
 from .recorded import Recorded
 from .run.events import Event
 from .text import has_text
-from .values import CaseInsensitive, Json
+from .values import CaseInsensitive
+
+NOT_RECORDED = "not_recorded"
+"""The acquisition error of a `--recorded` rerun's query that the source run did not make."""
+
+RUNNER_ERROR_CODES = frozenset(
+    {
+        *("provider_auth_bounded_failure", "provider_bad_reply", "provider_bad_request", "provider_crashed"),
+        *("provider_timeout", "provider_unavailable", "provider_unsupported"),
+        *("query_limit_reached", "query_out_of_scope", "query_past_cutoff"),
+        *("evidence_agent_failed", "evidence_deadline_reached"),
+    }
+)
+"""The acquisition errors of Causelog's own runner. Other runners choose their own codes."""
 
 
 def _not_blank(text: str) -> str:
@@ -52,13 +66,27 @@ class Proposal(BaseModel, frozen=True, extra="forbid"):
     expect: Expectations
 
 
+Expected = dict[str, str | list[str]]
+"""The `Expectations` that a fix gives, by name."""
+
+
+class SourceRun(TypedDict):
+    """A source run as the fix keeps it, with none of its text."""
+
+    key: str
+    cutoff: str | None
+    met: bool
+    """Whether it already met the expectations."""
+    ticketKey: NotRequired[str | None]
+    """None if it has no ticket. Fixes that release 0.1.0 stored lack this."""
+
+
 class FixProposed(Event):
     id: str
     owner: str
     problem: str
-    sources: list[Json]
-    """Each with the run's `key`, its `cutoff` if one is known, and whether it already `met` the expectations."""
-    expect: Json
+    sources: list[SourceRun]
+    expect: Expected
 
 
 class FixDeployed(Event):
@@ -74,9 +102,16 @@ class FixRerunErased(Event):
     met: tuple[bool, ...]
 
 
+class Rollout(TypedDict):
+    build: str
+    position: int
+    at: str
+    by: str
+
+
 class Fix(NamedTuple):
     proposal: FixProposed
-    rollouts: tuple[Json, ...] = ()
+    rollouts: tuple[Rollout, ...] = ()
     erased: tuple[FixRerunErased, ...] = ()
     """Of the latest rollout."""
 
@@ -86,8 +121,10 @@ def fold_fix(fix: Fix | None, history: Iterable[Recorded]) -> Fix | None:
         if isinstance(event := recorded.event, FixProposed):
             fix = Fix(event)
         elif fix and isinstance(event, FixDeployed):
-            when = {"position": recorded.position, "at": recorded.recorded_at, "by": recorded.sender}
-            fix = fix._replace(rollouts=(*fix.rollouts, {"build": event.build, **when}), erased=())
+            rollout = Rollout(
+                build=event.build, position=recorded.position, at=recorded.recorded_at, by=recorded.sender
+            )
+            fix = fix._replace(rollouts=(*fix.rollouts, rollout), erased=())
         elif fix and isinstance(event, FixRerunErased):
             fix = fix._replace(erased=(*fix.erased, event))
     return fix

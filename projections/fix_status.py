@@ -1,65 +1,18 @@
-"""A fix's status, derived from its rollouts and the reruns that followed."""
+"""A fix's status, derived from its rollouts and the reruns that followed. Each source run is judged on its own."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import NamedTuple
 
-from ..domain.fixes import Fix
+from ..domain.delivery import delivery_key
+from ..domain.fixes import NOT_RECORDED, Expected, Fix, SourceRun
 from ..domain.recorded import Recorded, run_key
-from ..domain.run.checkpoint import bounded_failures
 from ..domain.run.events import ResponseGiven, RunAborted, RunStarted
 from ..domain.run.evolve import fold_events
 from ..domain.run.state import Diagnosis
-from ..domain.text import excerpt
-from ..domain.values import Json, timestamp
-from .run_view import waived_in
-
-
-def _codes(diagnosis: Diagnosis) -> set[str]:
-    rejected = {violation["code"] for rejection in diagnosis.rejections for violation in rejection["violations"]}
-    failed = {failure["code"] for scenario in diagnosis.scenarios.values() for failure in bounded_failures(scenario)}
-    return rejected | failed | set(waived_in(diagnosis))
-
-
-def _absent_codes(expected: list[str], diagnosis: Diagnosis) -> tuple[bool, list[str]]:
-    found = sorted(_codes(diagnosis).intersection(expected))
-    return not found, found
-
-
-def _artifact_refs(expected: list[str], diagnosis: Diagnosis) -> tuple[bool, list[str]]:
-    found = {ref for scenario in diagnosis.scenarios.values() for ref in scenario.known_refs}
-    return found == set(expected), sorted(found)
-
-
-def _errors_kept(expected: list[str], diagnosis: Diagnosis) -> tuple[bool, list[str]]:
-    found = {code for scenario in diagnosis.scenarios.values() for code, _, _ in scenario.errors}
-    return found.issuperset(expected), sorted(found)
-
-
-def _closed_by(expected: str, diagnosis: Diagnosis) -> tuple[bool, list[str]]:
-    found = {scenario.closed_by or "nothing" for scenario in diagnosis.scenarios.values()}
-    return found == {expected}, sorted(found)
-
-
-_CHECKS: dict[str, Callable[[Any, Diagnosis], tuple[bool, list[str]]]] = {
-    "absent_codes": _absent_codes,
-    "artifact_refs": _artifact_refs,
-    "errors_kept": _errors_kept,
-    "closed_by": _closed_by,
-}
-
-
-def expectations(expect: Json, diagnosis: Diagnosis | None) -> list[Json]:
-    """Each expectation, with what one run shows of it."""
-    results = []
-    for name, expected in expect.items():
-        met, found = _CHECKS[name](expected, diagnosis) if diagnosis else (None, None)
-        evidence = diagnosis and {"run": diagnosis.id, "found": found}
-        results.append({"name": name, "expected": expected, "met": met, "evidence": evidence})
-    return results
-
-
-def meets(expect: Json, diagnosis: Diagnosis) -> bool:
-    return all(result["met"] for result in expectations(expect, diagnosis))
+from ..domain.text import excerpt, has_text
+from ..domain.values import timestamp
+from .expectations import check_expectations, collect_error_codes
+from .fix_view import FixStatus
 
 
 class Rerun(NamedTuple):
@@ -73,62 +26,122 @@ class Rerun(NamedTuple):
     diagnosis: Diagnosis | None = None
     """None once it is erased."""
 
+    @property
+    def passed(self) -> bool:
+        return all(self.met)
+
+    @property
+    def name(self) -> str:
+        return self.diagnosis.id if self.diagnosis else self.key
+
 
 class NotCounted(NamedTuple):
     run: str
     reason: str
 
 
+class Judgement(NamedTuple):
+    """A status, with the source run and the rerun that decide it."""
+
+    status: FixStatus
+    source_key: str
+    rerun: Rerun | None
+
+
+def read_ticket(diagnosis: Diagnosis) -> str | None:
+    """Give a run's ticket, if it has one."""
+    ticket = diagnosis.run.start.get("ticket") if diagnosis.run.start else None
+    return ticket if has_text(ticket) else None
+
+
+def hash_ticket(diagnosis: Diagnosis) -> str | None:
+    """Give the key of a run's ticket, which a fix may keep after the run's text is erased."""
+    ticket = read_ticket(diagnosis)
+    return delivery_key(ticket) if ticket else None
+
+
+def add_tickets(fix: Fix, load_run: Callable[[str], Diagnosis]) -> Fix:
+    """Complete a fix that was stored without its sources' tickets, from the source runs that are not erased."""
+    sources = [source.copy() for source in fix.proposal.sources]
+    for source in sources:
+        if "ticketKey" not in source and (diagnosis := load_run(source["key"])).run.start:
+            source["ticketKey"] = hash_ticket(diagnosis)
+    return fix._replace(proposal=fix.proposal.model_copy(update={"sources": sources}))
+
+
 def weigh(fix: Fix, history: list[Recorded]) -> Rerun | NotCounted | None:
-    """What a run says about the latest rollout. None if it is no rerun of a source run."""
+    """Tell what a run says about the latest rollout. None if it is no rerun of a source run."""
     diagnosis = fold_events(recorded.event for recorded in history)
-    start = diagnosis.run.start or {}
-    source = next((s for s in fix.proposal.sources if s["key"] == run_key(start.get("rerunOf") or "")), None)
+    original = diagnosis.run.start.get("rerunOf") if diagnosis.run.start else None
+    source = next((one for one in fix.proposal.sources if one["key"] == run_key(original or "")), None)
     if source is None:
         return None
     positions = {type(recorded.event): recorded.position for recorded in history}
     finished = positions.get(ResponseGiven) or positions.get(RunAborted)
-    if reason := _mismatch(fix, source, diagnosis, positions[RunStarted]):
+    reason = _find_wrong_rollout(fix, diagnosis, positions[RunStarted]) or _find_wrong_incident(source, diagnosis)
+    if reason:
         return NotCounted(diagnosis.id, reason)
     if finished is None:
         return NotCounted(diagnosis.id, "It has not finished: it has no response and no abort.")
-    met = tuple(result["met"] for result in expectations(fix.proposal.expect, diagnosis))
-    if all(met) and (reason := _empty_pass(fix.proposal.expect, source, diagnosis)):
+    met = tuple(result.met for result in check_expectations(fix.proposal.expect, diagnosis).values())
+    if all(met) and (reason := _find_empty_pass(fix.proposal.expect, diagnosis)):
         return NotCounted(diagnosis.id, reason)
     return Rerun(history[0].subject, source["key"], finished, met, diagnosis)
 
 
-def _mismatch(fix: Fix, source: Json, rerun: Diagnosis, started: int) -> str | None:
+def _find_wrong_rollout(fix: Fix, rerun: Diagnosis, started: int) -> str | None:
+    """Say why a rerun is no run of the latest rollout."""
     if not fix.rollouts:
         return "No rollout is recorded yet."
-    rollout, build = fix.rollouts[-1], ((rerun.run.start or {}).get("build") or "").strip()
+    rollout = fix.rollouts[-1]
     if started < rollout["position"]:
         return "It began before the latest rollout was recorded."
+    build = ((rerun.run.start or {}).get("build") or "").strip()
     if build != rollout["build"]:
         return f"Its build is {excerpt(build) if build else 'not given'}; the rollout's is {excerpt(rollout['build'])}."
-    if (cutoff := rerun.run.cutoff and timestamp(rerun.run.cutoff)) != source["cutoff"]:
-        return f"Its cutoff is {cutoff or 'not given'}; the source run's is {source['cutoff'] or 'not given'}."
     return None
 
 
-def _empty_pass(expect: Json, source: Json, rerun: Diagnosis) -> str | None:
-    if source["met"]:
-        return "Its source run met the expectations too, so passing proves nothing."
-    if not rerun.scenarios or (rerun.run.abort and not any(s.handoffs for s in rerun.scenarios.values())):
+def _find_wrong_incident(source: SourceRun, rerun: Diagnosis) -> str | None:
+    """Say why a rerun did not face what its source run faced."""
+    cutoff = timestamp(rerun.run.cutoff) if rerun.run.cutoff else None
+    if cutoff != source["cutoff"]:
+        return f"Its cutoff is {cutoff or 'not given'}; the source run's is {source['cutoff'] or 'not given'}."
+    ticket = read_ticket(rerun)
+    if ticket and "ticketKey" in source and hash_ticket(rerun) != source["ticketKey"]:
+        return f"Its ticket is {excerpt(ticket)}, which is not the source run's."
+    if NOT_RECORDED in collect_error_codes(rerun):
+        return "It asked for reports that the source run did not record. Rerun without --recorded."
+    return None
+
+
+def _find_empty_pass(expect: Expected, rerun: Diagnosis) -> str | None:
+    """Say why a rerun that passed could not have failed."""
+    scenarios = rerun.scenarios.values()
+    if not scenarios or (rerun.run.abort and not any(scenario.handoffs for scenario in scenarios)):
         return "It ended before it had any evidence, so passing proves nothing."
-    if set(expect) == {"absent_codes"} and not any(s.known_refs for s in rerun.scenarios.values()):
+    if set(expect) == {"absent_codes"} and not any(scenario.known_refs for scenario in scenarios):
         return "No evidence crossed its handoffs, so nothing in it could have failed."
     return None
 
 
-def latest_rerun(fix: Fix, reruns: Iterable[Rerun]) -> Rerun | None:
+def find_latest_reruns(fix: Fix, reruns: Iterable[Rerun]) -> dict[str, Rerun]:
+    """Find the rerun of each source run that finished last, by the source's key. Erased reruns still count."""
     erased = (Rerun(one.run_key, one.source_key, one.finished, one.met) for one in fix.erased)
-    return max((*reruns, *erased), key=lambda rerun: rerun.finished, default=None)
+    oldest_first = sorted((*reruns, *erased), key=lambda rerun: rerun.finished)
+    return {rerun.source_key: rerun for rerun in oldest_first}
 
 
-def status_of(fix: Fix, rerun: Rerun | None) -> str:
+def judge_fix(fix: Fix, latest: Mapping[str, Rerun], can_be_rerun: Collection[str]) -> Judgement:
+    """Judge a fix by the worst of its source runs. One that met the expectations already needs no rerun."""
+    to_repair = [source["key"] for source in fix.proposal.sources if not source["met"]]
+    to_repair.sort(key=lambda key: key not in can_be_rerun)  # so that the next action is a command, if it can be
     if not fix.rollouts:
-        return "candidate"
-    if rerun is None:
-        return "optimized_unverified"
-    return "verified" if all(rerun.met) else "regressed"
+        return Judgement("candidate", to_repair[0], None)
+    if failed := [rerun for rerun in latest.values() if not rerun.passed]:
+        last = max(failed, key=lambda rerun: rerun.finished)
+        return Judgement("regressed", last.source_key, last)
+    if untested := [key for key in to_repair if key not in latest]:
+        return Judgement("optimized_unverified", untested[0], None)
+    last = max((latest[key] for key in to_repair), key=lambda rerun: rerun.finished)
+    return Judgement("verified", last.source_key, last)

@@ -7,6 +7,7 @@ import typer
 from ...domain.fixes import Proposal
 from ...domain.validation import parse_toml, validated
 from ...ledger import fixes
+from ...ledger.fix_views import fix_view, fix_views
 from ..inputs import read_file
 from ..options import AsJson, Db
 from ..render.fixes import print_fix
@@ -46,14 +47,14 @@ def deployed(
 def show(fix: FixId, db: Db = None, as_json: AsJson = False) -> None:
     """Show the status, each expectation with its evidence, and the next action."""
     with open_ledger(db) as ledger:
-        (print_json if as_json else print_fix)(fixes.fix_view(ledger, fix))
+        (print_json if as_json else print_fix)(fix_view(ledger, fix))
 
 
 @app.command("list")
 def list_(db: Db = None, as_json: AsJson = False) -> None:
     """List the fixes, oldest first."""
     with open_ledger(db) as ledger:
-        views = fixes.fix_views(ledger)
+        views = fix_views(ledger)
     if as_json:
         print_json({"fixes": views})
     else:

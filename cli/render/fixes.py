@@ -1,22 +1,23 @@
-"""Fixes and differences between runs, for people. Each value has a line, so that codes and refs stay whole."""
+"""Fixes, for people. Each value has a line, so that codes and refs stay whole."""
 
 from rich.text import Text
 
-from ...domain.values import Json
+from ...projections.fix_view import ExpectationView, FixView, Found, SourceView
 from .terminal import heading, print_fields, say, styled
 
 _MET = {True: ("met", "green"), False: ("NOT met", "red"), None: ("not tested yet", "dim")}
 _JIRA = {"not_applicable": "does not apply", "pending": "pending", "read_back": "refreshed and read back"}
 
 
-def print_fix(fix: Json) -> None:
+def print_fix(fix: FixView) -> None:
+    several_sources = len(fix["sources"]) > 1
     say("Fix ", styled(fix["id"]), style="bold")
     print_fields(
         {
             "status": fix["status"],
             "owner": fix["owner"],
             "problem": fix["problem"],
-            "source runs": fix["sourceRuns"],
+            "source runs": [_describe_source(one) for one in fix["sources"]] if several_sources else fix["sourceRuns"],
             "cutoff": list(dict.fromkeys(fix["cutoffs"])),
             "build": fix["build"],
             "rerun": fix["rerun"],
@@ -33,20 +34,27 @@ def print_fix(fix: Json) -> None:
     say("\nNext: ", fix["nextAction"].replace(": causelog ", ":\n  causelog ", 1))
 
 
-def _print_expectation(result: Json) -> None:
+def _describe_source(source: SourceView) -> Text:
+    if source["rerun"] is None and not source["needsRerun"]:
+        return Text.assemble(styled(source["run"]), ": needs no rerun")
+    line = Text.assemble(styled(source["run"]), ": ", Text(*_MET[source["met"]]))
+    return Text.assemble(line, " in ", styled(source["rerun"])) if source["rerun"] else line
+
+
+def _print_expectation(result: ExpectationView) -> None:
     say("\n", Text(result["name"], "bold"), ": ", Text(*_MET[result["met"]]))
     print_fields(
         {
             "  expected": result["expected"] or "none",
-            "  in the source": _found(result["source"]),
-            "  in the rerun": None if result["met"] is None else _found(result["evidence"]),
+            "  in the source": _list_found(result["source"]),
+            "  in the rerun": None if result["met"] is None else _list_found(result["evidence"]),
         }
     )
 
 
-def expectation_line(result: Json) -> Text:
+def expectation_line(result: ExpectationView) -> Text:
     """An expectation's result, and what changed from the source run to the rerun."""
-    before, after = (_found(result[side]) for side in ("source", "evidence"))
+    before, after = _list_found(result["source"]), _list_found(result["evidence"])
     change = f"{_in_brief(before)} -> {_in_brief(after)}" if before != after else f"still {_in_brief(after)}"
     return Text.assemble(Text(*_MET[result["met"]]), ": ", styled(change))
 
@@ -55,5 +63,5 @@ def _in_brief(found: list[str] | str) -> str:
     return found if isinstance(found, str) else ", ".join(item.rpartition("/")[2] for item in found)
 
 
-def _found(evidence: Json | None) -> list[str] | str:
+def _list_found(evidence: Found | None) -> list[str] | str:
     return (evidence["found"] or "none") if evidence else "(erased)"

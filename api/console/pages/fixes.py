@@ -2,7 +2,7 @@
 
 from fastapi import Request, Response
 
-from ....ledger.fixes import fix_views
+from ....ledger.fix_views import fix_views
 from ...services import Wired
 from ..rendering import page, page_router
 from ..visitors import Visiting

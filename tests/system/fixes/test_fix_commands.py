@@ -34,13 +34,12 @@ def test_following_the_next_action_verifies_the_shipped_fix_and_a_replay_does_no
     assert "verified" in cli("fix", "list").out.split()
 
 
-def test_a_recorded_rerun_with_no_reports_to_answer_from_is_a_regression(cli, shipped):
+def test_a_recorded_rerun_with_no_reports_to_answer_from_does_not_count(cli, shipped):
     cli("fix", "deployed", shipped, "--build", "b2")
     cli("rerun", SOURCE, "--build", "b2", "--recorded")
     shown = cli("fix", "show", shipped).out
-    assert "regressed" in shown
-    assert "artifact_refs: NOT met" in shown
-    assert "not_recorded" in follow(cli, shipped).out
+    assert "optimized_unverified" in shown
+    assert "Rerun without --recorded." in shown
 
 
 def test_show_says_why_a_rerun_did_not_count(cli, shipped):

@@ -129,6 +129,36 @@ def test_a_pass_that_could_not_have_failed_verifies_nothing(user):
     assert after(user, rerun("no-evidence", [*OPENING, s.reserve(), *INCONCLUSIVE]))["status"] == fix["status"]
     broke_it = after(user, rerun("d", BROKEN, rerunOf="healthy"))
     assert (broke_it["status"], broke_it["nextAction"].rpartition(": ")[2]) == ("regressed", "causelog diff healthy d")
+    assert after(user, rerun("e"))["status"] == "regressed"
+    assert after(user, rerun("f", rerunOf="healthy"))["status"] == "verified"
+
+
+def test_a_fix_is_judged_for_each_of_its_source_runs(user):
+    user.record(transcript("second", BROKEN))
+    user.add(source_runs=["source", "second"])
+    user.deployed()
+    half = after(user, rerun("a"))
+    assert (half["status"], [source["met"] for source in half["sources"]]) == ("optimized_unverified", [True, None])
+    assert half["nextAction"].endswith("causelog rerun second --build b2")
+    failing = after(user, [*rerun("b", BROKEN, rerunOf="second"), *rerun("c")])
+    assert (failing["status"], failing["rerun"]) == ("regressed", "b")
+    assert after(user, rerun("d", rerunOf="second"))["status"] == "verified"
+
+
+def test_a_rerun_under_another_ticket_counts_neither_way(user):
+    user.add()
+    user.deployed()
+    fix = after(user, [*rerun("a", ticket="OPS-2"), *rerun("b", BROKEN, ticket="OPS-2")])
+    assert fix["status"] == "optimized_unverified"
+    assert {one["reason"] for one in fix["notCounted"]} == {"Its ticket is 'OPS-2', which is not the source run's."}
+    assert after(user, rerun("c", ticket=" ops-1"))["status"] == "verified"
+
+
+def test_another_runners_own_error_code_can_be_expected_absent_letter_for_letter(user):
+    user.record(transcript("own", [*OPENING[:2], s.acquisition_error(code="loki_down"), *GOOD[3:]]))
+    with pytest.raises(Refused, match="is no code"):
+        user.add(expect={"absent_codes": [BAD_REF, "LOKI_DOWN"]})
+    assert user.add(source_runs=["own"], expect={"absent_codes": ["loki_down"]})["status"] == "candidate"
 
 
 def test_erasing_a_rerun_takes_its_evidence_and_leaves_the_status(user, ledger):
@@ -164,7 +194,9 @@ def test_a_fix_that_cannot_prove_anything_is_refused_and_nothing_is_recorded(use
     refusals = [
         ({"source_runs": ["healthy"]}, "already meet"),
         ({"expect": {"closed_by": "reserve", "errors_kept": [s.AUTH_ERROR["code"]]}}, "already meet"),
-        ({"expect": {"absent_codes": ["never_seen"]}}, "already meet"),
+        ({"expect": {"absent_codes": ["provider_timeout", "quote_not_in_evidence", "timed_out"]}}, "already meet"),
+        ({"expect": {"absent_codes": [BAD_REF, "never_seen"]}}, "'never_seen' is no code"),
+        ({"expect": {"absent_codes": [BAD_REF[:-1]], "closed_by": "packet"}}, f"Did you mean {BAD_REF}"),
         ({"expect": {}}, "at least one"),
         ({"expect": {"absent_codes": []}}, "absent_codes"),
         ({"expect": {"closed_by": "luck"}}, "'packet' or 'reserve'"),
