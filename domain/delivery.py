@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .recorded import Recorded, key_of
 from .run.events import Event, RunEvent
@@ -12,6 +12,8 @@ from .text import normalize
 DELIVERY = "jira"
 SWITCH = "jira-writes:all"
 """The subject that says whether writes are stopped."""
+
+DeliveryState = Literal["none", "due", "delayed", "blocked", "written_not_verified", "verified", "exposed"]
 
 
 def delivery_key(ticket: str) -> str:
@@ -174,6 +176,8 @@ class Delivery(NamedTuple):
     """When each create was attempted whose comment may exist and has not been seen."""
     unanswered: frozenset[int] = frozenset()
     unverified: frozenset[int] = frozenset()
+    placeholder_unverified: bool = False
+    """A placeholder was sent, and since then no comment was verified or taken back."""
     verified: CommentVerified | None = None
     verified_at: str | None = None
     recheck: bool = False
@@ -185,7 +189,7 @@ class Delivery(NamedTuple):
     """How many steps writers have recorded. One who counts fewer has been overtaken."""
 
     @property
-    def state(self) -> str:
+    def state(self) -> DeliveryState:
         if self.exposed:
             return "exposed"
         if self.unverified:
@@ -215,10 +219,12 @@ def delivery_of(key: str, history: Iterable[Recorded]) -> Delivery:
 def evolve_delivery(delivery: Delivery, recorded: Recorded) -> Delivery:
     if not isinstance(recorded.event, CommentDue | CommentFailed):
         delivery = delivery._replace(fence=delivery.fence + 1)
-    return _attempted(_concluded(delivery, recorded), recorded)
+    if isinstance(recorded.event, CommentCreateAttempted | CommentClearAttempted):
+        delivery = delivery._replace(placeholder_unverified=True)
+    return _apply_attempt(_apply_outcome(delivery, recorded), recorded)
 
 
-def _concluded(d: Delivery, recorded: Recorded) -> Delivery:
+def _apply_outcome(d: Delivery, recorded: Recorded) -> Delivery:
     match event := recorded.event:
         case CommentDue():
             return d._replace(runs=d.runs.union(event.runs).difference(event.erased), due=recorded.position)
@@ -226,25 +232,25 @@ def _concluded(d: Delivery, recorded: Recorded) -> Delivery:
             same_place = d.intent is not None and d.intent.place == event.place
             return d._replace(intent=event, comment=d.comment if same_place else None)
         case CommentVerified():
-            verified = _settled(d, event.position)._replace(verified=event, verified_at=recorded.recorded_at)
+            verified = _settle(d, event.position)._replace(verified=event, verified_at=recorded.recorded_at)
             return verified._replace(comment=event.comment)
         case CommentNotNeeded():
-            return _settled(d, event.position)._replace(comment=None, verified=None, verified_at=None)
+            return _settle(d, event.position)._replace(comment=None, verified=None, verified_at=None)
         case CommentFailed():
             return d._replace(failure=event)
         case CommentExposed():
             return d._replace(exposed=event.comment, verified=None, verified_at=None, settled=0)
         case CommentRetracted():
-            return d._replace(exposed=None, unverified=frozenset())
+            return d._replace(exposed=None, unverified=frozenset(), placeholder_unverified=False)
     return d
 
 
-def _settled(d: Delivery, position: int) -> Delivery:
+def _settle(d: Delivery, position: int) -> Delivery:
     nothing_open = d._replace(creating=EMPTY, unanswered=frozenset(), unverified=frozenset(), failure=None)
-    return nothing_open._replace(settled=position, recheck=bool(d.unanswered))
+    return nothing_open._replace(settled=position, recheck=bool(d.unanswered), placeholder_unverified=False)
 
 
-def _attempted(d: Delivery, recorded: Recorded) -> Delivery:
+def _apply_attempt(d: Delivery, recorded: Recorded) -> Delivery:
     """A stalled writer's answer can come after another's readback, so each answer asks for a new one."""
     now = {recorded.position}
     match event := recorded.event:
@@ -252,21 +258,21 @@ def _attempted(d: Delivery, recorded: Recorded) -> Delivery:
             creating = {**d.creating, recorded.position: recorded.recorded_at}
             return d._replace(creating=creating, unanswered=d.unanswered | now, comment=None, unverified=frozenset())
         case CommentCreated():
-            return _answered(d, event.attempt)._replace(comment=event.comment, settled=0)
+            return _answer(d, event.attempt)._replace(comment=event.comment, settled=0)
         case CommentWriteAttempted():
             return d._replace(comment=event.comment, unanswered=d.unanswered | now, unverified=d.unverified | now)
         case CommentWritten():
-            return _answered(d, event.attempt)._replace(unverified=d.unverified | {event.attempt})
+            return _answer(d, event.attempt)._replace(unverified=d.unverified | {event.attempt})
         case CommentClearAttempted():
             return d._replace(unanswered=d.unanswered | now)
         case CommentCleared():
-            return _answered(d, event.attempt)._replace(settled=0)
+            return _answer(d, event.attempt)._replace(settled=0)
         case CommentAttemptRefused():
-            return _answered(d, event.attempt)._replace(unverified=d.unverified - {event.attempt})
+            return _answer(d, event.attempt)._replace(unverified=d.unverified - {event.attempt})
     return d
 
 
-def _answered(d: Delivery, attempt: int) -> Delivery:
+def _answer(d: Delivery, attempt: int) -> Delivery:
     creating = {position: at for position, at in d.creating.items() if position != attempt}
     return d._replace(creating=creating, unanswered=d.unanswered - {attempt})
 

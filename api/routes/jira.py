@@ -1,19 +1,19 @@
 """A ticket's comment and its delivery, and Jira's webhook."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from uuid import NAMESPACE_URL, uuid5
 
 import structlog
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
+from typing_extensions import TypedDict
 
 from ...domain.errors import Conflict, Unavailable
-from ...domain.values import Json
 from ...ledger import deliveries
 from ...ledger.ledger import Ledger
 from ...projections.comment.text import plain_text
+from ...projections.delivery_view import DeliveryOverview, TicketStatus
 from ...providers.jira.checks import check_account
 from ...providers.jira.client import Jira
 from ...providers.jira.errors import JiraError
@@ -22,7 +22,6 @@ from ...providers.jira.ticket import ticket_at
 from ...providers.jira.webhook import Prompt, is_signed, prompt_in
 from ...store.tables.queue import DiagnosisQueue
 from ..access import Reader
-from ..schemas import Reply
 from ..services import Wired
 from ..transport.problems import Unauthorized, reply
 from .diagnoses import NO_PROVIDER
@@ -32,29 +31,18 @@ logger = structlog.get_logger()
 _SENDER = "jira-webhook"
 
 
-class Delivery(Reply):
-    ticket: str | None
-    state: Literal["none", "due", "delayed", "blocked", "written_not_verified", "verified", "exposed"]
-    run: str | None = Field(description="The run that the comment showed at its last readback.")
-    verified_at: str | None
-    failure: Json | None
+class TicketComment(TicketStatus):
+    """A ticket's delivery, with what a sync would write now in `preview`, as plain text."""
+
+    preview: str
 
 
-class Deliveries(Reply):
-    deliveries: list[Delivery]
-    stopped: Json | None = Field(description="Since when, and over which ticket, all writes are stopped.")
+class Prompted(TypedDict):
+    """The run that an event started or, in `ignored`, why it starts none."""
 
-
-class TicketComment(Delivery):
-    preview: str = Field(description="What a sync would write now, as plain text.")
-    stopped: Json | None
-    overwritten_edits: list[Json]
-
-
-class Prompted(Reply):
     run: str | None
     queued: bool
-    ignored: str | None = Field(description="Why this event starts no run.")
+    ignored: str | None
 
 
 @dataclass(frozen=True)
@@ -64,7 +52,7 @@ class Webhook:
     secret: str
     has_runner: bool
 
-    def take(self, body: bytes, signature: str | None) -> Json:
+    def take(self, body: bytes, signature: str | None) -> Prompted:
         if not is_signed(body, signature, self.secret):
             raise Unauthorized(f"The signature is missing or wrong. Give Jira the secret that is in {SECRET_VARIABLE}.")
         if (prompt := prompt_in(body)) is None:
@@ -77,7 +65,7 @@ class Webhook:
             logger.warning("jira_webhook_put_off", code=error.code, reason=error.reason)
             raise Unavailable(f"The ticket could not be read. {error.reason}") from None
 
-    def _start(self, prompt: Prompt) -> Json:
+    def _start(self, prompt: Prompt) -> Prompted:
         if check_account(self.jira) in prompt.accounts:
             return _ignored("The change is Causelog's own, or is to its comment.")
         key = self.jira.issue(prompt.issue).key
@@ -93,14 +81,14 @@ class Webhook:
         return {"run": run, "queued": queued, "ignored": None}
 
 
-def _ignored(reason: str) -> Json:
+def _ignored(reason: str) -> Prompted:
     return {"run": None, "queued": False, "ignored": reason}
 
 
 def jira_routes(console_url: str, webhook: Webhook | None) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["jira"])
 
-    @router.get("/deliveries", response_model=Deliveries)
+    @router.get("/deliveries", response_model=DeliveryOverview)
     def list_deliveries(_: Reader, services: Wired) -> Response:
         """The state of every ticket's Jira comment, oldest first."""
         return reply(deliveries.overview(services.ledger))
@@ -109,7 +97,7 @@ def jira_routes(console_url: str, webhook: Webhook | None) -> APIRouter:
     def show_comment(_: Reader, ticket: str, services: Wired) -> Response:
         """The internal Jira comment, and how far its delivery is. It asks nothing of Jira."""
         preview = plain_text(deliveries.preview(services.ledger, ticket, console_url))
-        return reply({**deliveries.ticket_status(services.ledger, ticket), "preview": preview})
+        return reply(TicketComment(**deliveries.ticket_status(services.ledger, ticket), preview=preview))
 
     event: dict[str, Any] = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 

@@ -1,10 +1,19 @@
 """causelog jira."""
 
+import os
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
 
+from ...domain.errors import UserError
+from ...domain.recorded import LOCAL
+from ...ledger import deliveries
+from ...projections.comment.content import LOCAL_CONSOLE
 from ..options import AsJson, Db
+from ..render.terminal import print_json, say
+from ..wiring.settings import load_settings
+from ..wiring.store import open_ledger
 
 app = typer.Typer(no_args_is_help=True, help="Keep one internal comment true on each Jira ticket.")
 
@@ -12,7 +21,7 @@ Ticket = Annotated[str, typer.Argument(metavar="TICKET", help="A key such as OPS
 AnyTicket = Annotated[str | None, typer.Argument(metavar="[TICKET]", help="A key such as OPS-12.")]
 Form = Literal["text", "adf", "wiki"]
 
-# Each command imports its work when it runs: no other start should wait for an HTTP client.
+# Each command imports the Jira client when it runs: no other start should wait for an HTTP client.
 
 
 @app.command()
@@ -22,38 +31,100 @@ def preview(
     db: Db = None,
 ) -> None:
     """Print the comment that `sync` would write. It needs no Jira."""
-    from .. import jira_commands
+    from ...providers.jira.body import body_of, fitted
+    from ..render.jira import print_comment
+    from ..wiring.jira import site_of
 
-    jira_commands.preview(ticket, form, db)
+    settings = load_settings()
+    site = site_of(settings)
+    with open_ledger(db, settings=settings) as ledger:
+        comment = deliveries.preview(ledger, ticket, (site and site.console_url) or LOCAL_CONSOLE)
+    if form == "adf":
+        print_json(body_of(comment, "cloud"))
+    elif form == "wiki":
+        say(str(body_of(comment, "datacenter")))
+    else:
+        print_comment(fitted(comment, site.edition if site else "cloud"))
 
 
 @app.command()
 def sync(ticket: Ticket, db: Db = None, as_json: AsJson = False) -> None:
     """Write the ticket's comment now, and read it back. Exits 1 unless it ends verified."""
-    from .. import jira_commands
+    from ...providers.jira.errors import JiraError
+    from ...workers.jira.sync import sync_in_turn
+    from ...workers.jira.writer import request_sync
+    from ..render.jira import print_delivery
+    from ..wiring.jira import connect
 
-    jira_commands.sync_now(ticket, db, as_json)
+    settings = load_settings()
+    failure: JiraError | None = None
+    with connect(settings) as jira, open_ledger(db, settings=settings) as ledger:
+        key = request_sync(ledger, jira.site, ticket, LOCAL)
+        try:
+            sync_in_turn(ledger, jira, key)
+        except JiraError as error:
+            failure = error
+        found = deliveries.ticket_status(ledger, ticket)
+    if failure:  # shown with Jira's own words, which the log leaves out
+        found["failure"] = {"code": failure.code, "reason": str(failure)}
+    (print_json if as_json else print_delivery)(found)
+    if failure:
+        raise typer.Exit(1)
 
 
 @app.command()
 def status(ticket: AnyTicket = None, db: Db = None, as_json: AsJson = False) -> None:
     """Show whether the writer is on, and how far each comment's delivery is. It needs no Jira."""
-    from .. import jira_commands
+    from ...workers.jira.doctor import describe_writer
+    from ..render.jira import print_deliveries, print_delivery
+    from ..wiring.jira import site_of
 
-    jira_commands.status(ticket, db, as_json)
+    settings = load_settings()
+    site = site_of(settings)
+    with open_ledger(db, settings=settings) as ledger:
+        if ticket is None:
+            found = deliveries.overview(ledger)
+            print_found = partial(print_deliveries, found)
+        else:
+            found = deliveries.ticket_status(ledger, ticket)
+            print_found = partial(print_delivery, found)
+    if as_json:
+        print_json({"enabled": bool(site and site.writes), **found})
+    else:
+        say(describe_writer(site), "\n")
+        print_found()
 
 
 @app.command()
 def doctor(ticket: AnyTicket = None, db: Db = None, as_json: AsJson = False) -> None:
     """Check the settings, the login, the projects and a ticket. It writes nothing. Exits 1 if a check fails."""
-    from .. import jira_doctor
+    from ...providers.jira.site import SECRET_VARIABLE
+    from ...workers.jira.doctor import CheckResult, run_checks
+    from ..render.jira import print_checks
+    from ..wiring.jira import connect
 
-    jira_doctor.doctor(ticket, db, as_json)
+    settings = load_settings()
+    has_secret = bool(os.environ.get(SECRET_VARIABLE, "").strip())
+    has_providers = bool(settings.table("providers"))
+    try:
+        jira = connect(settings)
+    except UserError as error:
+        results = [CheckResult("settings", ok=False, detail=str(error))]
+    else:
+        with jira, open_ledger(db, settings=settings) as ledger:
+            results = list(run_checks(jira, ledger, ticket, has_webhook_secret=has_secret, has_providers=has_providers))
+    passed = all(result.ok for result in results)
+    if as_json:
+        print_json({"ok": passed, "checks": results})
+    else:
+        print_checks(results)
+    if not passed:
+        raise typer.Exit(1)
 
 
 @app.command()
 def resume(reason: Annotated[str, typer.Option(help="What was found and repaired.")], db: Db = None) -> None:
     """Let writes go on after a comment was read back as public."""
-    from .. import jira_commands
-
-    jira_commands.resume(reason, db)
+    with open_ledger(db) as ledger:
+        deliveries.resume_writes(ledger, reason, LOCAL)
+    say("Writes go on. A running server delivers what waited.")

@@ -1,16 +1,30 @@
 """The deliveries of Jira comments, for people."""
 
-from ...domain.values import Json
+from ...projections.comment.text import Comment, plain_text
+from ...projections.delivery_view import DeliveryOverview, DeliveryView, TicketStatus, WritesStopped
+from ...workers.jira.doctor import CheckResult
 from ...workers.jira.journal import STOPPED
 from .runs import clock
-from .terminal import heading, print_fields, print_table, say
+from .terminal import console, heading, print_fields, print_table, say, styled
 
 
-def print_deliveries(found: Json) -> None:
-    rows = [
-        (one["ticket"] or "(erased)", one["state"], clock(one["verifiedAt"]), (one["failure"] or {}).get("reason"))
-        for one in found["deliveries"]
-    ]
+def print_comment(comment: Comment) -> None:
+    terminal = console()
+    say(plain_text(comment, terminal.width if terminal.is_terminal else None))
+
+
+def print_checks(results: list[CheckResult]) -> None:
+    rows = [(result.check, styled("ok", "green") if result.ok else "failed", result.detail) for result in results]
+    print_table(("check", "result", "detail"), rows, whole=("check", "result"))
+
+
+def _to_row(delivery: DeliveryView) -> tuple[str | None, ...]:
+    reason = delivery["failure"]["reason"] if delivery["failure"] else None
+    return delivery["ticket"] or "(erased)", delivery["state"], clock(delivery["verifiedAt"]), reason
+
+
+def print_deliveries(found: DeliveryOverview) -> None:
+    rows = [_to_row(delivery) for delivery in found["deliveries"]]
     if rows:
         print_table(("ticket", "state", "read back", "why"), rows, whole=("ticket", "state", "read back"))
     else:
@@ -18,7 +32,7 @@ def print_deliveries(found: Json) -> None:
     _print_stop(found["stopped"])
 
 
-def print_delivery(found: Json) -> None:
+def print_delivery(found: TicketStatus) -> None:
     failure = found["failure"]
     print_fields(
         {
@@ -36,6 +50,6 @@ def print_delivery(found: Json) -> None:
     _print_stop(found["stopped"])
 
 
-def _print_stop(stop: Json | None) -> None:
+def _print_stop(stop: WritesStopped | None) -> None:
     if stop:
         say(f"\n{stop['ticket'] or 'An erased ticket'}, {clock(stop['since'])}: {STOPPED}", style="red")

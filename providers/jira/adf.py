@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import Any
 
 from ...projections.comment.text import Comment, Entry
@@ -91,6 +92,8 @@ def text_of(node: Node) -> str:
             return node.get("text", "") + "".join(f" ({link})" for link in links if link and link != node.get("text"))
         case "hardBreak":
             return "\n"
+        case "date":
+            return _format_day(attrs.get("timestamp"))
         case "media" | "mediaInline":
             return f"[attachment {attrs['alt']}]" if attrs.get("alt") else "[attachment]"
         case "paragraph" | "heading" | "codeBlock" | "taskItem" | "decisionItem":
@@ -100,5 +103,15 @@ def text_of(node: Node) -> str:
         case "listItem":
             return "- " + "\n".join(parts).replace("\n", "\n  ")
     # Mentions, cards, emoji and the like keep their words in an attribute.
-    words = (attrs.get(key) for key in ("text", "url", "shortName", "title", "timestamp"))
+    words = (attrs.get(key) for key in ("text", "url", "shortName", "title"))
     return "\n".join(filter(None, [str(next(filter(None, words), "")), *parts]))
+
+
+def _format_day(timestamp: Any) -> str:
+    """Write the day of a date node. The editor keeps its midnight UTC in milliseconds, and some programs in seconds."""
+    try:
+        number = int(timestamp)
+        seconds = number / 1000 if abs(number) >= 10**10 else number
+        return datetime.fromtimestamp(seconds, UTC).date().isoformat()
+    except (TypeError, ValueError, OverflowError, OSError):
+        return "[unreadable date]"

@@ -37,6 +37,8 @@ class PostedComment(Reply):
     updated: AwareDatetime
     jsd_public: Any = None  # not a bool field: neither "false" nor an absent value may read as internal
     properties: tuple[Property, ...] | None = None
+    restriction: Any = Field(None, validation_alias="visibility")  # the role or group that alone may read it
+    parent_id: str | None = None  # the comment that it replies to
 
     def value_of(self, key: str) -> dict[str, Any] | None:
         values = (found.value for found in self.properties or () if found.key == key)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from ...domain.contract.masking import mask_text
 from ...domain.errors import UserError
+from ...domain.times import end_of_second
 from ...domain.values import timestamp
 from ...projections.comment.text import printable
 from .body import text_of
@@ -27,7 +28,11 @@ class Ticket:
 
 
 def ticket_at(jira: Jira, key: str, cutoff: datetime | None, ours: Collection[str] = ()) -> Ticket:
-    """`ours` are ids of comments known to be Causelog's, in case one has lost its marker."""
+    """Read a ticket as it stood at a cutoff, or now.
+
+    `ours` are ids of comments known to be Causelog's, in case one has lost its marker.
+    """
+    cutoff = cutoff and end_of_second(cutoff)  # Jira keeps milliseconds
     key, account = checked_key(key), check_account(jira)
     issue = jira.issue(key)
     if cutoff and issue.fields.created > cutoff:
@@ -40,34 +45,42 @@ def ticket_at(jira: Jira, key: str, cutoff: datetime | None, ours: Collection[st
         comments = [c for c in jira.comments(issue.id, account) if c.marker is None and c.id not in ours]
         before, issue = issue, jira.issue(issue.id)
         if issue.fields.updated == before.fields.updated:
-            return _ticket(issue, histories, comments, cutoff)
+            return _write_ticket(issue, histories, comments, cutoff)
     raise Delayed("ticket_changing", "The ticket kept changing while it was read. Try again.", uncertain=False)
 
 
-def _ticket(
+def _write_ticket(
     issue: Issue, histories: list[History] | None, comments: list[PostedComment], cutoff: datetime | None
 ) -> Ticket:
     gaps: list[str] = []
     if histories is None:
         gaps.append("Jira gave only part of the ticket's history, so its summary and description are unknown.")
-    fields = {} if histories is None else _fields(issue, [h for h in histories if cutoff and h.created > cutoff])
+    fields = (
+        {} if histories is None else _restore_fields(issue, [h for h in histories if cutoff and h.created > cutoff])
+    )
     head = [f"{name.capitalize()}: {value}" for name, value in fields.items() if value]
     head.insert(1, f"Created: {timestamp(issue.fields.created)}")
 
     said: list[str] = []
+    restricted = {comment.id for comment in comments if comment.restriction}
     for comment in sorted(comments, key=lambda comment: (comment.created, int(comment.id))):
-        if cutoff is None or comment.updated <= cutoff:
+        if cutoff and comment.created > cutoff:
+            continue
+        if comment.id in restricted or comment.parent_id in restricted:
+            # A run has more readers than the role or group, and its text comes back in our comment.
+            gaps.append(f"The comment of {timestamp(comment.created)} is restricted to a role or group, and left out.")
+        elif cutoff is None or comment.updated <= cutoff:
             author = (comment.author and comment.author.display_name) or "an unknown author"
             said.append(f"Comment of {timestamp(comment.created)} by {author}:\n{text_of(comment.body)}")
-        elif comment.created <= cutoff:
+        else:
             gaps.append(f"The comment of {timestamp(comment.created)} was edited later; Jira keeps no earlier text.")
-    if dropped := _excess(said):
+    if dropped := _count_excess(said):
         gaps.append(f"The oldest {dropped} comments are left out for length.")
     text = mask_text(printable("\n\n".join(["\n".join(head), *said[dropped:]])))
     return Ticket(issue.key, text, tuple(gaps))
 
 
-def _fields(issue: Issue, later: list[History]) -> dict[str, str | None]:
+def _restore_fields(issue: Issue, later: list[History]) -> dict[str, str | None]:
     """A field's value at the cutoff is what its first later change replaced."""
     now = issue.fields
     values = {
@@ -84,7 +97,7 @@ def _fields(issue: Issue, later: list[History]) -> dict[str, str | None]:
     return values
 
 
-def _excess(said: list[str]) -> int:
+def _count_excess(said: list[str]) -> int:
     size, dropped = sum(map(len, said)), 0
     while size > _MOST_COMMENT_CHARACTERS:
         size, dropped = size - len(said[dropped]), dropped + 1

@@ -30,6 +30,7 @@ class _Comment(Reply):
     author: Account | None = None
     update_author: Account | None = None
     updated: AwareDatetime
+    restriction: Any = Field(None, validation_alias="visibility")
 
 
 class _Changelog(Reply):
@@ -75,6 +76,8 @@ def _cause(event: _Event, body: bytes) -> str | None:
         name not in ("comment_created", "comment_updated", "jira:issue_updated")
         or event.kind == "issue_comment_deleted"
     ):
+        return None
+    if comment and comment.restriction:
         return None
     if comment:
         return f"comment {comment.id} {comment.updated.timestamp():.0f}"

@@ -49,7 +49,7 @@ class Api(Site):
 
     def time(self, moment):
         local = moment.astimezone(timezone(timedelta(minutes=self.switches.utc_offset_minutes)))
-        return local.strftime("%Y-%m-%dT%H:%M:%S.000%z")
+        return f"{local:%Y-%m-%dT%H:%M:%S}.{local.microsecond // 1000:03}{local:%z}"
 
     def user(self, account):
         kind = self.switches.account_type if account == BOT else "atlassian"
@@ -66,6 +66,8 @@ class Api(Site):
             "created": self.time(comment.created),
             "updated": self.time(comment.updated),
         }
+        if comment.visibility:
+            shown["visibility"] = comment.visibility
         if self.cloud:
             shown["jsdPublic"] = comment.public
         if expand and not self.switches.expand_ignored:

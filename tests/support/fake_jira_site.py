@@ -49,6 +49,7 @@ class Comment:
     public: bool
     properties: dict
     unlisted: int = 0
+    visibility: dict | None = None
 
 
 @dataclass

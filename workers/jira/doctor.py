@@ -1,20 +1,44 @@
 """Checks that the Jira writer can work. It only reads."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
 from ...domain.errors import UserError
-from ...domain.values import Json
 from ...ledger.deliveries import stop_view
 from ...ledger.ledger import Ledger
-from ...providers.jira.checks import check_permissions, check_ticket
+from ...providers.jira.checks import check_account, check_permissions, check_ticket
 from ...providers.jira.client import Jira
 from ...providers.jira.errors import JiraError
 from ...providers.jira.site import SECRET_VARIABLE, Site, checked_key
 from .journal import STOPPED
 
 
-def writer_state(site: Site | None) -> str:
+@dataclass(frozen=True)
+class CheckResult:
+    check: str
+    ok: bool
+    detail: str
+
+
+def run_checks(
+    jira: Jira, ledger: Ledger, ticket: str | None, *, has_webhook_secret: bool, has_providers: bool
+) -> Iterator[CheckResult]:
+    """Check the writer, the webhook and the login, and then each project and the ticket."""
+    yield _run_check("writer", partial(_check_writer, jira, ledger))
+    yield _run_check("webhook", partial(_check_webhook, has_webhook_secret, has_providers))
+    login = _run_check("login", lambda: f"The token belongs to {check_account(jira)}.")
+    yield login
+    if not login.ok:
+        return
+    for project in jira.site.projects:
+        yield _run_check(f"project {project}", partial(_check_project, jira, project))
+    if ticket is not None:
+        yield _run_check("ticket", partial(_check_ticket, jira, ticket))
+
+
+def describe_writer(site: Site | None) -> str:
+    """Say whether the writer is on, and if not, why."""
     if site is None:
         return "The writer is off: causelog.toml has no [jira] table."
     if not site.writes:
@@ -22,28 +46,29 @@ def writer_state(site: Site | None) -> str:
     return f"The writer is on for {', '.join(site.projects)} at {site.url}. It runs in `causelog serve`."
 
 
-def _checked(name: str, check: Callable[[], str]) -> Json:
+def _run_check(name: str, check: Callable[[], str]) -> CheckResult:
+    """Run a check, which either says what it found or raises."""
     try:
-        return {"check": name, "ok": True, "detail": check()}
+        return CheckResult(name, ok=True, detail=check())
     except UserError as error:
-        return {"check": name, "ok": False, "detail": str(error)}
+        return CheckResult(name, ok=False, detail=str(error))
 
 
-def _writer(jira: Jira, ledger: Ledger) -> str:
+def _check_writer(jira: Jira, ledger: Ledger) -> str:
     if stop_view(ledger):
         raise UserError(STOPPED)
-    return writer_state(jira.site)
+    return describe_writer(jira.site)
 
 
-def _webhook(has_providers: bool) -> str:
-    if not os.environ.get(SECRET_VARIABLE, "").strip():
+def _check_webhook(has_secret: bool, has_providers: bool) -> str:
+    if not has_secret:
         return f"Off: {SECRET_VARIABLE} is not set."
     if not has_providers:
         raise UserError("It can start no run, since no provider is configured. Add one to causelog.toml.")
     return "On, at /v1/webhooks/jira."
 
 
-def _project(jira: Jira, key: str) -> str:
+def _check_project(jira: Jira, key: str) -> str:
     try:
         granted = jira.permissions(project=key)
     except JiraError as error:
@@ -54,7 +79,7 @@ def _project(jira: Jira, key: str) -> str:
     return "The account is an agent who may add and edit comments."
 
 
-def _ticket(jira: Jira, ticket: str) -> str:
+def _check_ticket(jira: Jira, ticket: str) -> str:
     issue = jira.issue(checked_key(ticket))
     check_ticket(jira, issue)
     return f"{issue.key} is a customer request that can take an internal comment."

@@ -25,6 +25,7 @@ STOPPED = (
     "Writes to Jira are stopped, because a comment was read back as public. "
     "Find the cause, then run `causelog jira resume`."
 )
+_RESTRICTED = "(Not kept: the comment was restricted to a role or group.)"
 
 
 class Busy(Delayed):
@@ -109,7 +110,7 @@ class DeliveryJournal:
             comment=comment.id,
             editor=comment.update_author and comment.update_author.id,
             edited_at=timestamp(comment.updated),
-            text=mask_text(printable(text_of(comment.body))),
+            text=_RESTRICTED if comment.restriction else mask_text(printable(text_of(comment.body))),
         )
         if edit not in kept_edits(self.ledger, [run]):
             with suppress(Erased):  # the edit repeats text that had to go

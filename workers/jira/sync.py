@@ -25,11 +25,12 @@ Clock = Callable[[], datetime]
 
 # How long Jira is given to list a comment whose creation went unanswered.
 SETTLING = timedelta(seconds=60)
+_TURN_SECONDS = 60
 
 _PUBLIC = "Customers can see the comment, so nothing is written to it. Make it internal or delete it, then sync."
-_EXPOSED = (
-    "The comment was read back as public, so customers may have seen it. It was taken back, and writes are stopped."
-)
+_EXPOSED = "The comment was read back as public, so customers may have seen it. Writes are stopped."
+_DELETED = "It was deleted."
+_LEFT = "It holds only the placeholder now, and could not be deleted: delete it in Jira."
 _NOT_OURS = "The comment has lost its marker or belongs to another account. Delete it in Jira, then sync."
 _MISMATCH = "The comment read back is not what was written. The site may cut long comments, or someone edited it."
 
@@ -64,7 +65,8 @@ class _Sync:
         journal, position = self._journal, self._ledger.size()
         if journal.delivery.exposed:
             self._retract(journal.delivery.exposed)
-        if not journal.delivery.unverified:  # what may be public is read back even while writes are stopped
+        may_be_public = journal.delivery.unverified or journal.delivery.placeholder_unverified
+        if not may_be_public:  # what may be public is read back even while writes are stopped
             journal.check_running()
         name = ticket_of(self._ledger, journal.delivery) or self._issue
         if not name:
@@ -140,7 +142,7 @@ class _Sync:
         comment = self._jira.comment(self._issue, comment_id)
         if comment is None:
             raise _gone()
-        visibility = self._visibility(comment)
+        visibility = self._read_visibility(comment)
         if visibility == "public":
             raise JiraError("comment_public", _PUBLIC)
         if visibility != "internal":
@@ -150,15 +152,18 @@ class _Sync:
             raise JiraError("comment_not_ours", _NOT_OURS)
         return comment
 
-    def _visibility(self, comment: PostedComment) -> Visibility:
-        """If a write of ours may be what made its text public, that text is taken back."""
+    def _read_visibility(self, comment: PostedComment) -> Visibility:
+        """Ask who sees a comment. If a write of ours may have made it public, take it back and stop all writes."""
         visibility = self._jira.visibility(self._issue, comment)
-        if visibility == "public" and self._journal.delivery.unverified and not self._is_blank(comment):
+        delivery = self._journal.delivery
+        # Even a public placeholder shows that this site does not keep our comments internal, on any ticket.
+        is_our_doing = delivery.placeholder_unverified if self._is_blank(comment) else delivery.unverified
+        if visibility == "public" and is_our_doing:
             try:
                 self._journal.expose(comment.id)
             finally:  # the text must go even if the ledger is down
-                self._retract(comment.id)
-            raise JiraError("exposed", _EXPOSED)
+                deleted = self._retract(comment.id)
+            raise JiraError("exposed", f"{_EXPOSED} {_DELETED if deleted else _LEFT}")
         return visibility
 
     def _is_blank(self, comment: PostedComment) -> bool:
@@ -208,7 +213,7 @@ class _Sync:
             self._journal.keep_edit(comment, run)
 
     def _remove(self, duplicate: PostedComment) -> None:
-        self._visibility(duplicate)
+        self._read_visibility(duplicate)
         self._keep_edit(duplicate)
         with self._journal.attempting(d.CommentClearAttempted(comment=duplicate.id)) as attempt:
             deleted = self._jira.delete(self._issue, duplicate.id)
@@ -216,8 +221,11 @@ class _Sync:
                 self._blank(duplicate.id)
         self._journal.record(d.CommentCleared(attempt=attempt, deleted=deleted))
 
-    def _retract(self, comment: str) -> None:
-        """Either the placeholder or the deletion is enough, so neither's failure keeps the other from being tried."""
+    def _retract(self, comment: str) -> bool:
+        """Blank a public comment and delete it, and tell whether it is gone.
+
+        Either one hides the text, so neither's failure keeps the other from being tried.
+        """
         deleted = False
         try:
             self._blank(comment)
@@ -228,6 +236,7 @@ class _Sync:
             with suppress(JiraError):
                 deleted = self._jira.delete(self._issue, comment)
         self._journal.record(d.CommentRetracted(deleted=deleted))
+        return deleted
 
 
 def _marker(body: Body) -> Json:
@@ -238,11 +247,8 @@ def _gone() -> Delayed:
     return Delayed("comment_deleted", "The comment was deleted while it was being written.", uncertain=False)
 
 
-_TURN_SECONDS = 60
-
-
 def sync_in_turn(ledger: Ledger, jira: Jira, key: str) -> None:
-    """A running server sees the same request, and may take the ticket first."""
+    """Sync a ticket, waiting for its lock. A running server sees the same request, and may take the ticket first."""
     deadline = time.monotonic() + _TURN_SECONDS
     while time.monotonic() < deadline:
         with suppress(Busy):

@@ -13,6 +13,8 @@ from support.fake_jira_bodies import SPECS
 from support.fake_jira_site import AGENT, BOT, INTERNAL
 from support.servers import free_port
 
+OPENAPI = SPECS / "cloud-platform-v3.openapi.json"
+
 
 def failure(call, *arguments):
     with pytest.raises(JiraError) as raised:
@@ -156,8 +158,9 @@ def follow_the_document(spec, template, call, answer):
     assert [error.message for error in errors if error.instance is not None] == []
 
 
-def test_our_calls_are_the_documented_ones_and_follow_atlassians_openapi_document_where_it_is_at_hand():
-    specs, used = [json.loads(path.read_bytes()) for path in SPECS.glob("cloud-platform-v3.openapi.json")], set()
+@pytest.fixture
+def platform_calls():
+    """Each call of the client to Cloud's platform API, with its path as Atlassian writes it and the fake's answer."""
     with FakeJira() as fake, fake.client() as jira:
         issue = fake.add_issue("OPS-1").id
         fake.change("OPS-1", summary="Slow")
@@ -165,13 +168,26 @@ def test_our_calls_are_the_documented_ones_and_follow_atlassians_openapi_documen
         jira.update(issue, comment, fake.as_body("b"), {"v": 1}, quietly=True)
         jira.myself(), jira.issue(issue), jira.permissions(issue=issue), jira.histories(issue)
         jira.comments(issue, BOT), jira.comment(issue, comment)
-        for call in fake.calls:
-            template = call.path.replace(issue, "{issueIdOrKey}").replace(comment, "{id}")
-            used.add(f"{call.method} {template.removeprefix('/rest/api/3')}")
-            for spec in specs:
-                follow_the_document(
-                    spec, template, call, fake.route(Call(call.method, call.path, call.query, call.json))
-                )
+        return [
+            (
+                call.path.replace(issue, "{issueIdOrKey}").replace(comment, "{id}"),
+                call,
+                fake.route(Call(call.method, call.path, call.query, call.json)),
+            )
+            for call in fake.calls
+        ]
+
+
+@pytest.mark.skipif(not OPENAPI.exists(), reason="Atlassian's OpenAPI document is not in the folder JIRA_SPECS names")
+def test_our_calls_and_the_fakes_answers_follow_atlassians_openapi_document(platform_calls):
+    spec = json.loads(OPENAPI.read_bytes())
+    assert platform_calls
+    for template, call, answer in platform_calls:
+        follow_the_document(spec, template, call, answer)
+
+
+def test_our_calls_are_the_documented_ones(platform_calls):
+    used = {f"{call.method} {template.removeprefix('/rest/api/3')}" for template, call, _ in platform_calls}
     of_issue = (
         "GET {}",
         "GET {}/changelog",

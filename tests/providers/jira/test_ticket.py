@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from causelog.domain.errors import UserError
+from causelog.providers.jira.body import text_of
 from causelog.providers.jira.replies import MARKER
 from causelog.providers.jira.ticket import ticket_at
 from support.fake_jira import FakeJira
@@ -97,3 +98,34 @@ def test_a_ticket_that_cannot_be_read_is_a_clear_error(fake, jira):
         ticket_at(jira, "OPS-2", None)
     with pytest.raises(UserError, match="not a Jira key"):
         ticket_at(jira, "../myself", None)
+
+
+@pytest.mark.parametrize("kind", ["role", "group"])
+def test_a_restricted_comment_is_a_gap(fake, jira, kind):
+    before = ticket_at(jira, "OPS-1", None)
+    fake.add_comment("OPS-1", "The breach is confirmed", AGENT).visibility = {"type": kind, "value": "security"}
+    ticket = ticket_at(jira, "OPS-1", None)
+    assert ticket.text == before.text
+    assert ticket.gaps == ("The comment of 2026-07-31T10:00:02Z is restricted to a role or group, and left out.",)
+
+
+def test_a_cutoff_to_the_second_includes_a_comment_of_that_second(fake, jira):
+    comment = fake.add_comment("OPS-1", "Half a second later")
+    cutoff = comment.created.replace(microsecond=0)
+    comment.created = comment.updated = cutoff + timedelta(milliseconds=500)
+    assert "Half a second later" in ticket_at(jira, "OPS-1", cutoff).text
+    assert "Half a second later" not in ticket_at(jira, "OPS-1", cutoff + timedelta(milliseconds=499)).text
+
+
+@pytest.mark.parametrize(
+    ("timestamp", "day"),
+    [
+        ("1785715200000", "2026-08-03"),
+        (1785715200, "2026-08-03"),
+        ("9" * 30, "[unreadable date]"),
+        (None, "[unreadable date]"),
+    ],
+)
+def test_a_date_from_the_editors_picker_reads_as_its_day(timestamp, day):
+    content = [{"type": "text", "text": "since "}, {"type": "date", "attrs": {"timestamp": timestamp}}]
+    assert text_of({"type": "paragraph", "content": content}) == f"since {day}"

@@ -47,3 +47,9 @@ def test_only_new_text_is_a_prompt(fake):
 def test_a_body_that_is_no_event_is_a_clear_error(body):
     with pytest.raises(UserError, match="webhook event"):
         prompt_in(body)
+
+
+def test_a_restricted_comment_is_no_prompt(fake):
+    comment = fake.add_comment("OPS-1", "For the security group", AGENT)
+    comment.visibility = {"type": "group", "value": "security"}
+    assert prompts(*fake.comment_events("OPS-1", comment)) == {None}

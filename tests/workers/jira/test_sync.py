@@ -125,11 +125,34 @@ def test_a_customers_token_or_an_unexpected_account_writes_nothing(desk, fake):
 
 
 @pytest.mark.parametrize("switch", ["property_ignored", "property_stored_but_public", "every_put_publishes"])
-def test_where_the_comment_does_not_stay_internal_customers_see_only_the_placeholder_and_only_once(desk, fake, switch):
+def test_where_the_comment_does_not_stay_internal_the_placeholder_is_deleted_and_writes_stop(desk, fake, switch):
     fake.switch(**{switch: True})
-    assert desk.sync() == desk.sync() == "comment_public"
+    desk.finish("other", "Another answer", "OPS-2")
+    assert [desk.sync(), desk.sync(), desk.sync("OPS-2")] == ["exposed", "writes_stopped", "writes_stopped"]
     assert fake.shown_to_customers == ONLY_THE_PLACEHOLDER
-    assert len(fake.ours("OPS-1")) == 1
+    assert fake.ours("OPS-1") == fake.ours("OPS-2") == []
+
+
+def test_a_public_placeholder_is_deleted_even_if_the_reply_to_its_creation_was_lost(desk, fake):
+    fake.switch(property_ignored=True)
+    fake.once("POST", DROP, after=True)
+    assert [desk.sync(), desk.sync(), fake.ours("OPS-1")] == ["no_answer", "exposed", []]
+
+
+def test_a_public_placeholder_that_cannot_be_deleted_is_named_and_stops_writes_only_once(desk, fake):
+    fake.switch(property_ignored=True, put_hides_a_public_comment=False, lacks=("DELETE_OWN_COMMENTS",))
+    assert desk.sync() == "exposed"
+    assert "delete it in Jira" in desk.delivery().failure.reason
+    desk.ledger.append(SWITCH, [JiraWritesResumed(reason="The site is repaired")])
+    assert (desk.sync(), stop_view(desk.ledger)) == ("comment_public", None)
+
+
+def test_an_edit_that_is_restricted_to_a_role_is_not_kept_on_the_run(desk, fake, comment):
+    fake.edit("OPS-1", comment, "For administrators only")
+    comment.visibility = {"type": "role", "value": "Administrators"}
+    assert desk.sync() == "verified"
+    [edit] = kept_edits(desk.ledger, [run_key("r1")])
+    assert edit.text.startswith("(Not kept")
 
 
 def test_a_comment_that_a_person_published_gets_no_more_text(desk, fake, comment):
