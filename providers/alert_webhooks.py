@@ -10,6 +10,8 @@ from ..domain.text import has_text, normalize
 from ..domain.values import Json, instant
 
 MAX_ALERTS = 10_000
+STATE_REASON = "grafana_state_reason"
+"""Grafana's annotation for a rule that fires for another reason than its condition. It is kept as a label."""
 _FINGERPRINT = re.compile(r"[0-9a-f]{1,64}")
 _FNV_OFFSET, _FNV_PRIME = 0xCBF29CE484222325, 0x100000001B3
 
@@ -89,13 +91,16 @@ def _episode(alert: Json) -> Episode:
     if since.timestamp() <= 0:
         raise ValueError("startsAt is not set")
     notes = annotations if isinstance(annotations, dict) else {}
-    texts = (notes.get(key) for key in ("summary", "description", "message"))
+    texts = [notes.get(key) for key in ("summary", "description", "message")]
+    if notes.get("runbook_url"):
+        texts.append(f"Runbook: {notes['runbook_url']}")
+    reason = {STATE_REASON: str(notes[STATE_REASON])} if notes.get(STATE_REASON) else {}
     fields = {
         "alertName": labels.get("alertname"),
         "service": labels.get("service"),
         "severity": labels.get("severity"),
         "description": "\n".join(dict.fromkeys(text for text in texts if isinstance(text, str) and has_text(text))),
-        "labels": labels,
+        "labels": labels | reason,
     }
     sent = normalize(str(alert.get("fingerprint")))
     identity = sent if _FINGERPRINT.fullmatch(sent) else fingerprint(labels)

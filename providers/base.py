@@ -3,44 +3,21 @@
 A provider answers one request with one compact report, or raises a `ProviderError`. It never retries, never asks
 another provider and never says what an empty answer means: the runner's executor does all that, and masks the report.
 
-A report's `body` is JSON of at most `MAX_REPORT_BYTES`. `points` go oldest first, with times in Unix seconds. All
-other times are RFC 3339 in UTC. A measurement that was not taken is absent, never 0. Each body has `kind` (the
-operation), and:
-
-metric_range (`reports.metric_report` builds it from a Prometheus matrix)
-    {"query", "unit", "start", "end", "stepSeconds", "omittedSeries": 0, "warnings": [],
-     "series": [{"labels": {"instance": "tikv-2"}, "points": [[1785402600, 7.6]],
-                 "baseline"?: {"start", "end", "samples", "median", "spread", "low", "high"}}]}
-
-top_sql (a point is the cores used in the bucket that ends at its time, summed over the digest's plans)
-    {"component", "instance", "unit": "cores", "start", "end", "stepSeconds", "omittedDigests": 0,
-     "digests": [{"digest", "sql", "cpuMs", "points": [[1785402600, 5.0]], "planDigests"?, "execPerSec"?}],
-     "others"?: {"cpuMs", "points"}}
-    The highest `cpuMs` comes first. `others` is CPU that belongs to no listed digest, and is never a workload.
-
-slow_query (the slowest comes first; ids are text, since they exceed 2^53)
-    {"start", "end", "unit": "seconds", "handoffFields": ["Prewrite_time"], "omittedRecords": 0,
-     "records": [{"digest", "sql", "start", "end", "queryTime", "instance"?, "connId"?, "txnStartTs"?,
-                  "fields": {"Prewrite_time": 1.2},
-                  "prevStmt"?: {"sql", "digest"?, "linkKey"?}}]}
-    `fields` holds the chosen handoff fields under their slow log names. `prevStmt` stands only on a COMMIT record, and
-    has a `linkKey` only where that same record has a stable session or transaction id.
-
-series    {"selector", "start", "end", "series": [{"__name__": "up", "job": "tikv"}], "omittedSeries": 0}
-rules     {"name", "rules": [{"name", "type", "query", "health"}]}
-metadata  {"metric", "entries": [{"type", "unit", "help"}]}
-alerts    {"at", "alerts": [{"alertName", "state": "firing|pending", "activeAt", "labels", "service"?, "severity"?}]}
+`report_models.py` has the model of each report, and `reports.py` cuts one down to size.
 """
 
+import math
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Protocol, Self
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 MAX_REPORT_BYTES = 128 * 1024
 MAX_HANDOFF_FIELDS = 12
+_TOP_SQL_DELAY = timedelta(seconds=90)  # an instance pushes once a minute, and the store needs a moment more
 
 Time = Annotated[datetime, AwareDatetime, AfterValidator(lambda time: time.astimezone(UTC))]
 Text = Annotated[str, Field(min_length=1)]
@@ -113,6 +90,15 @@ class TopSql(RangeRequest):
     step_seconds: int = Field(default=60, ge=1)
     top: int = Field(default=10, ge=1, le=50)
 
+    def without_unfinished_buckets(self, now: datetime) -> Self:
+        """End the range at its last bucket that was whole at `now`. A later one would pass for a fall in CPU."""
+        missing_seconds = (self.end + _TOP_SQL_DELAY - now).total_seconds()
+        unfinished = max(0, math.ceil(missing_seconds / self.step_seconds))
+        end = self.end - timedelta(seconds=unfinished * self.step_seconds)
+        if end < self.start:
+            raise TerminalError("provider_not_ready", "TopSQL is pushed once a minute, and had none of this range yet.")
+        return self.model_copy(update={"end": end})
+
 
 class SlowQuery(RangeRequest):
     """The slowest statements that ran at any moment of the range. `text` filters their SQL, ignoring case."""
@@ -126,13 +112,32 @@ class SlowQuery(RangeRequest):
     handoff_fields: tuple[Text, ...] = Field(default=(), max_length=MAX_HANDOFF_FIELDS)
 
 
-Request = MetricRange | Series | Rules | Metadata | Alerts | TopSql | SlowQuery
+class Tools(_Request):
+    """The tools that may be called, with their arguments."""
+
+    operation: Literal["tools"] = "tools"
+
+
+class ToolCall(_Request):
+    """One call of a tool. A tool that can be confined in time reads nothing after `end`."""
+
+    operation: Literal["tool_call"] = "tool_call"
+    tool: Text
+    arguments: dict[str, Any] = {}
+    end: Time | None = None  # by default, the executor sets it to the cutoff or the run's start
+    must_be_confined: SkipJsonSchema[bool] = Field(default=False, exclude=True)  # set by the executor, at a cutoff
+
+
+Request = MetricRange | Series | Rules | Metadata | Alerts | TopSql | SlowQuery | Tools | ToolCall
 TaggedRequest = Annotated[Request, Field(discriminator="operation")]
 
 
 @dataclass(frozen=True)
 class Report:
-    """`top_n_limited`: something was left out. `empty`: nothing came back, which proves nothing by itself."""
+    """A report as JSON, and how much it covers.
+
+    `top_n_limited`: something was left out. `empty`: nothing came back, which proves nothing by itself.
+    """
 
     body: dict[str, Any]
     coverage: Literal["ok", "top_n_limited", "aggregate_only", "empty"] = "ok"
@@ -174,4 +179,14 @@ class Provider(Protocol):
 
     def fetch(self, request: Request, timeout: float) -> Report:
         """Answer within `timeout` seconds. A call that takes longer is abandoned."""
+        ...
+
+
+@runtime_checkable
+class ToolProvider(Provider, Protocol):
+    """A provider with the operations `tools` and `tool_call`."""
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        """The names of the tools that may be called."""
         ...

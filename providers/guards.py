@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ..domain.contract.masking import mask_text
-from .base import Provider, ProviderError, Report, Request, TerminalError
+from .base import Provider, ProviderError, Report, Request, TerminalError, ToolProvider
 from .report_schemas import problems
 
 _MAX_MESSAGE = 1500
@@ -50,7 +50,7 @@ class Guarded:
 
 
 class Outside(Guarded):
-    """A command or a plug-in: its reports are checked too, and its crash is only a failed query."""
+    """A command, a plug-in or an MCP server: its reports are checked too, and its crash is only a failed query."""
 
     def _answer(self, request: Request, timeout: float) -> Report:
         try:
@@ -63,3 +63,9 @@ class Outside(Guarded):
         if found:
             raise TerminalError("provider_bad_reply", f"The report was refused: {'; '.join(found)}.")
         return replace(report, body=self._hidden(report.body))
+
+
+class OutsideTools(Outside):
+    def __init__(self, provider: ToolProvider, secrets: Sequence[str]) -> None:
+        super().__init__(provider, secrets)
+        self.tools = provider.tools

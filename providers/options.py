@@ -93,16 +93,28 @@ class Setup:
         return path
 
     def client(self, endpoint: Endpoint, login: Login = httpx.BasicAuth) -> httpx.Client:
-        headers, auth = dict(endpoint.headers), None
+        headers, account = self.headers(endpoint), self.login(endpoint)
+        auth = login(*account) if account else None
+        return httpx.Client(base_url=endpoint.url, headers=headers, auth=auth, verify=self.trust(endpoint))
+
+    def headers(self, endpoint: Endpoint) -> dict[str, str]:
+        """Return the headers of each request, with the bearer token."""
+        headers = dict(endpoint.headers)
         if endpoint.token_env:
             headers["Authorization"] = f"Bearer {self.secret(endpoint.token_env)}"
         if not all(text.isascii() and text.isprintable() for pair in headers.items() for text in pair):
             raise UserError(f"{self.where}: a header or the token holds a line break or a character outside ASCII.")
-        if endpoint.username:
-            auth = login(endpoint.username, self.secret(endpoint.password_env) if endpoint.password_env else "")
-        return httpx.Client(base_url=endpoint.url, headers=headers, auth=auth, verify=self._trust(endpoint.ca_file))
+        return headers
 
-    def _trust(self, ca_file: str | None) -> ssl.SSLContext | bool:
+    def login(self, endpoint: Endpoint) -> tuple[str, str] | None:
+        """Return the user name and the password, if the table gives an account."""
+        if not endpoint.username:
+            return None
+        return endpoint.username, self.secret(endpoint.password_env) if endpoint.password_env else ""
+
+    def trust(self, endpoint: Endpoint) -> ssl.SSLContext | bool:
+        """Return the authorities to trust, or True for the usual ones."""
+        ca_file = endpoint.ca_file
         try:
             return ssl.create_default_context(cafile=self.path(ca_file)) if ca_file else True
         except OSError:

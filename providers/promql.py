@@ -17,6 +17,8 @@ _TOKEN = re.compile(
 )
 _MATCHER = re.compile(rf"(\w+|{_STRING})\s*(=~|!~|!=|=)\s*({_STRING})")
 _FILTER = re.compile(r"(.+?)(?:[<>]=?|[!=]=)\s*-?[\d.]+(?:e-?\d+)?\s*", re.DOTALL)
+_MODIFIERS = re.compile(r"(?P<range>\s*\[[^\]]*\])?(?:\s*(?i:offset)\s*-?[\w.]+|\s*@\s*[\w.]+(?:\(\))?)*")
+_PARENTHESIS = re.compile(rf"{_STRING}|#[^\n]*|(?P<open>(?P<function>{_NAME})?\s*\()|(?P<close>\))|{_NAME}")
 _REGEX_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 
 
@@ -49,6 +51,34 @@ def selectors(query: str) -> list[Selector]:
         for token in _TOKEN.finditer(query)
         if token["selector"]
     ]
+
+
+def find_first_vectors(query: str) -> list[tuple[int, int]]:
+    """Find where each named metric first becomes an instant vector: its selector, or the call that reads its range."""
+    calls, spans = _find_calls(query), []
+    for selector in selectors(query):
+        start, end = selector.span
+        modifiers = _MODIFIERS.match(query, end)
+        if not (selector.metric and modifiers):
+            continue
+        function, call = next(((name, span) for name, span in calls if span[0] < start < span[1]), ("", None))
+        reads_samples = modifiers["range"] or function == "timestamp"
+        spans.append(call if call and reads_samples else (start, modifiers.end()))
+    return sorted({span for span in spans if not any(other[0] < span[0] < other[1] for other in spans)})
+
+
+def _find_calls(query: str) -> list[tuple[str, tuple[int, int]]]:
+    """Find each call's function and span. A call comes before those that enclose it."""
+    opened: list[re.Match[str]] = []
+    calls = []
+    for token in _PARENTHESIS.finditer(query):
+        if token["open"]:
+            opened.append(token)
+        elif token["close"] and opened:
+            opening = opened.pop()
+            if opening["function"]:
+                calls.append((opening["function"], (opening.start(), token.end())))
+    return calls
 
 
 def moves_in_time(query: str) -> bool:

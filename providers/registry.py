@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from ..domain.errors import UserError
-from .base import Provider
-from .evidence import files
+from .base import Provider, ToolProvider
+from .evidence import files, prometheus
 from .evidence.clinic import Clinic
 from .evidence.command import Command
-from .evidence.prometheus import Prometheus
 from .evidence.tidb.provider import Tidb
-from .guards import Guarded, Outside
-from .options import Endpoint, Setup
-from .report_schemas import BODIES
+from .guards import Guarded, Outside, OutsideTools
+from .options import Setup
+from .report_models import REPORT_MODELS
 
 PLUGIN_GROUP = "causelog.providers"
+# Only our own MCP provider calls tools, since it is trusted to confine them to a cutoff.
+_OPEN_OPERATIONS = [operation for operation in REPORT_MODELS if operation not in ("tools", "tool_call")]
 
 _OWN: dict[str, Callable[[Setup], Provider]] = {
-    "prometheus": lambda setup: Prometheus(setup.client(setup.options(Endpoint))),
+    "prometheus": lambda setup: prometheus.connect(setup, setup.options(prometheus.PrometheusOptions)),
     "tidb": Tidb,
     "clinic": Clinic,
     "files": files.build,
@@ -41,16 +42,26 @@ def _build(where: str, table: Any, folder: Path, environ: Mapping[str, str]) -> 
     setup = Setup(where, {key: value for key, value in table.items() if key != "kind"}, folder, environ)
     if kind in _OWN:
         return Guarded(_OWN[kind](setup), setup.secrets)
+    if kind == "mcp":
+        return OutsideTools(_mcp(setup), setup.secrets)
     provider = Outside(Command(setup) if kind == "command" else _plugin(kind, setup), setup.secrets)
-    if unknown := provider.operations - BODIES.keys():
-        raise UserError(f"{where}: no such operation: {', '.join(sorted(unknown))}. Use: {', '.join(BODIES)}.")
+    if unknown := sorted(provider.operations.difference(_OPEN_OPERATIONS)):
+        raise UserError(f"{where}: no such operation: {', '.join(unknown)}. Use: {', '.join(_OPEN_OPERATIONS)}.")
     return provider
+
+
+def _mcp(setup: Setup) -> ToolProvider:
+    try:
+        from .evidence.mcp import Mcp
+    except ImportError:
+        raise UserError(f"{setup.where}: MCP needs the extra `llm`. Install it: pip install 'causelog[llm]'") from None
+    return Mcp(setup)
 
 
 def _plugin(kind: str, setup: Setup) -> Provider:
     plugins = entry_points(group=PLUGIN_GROUP)
     if kind not in plugins.names:
-        kinds = ", ".join(sorted({*_OWN, "command", *plugins.names}))
+        kinds = ", ".join(sorted({*_OWN, "command", "mcp", *plugins.names}))
         trouble = f"kind {kind!r} is unknown" if kind else "kind is missing"
         raise UserError(f"{setup.where}: {trouble}. Use one of {kinds}, or install the plug-in that offers it.")
     try:

@@ -11,15 +11,17 @@ or an `AgentError`, the only call that may still come is the Evidence Agent's `h
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ..domain.contract.verdict import Violation
 from ..providers.base import Series, TaggedRequest
+from ..providers.report_models import ReportBody
 
 Json = dict[str, Any]
+Body = TypeVar("Body", bound=ReportBody)
 
 
 class AgentError(Exception):
@@ -56,6 +58,7 @@ class Survey:
     firing: Sequence[Json]  # every other firing alert, in the same shape; never a target beside a payload
     earlier_routes: Sequence[Json]  # in a rerun, the routes of the original
     labels: Callable[[str, Series], Awaitable[list[dict[str, str]]]]  # a provider's label sets; none if it cannot say
+    tools: Mapping[str, Sequence[str]]  # the tools of each provider that has some
 
 
 class Query(BaseModel):
@@ -65,6 +68,7 @@ class Query(BaseModel):
 
     id: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")
     request: TaggedRequest
+    provider: str | None = Field(default=None, description="One that the route names. By default, its `provider`.")
     dependency_label: str | None = Field(
         default=None, description="For a query of dependencies: the result's label that names them."
     )
@@ -88,7 +92,11 @@ class Result:
     status: str
     ref: str | None = None
     report: Json | None = None
-    error: Json | None = None  # {code, message, queryId, terminal}
+    error: Json | None = None  # {code, message, queryId, terminal}; beside a report, it says why that is partial
+
+    def read(self, model: type[Body]) -> Body | None:
+        """Read the report as this model. Returns None if there is no such report."""
+        return model.read(self.report)
 
 
 @dataclass(frozen=True)
@@ -96,6 +104,14 @@ class Objective:
     round: int
     question: str
     stop_condition: str
+    more_providers: Mapping[str, frozenset[str]]  # the operations of the route's further providers, by name
+
+
+def list_providers(route: Json) -> list[str]:
+    """List the providers that a route names, its own first."""
+    more = (route.get("meta") or {}).get("moreProviders")
+    names = [name for name in more if isinstance(name, str)] if isinstance(more, list) else []
+    return list(dict.fromkeys([route["provider"], *names]))
 
 
 class Author(Protocol):
@@ -106,7 +122,10 @@ class Author(Protocol):
 
 class Router(Author, Protocol):
     async def route(self, incident: Incident, survey: Survey) -> Sequence[Draft]:
-        """`route` steps: role, entity, timeWindow, provider, tier?, alert?. The runner owns deadline and attempt."""
+        """`route` steps: role, entity, timeWindow, provider, tier?, alert?. The runner owns deadline and attempt.
+
+        `meta.moreProviders` may name further providers that the scenario's queries can choose.
+        """
         ...
 
     async def reconcile(self, scenarios: Sequence[Json]) -> Draft:

@@ -4,6 +4,7 @@ from hashlib import sha256
 from typing import Literal, Self
 from uuid import uuid4
 
+import charset_normalizer
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from ..domain.contract.masking import mask_text
@@ -12,6 +13,8 @@ from ..domain.values import Json
 
 MAX_ATTACHMENTS = 8
 _EXCERPT_CHARACTERS = 16_000
+# As Windows and its shells save text. With every code page to choose from, a short file would be misread.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "gb18030"]
 
 
 class _Frozen(BaseModel):
@@ -29,10 +32,8 @@ class Attachment(_Frozen):
 
     @classmethod
     def of(cls, name: str, data: bytes) -> Self:
-        try:
-            text = mask_text(data.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            text = ""
+        decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
+        text = mask_text(str(decoded or ""))
         excerpt, whole = text[:_EXCERPT_CHARACTERS], 0 < len(text) <= _EXCERPT_CHARACTERS
         return cls(name=name, sha256=sha256(data).hexdigest(), size=len(data), text=excerpt, whole=whole)
 

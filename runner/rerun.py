@@ -12,6 +12,8 @@ from ..domain.errors import UserError
 from ..domain.run.events import Event, StepEvent
 from ..domain.values import Json, instant
 from ..providers.base import Request
+from ..providers.report_models import ToolsReport
+from .agents import list_providers
 from .execution.sources import Answer
 from .request import MAX_ATTACHMENTS, Attachment, DiagnosisRequest
 
@@ -25,11 +27,14 @@ class RecordedSource:
     """What a run was told by one provider. It has no way to reach the provider itself."""
 
     operations: frozenset[str] = frozenset({"metric_range"})
+    tools: tuple[str, ...] = ()
     answers: dict[bytes, Answer] = field(default_factory=dict[bytes, Answer])
 
     def add(self, query: Json, error: Json | None) -> None:
         report, notes = query.get("report"), {**(query.get("meta") or {}), "recorded": True}
         self.operations |= {query["operation"]}
+        if listed := ToolsReport.read(report):
+            self.tools = tuple(tool.name for tool in listed.tools)
         if isinstance(report, dict) or not query.get("ref"):
             self.answers[_key(query["request"])] = Answer(query["status"], report, error, notes)
 
@@ -79,15 +84,18 @@ class Original:
         return [alert for step in self._steps["discovery"] for alert in step.get("alerts") or ()]
 
     def sources(self) -> dict[str, RecordedSource]:
-        providers = {route["scenario"]: route["provider"] for route in self._steps["route"]}
-        sources = {name: RecordedSource() for name in providers.values()}
+        providers = {route["scenario"]: list_providers(route) for route in self._steps["route"]}
+        sources = {name: RecordedSource() for names in providers.values() for name in names}
         errors = {
             (step["scenario"], step.get("queryId")): {key: step.get(key) for key in ("code", "message", "terminal")}
             for step in self._steps["acquisition_error"]
         }
         for query in self._steps["query"]:
             error = errors.get((query["scenario"], query["queryId"]))
-            sources[providers[query["scenario"]]].add(query, error)
+            named = providers[query["scenario"]]
+            provider = (query.get("meta") or {}).get("provider", named[0])
+            if provider in named:
+                sources[provider].add(query, error)
         return sources
 
     def _attachments(self) -> tuple[Attachment, ...]:

@@ -16,7 +16,8 @@ from ..domain.errors import Conflict, UserError
 from ..domain.text import normalize
 from ..domain.values import Json, instant, timestamp
 from . import discovery
-from .agents import AgentError, Agents, Author, Draft, Incident, Router, Survey
+from .agents import AgentError, Agents, Author, Draft, Incident, Router, Survey, list_providers
+from .blind_alerts import explain_blindness
 from .execution.executor import Executor
 from .execution.scope import Scope
 from .execution.sources import Source, UnknownSource
@@ -122,12 +123,23 @@ class _Run:
             self.incident = replace(self.incident, since=instant(own[0]["activeAt"]))
         others = [alert for alert in discovery.firing(alerts) if alert not in targets and alert not in own]
 
+        related = discovery.related_risks(others, self.journal.policy)
+        if blindness := explain_blindness(self.incident.alert or {}):
+            self._decline(blindness, related)
+            return
+
         router = self.runner.agents.router()
         routes = await self._route(router, targets, others) if targets or not self.request.discovers else []
         if targets and not routes:
             raise AgentError(f"No scenario was routed for the alert {targets[0]['alertName']}: no playbook fits it.")
         packets = await asyncio.gather(*(self._scenario(route).run() for route in routes))
-        await self._close(router, routes, packets, discovery.related_risks(others, self.journal.policy))
+        await self._close(router, routes, packets, related)
+
+    def _decline(self, reason: str, related: Sequence[str]) -> None:
+        """End the run with no scenario."""
+        outcome = {"outcome": "inconclusive"}
+        self.journal.write("reconciliation", outcome)
+        self.journal.write("response", {**outcome, "customerReply": reason, "relatedRisks": list(related)})
 
     async def _discover(self) -> Sequence[Json]:
         alerts, failures = self.runner.recorded_alerts, []
@@ -145,7 +157,8 @@ class _Run:
     async def _route(self, router: Router, targets: Sequence[Json], others: Sequence[Json]) -> list[Json]:
         operations = {name: source.operations for name, source in self.runner.sources.items()}
         inventory = Inventory(self.runner.sources, self.incident.now, self.runner.limits.glance_seconds)
-        survey = Survey(operations, targets, others, self.request.earlier_routes, inventory.labels)
+        tools = {name: source.tools for name, source in self.runner.sources.items() if source.tools}
+        survey = Survey(operations, targets, others, self.request.earlier_routes, inventory.labels, tools)
         routes: list[Json] = []
         try:
             async with asyncio.timeout(self.runner.limits.deadline_seconds):
@@ -169,9 +182,11 @@ class _Run:
 
     def _scenario(self, route: Json) -> ScenarioLoop:
         journal, agents = self.journal.of_scenario(route["scenario"]), self.runner.agents
-        source = self.runner.sources.get(route["provider"]) or UnknownSource(route["provider"])
-        executor = Executor(source, Scope(route, self.incident.now), journal)
-        diagnostic, evidence = agents.diagnostic(self.incident, route), agents.evidence(route, source.operations)
+        sources = {name: self.runner.sources.get(name) or UnknownSource(name) for name in list_providers(route)}
+        scope = Scope(route, self.incident.now, at_cutoff=self.request.cutoff is not None)
+        executor = Executor(sources, scope, journal)
+        diagnostic = agents.diagnostic(self.incident, route)
+        evidence = agents.evidence(route, sources[route["provider"]].operations)
         return ScenarioLoop(journal, route, self.request, self.runner.limits, executor, diagnostic, evidence)
 
     async def _close(

@@ -61,7 +61,8 @@ class ScenarioLoop:
         self.executor.attach(self.request.attachments)
         number, last = 1, self.journal.policy.max_rounds
         while True:
-            handoff = await self._acquire(Objective(number, asked["question"], asked["stopCondition"]))
+            objective = Objective(number, asked["question"], asked["stopCondition"], self.executor.more_providers)
+            handoff = await self._acquire(objective)
             rounds_left = last - number if self._evidence_seconds_left() > 0 else 0
             draft = await self.diagnostic.decide(handoff, rounds_left)
             packet = await self.journal.submit("packet", self.diagnostic, draft)

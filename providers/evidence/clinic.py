@@ -8,7 +8,7 @@ from pydantic import Field
 from ..base import MetricRange, ProviderError, Report, Request, ShapeError, SlowQuery, TerminalError, TopSql
 from ..http import expecting, get_json
 from ..options import Endpoint, Options, Setup
-from ..reports import metric_report
+from ..reports import metric_report, read_warnings
 from .tidb.slow_query import listed_statements, slow_query_report
 from .tidb.top_sql import fetch_top_sql
 
@@ -64,5 +64,4 @@ class Clinic:
                 raise
             later_half = request.model_copy(update={"start": request.end - (request.end - request.start) / 2})
             raise ShapeError("provider_sample_limit", error.message, later_half) from None
-        warnings = ["Clinic marked this reply as partial."] if reply.get("isPartial") else []
-        return metric_report(request, reply["data"]["result"], warnings)
+        return metric_report(request, reply["data"]["result"] or [], read_warnings(reply))

@@ -3,7 +3,6 @@
 import atexit
 import json
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -13,19 +12,15 @@ from typing import IO, Any
 
 from pydantic import Field
 
-from ...domain.errors import UserError
 from ..base import Report, Request, TerminalError, TransientError
-from ..options import Options, Setup
+from ..options import Setup
+from .program import ProgramOptions, find_program
 
 MAX_OUTPUT_BYTES = 1024 * 1024
-_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT")
 
 
-class CommandOptions(Options):
-    command: list[str] = Field(min_length=1)
+class CommandOptions(ProgramOptions):
     operations: frozenset[str] = Field(min_length=1)
-    secrets_env: list[str] = Field(default_factory=list)
-    env: dict[str, str] = Field(default_factory=dict)
     timeout_seconds: float = Field(default=60, gt=0)
 
 
@@ -34,13 +29,9 @@ class Command:
 
     def __init__(self, setup: Setup) -> None:
         options = setup.options(CommandOptions)
-        inherited = {name: setup.environ[name] for name in _INHERITED if name in setup.environ}
-        self._env = inherited | options.env | {name: setup.secret(name) for name in options.secrets_env}
-        name, *arguments = options.command
-        program = shutil.which(setup.path(name).absolute() if "/" in name else name, path=self._env.get("PATH"))
-        if not program:
-            raise UserError(f"{setup.where}: {name} is not a program. Put it on PATH, or make it executable.")
-        self._command, self._folder, self._timeout = [program, *arguments], setup.folder, options.timeout_seconds
+        self._command, self._env = find_program(setup, options)
+        self._folder = setup.folder
+        self._timeout = options.timeout_seconds
         self.operations = options.operations
 
     def fetch(self, request: Request, timeout: float) -> Report:

@@ -13,7 +13,8 @@ from ..base import MetricRange, Report, Request, Series, SlowQuery, TerminalErro
 from ..http import expecting, status_error
 from ..options import Options, Setup
 from ..promql import selectors
-from ..reports import listing, metric_report
+from ..report_models import SeriesReport
+from ..reports import fit_report, metric_report, read_warnings
 from ..saved_metrics import narrowing, passes, source_labels
 from .tidb.names import resolve
 from .tidb.slow_query import logged_statements, slow_query_report
@@ -71,8 +72,7 @@ class Files:
                 case MetricRange():
                     return self._range(request)
                 case Series():
-                    asked = request.as_json()
-                    return listing({"kind": asked.pop("operation"), **asked}, "series", self._series(request))
+                    return self._series(request)
                 case TopSql():
                     return self._top_sql(request)
                 case SlowQuery():
@@ -99,26 +99,29 @@ class Files:
             if (matchers := narrowing(saved.query, request.query)) is None:
                 continue
             reply = self._reply(saved, "metric_range")
-            rows = reply["data"]["result"]
+            rows = reply["data"]["result"] or []
             if all(matcher.label in row["metric"] for matcher in matchers for row in rows):
                 kept = [row for row in rows if passes(row["metric"], matchers)]
-                return metric_report(request, kept, reply.get("warnings", ()))
+                return metric_report(request, kept, read_warnings(reply))
         held = "; ".join(saved.query for saved in self._index.metric_range)[:1000]
         raise TerminalError("provider_bad_request", f"No saved reply answers this query. Saved: {held}")
 
-    def _series(self, request: Series) -> list[dict[str, str]]:
+    def _series(self, request: Series) -> Report:
         [asked] = selectors(request.selector)
         found = {
             tuple(sorted(labels.items()))
             for labels in self._labels(request.start.timestamp(), request.end.timestamp())
             if asked.metric in (None, labels["__name__"]) and passes(labels, asked.matchers)
         }
-        return [dict(labels) for labels in sorted(found)]
+        series = [dict(labels) for labels in sorted(found)]
+        return fit_report(SeriesReport(start=request.start, end=request.end, selector=request.selector, series=series))
 
     def _labels(self, start: float, end: float) -> Iterator[dict[str, str]]:
         for saved in self._index.metric_range:
-            for row in self._reply(saved, "series")["data"]["result"] if saved.status == 200 else ():
-                if any(start <= time <= end for time, _ in row["values"]):
+            rows = self._reply(saved, "series")["data"]["result"] if saved.status == 200 else None
+            for row in rows or ():
+                samples = [*row.get("values", ()), *row.get("histograms", ())]
+                if any(start <= time <= end for time, _ in samples):
                     yield from source_labels(saved.query, row["metric"])
 
     def _top_sql(self, request: TopSql) -> Report:

@@ -1,11 +1,13 @@
-"""The Provider Executor: it runs a scenario's queries on the route's one provider, and records what came of each."""
+"""The Provider Executor: it runs a scenario's queries on its route's providers, and records what came of each."""
 
 import asyncio
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 
 from ...domain.contract.masking import mask
 from ...domain.values import Json
-from ...providers.base import ProviderError, Request, TransientError
+from ...providers.base import ProviderError, TerminalError, TransientError
+from ...providers.report_models import MetricReport
 from ..agents import Query, Result
 from ..journal import Journal
 from ..request import Attachment
@@ -18,13 +20,16 @@ _INTERRUPTED = TransientError("provider_timeout", "The provider had not answered
 
 
 class Executor:
-    def __init__(self, source: Source, scope: Scope, journal: Journal) -> None:
-        self._source = source
+    """`sources` are the providers that the route names, by name. The first is its own."""
+
+    def __init__(self, sources: Mapping[str, Source], scope: Scope, journal: Journal) -> None:
+        self._sources = sources
+        self._own_provider = next(iter(sources))
         self._scope = scope
         self._journal = journal
         self._slots = asyncio.Semaphore(_CONCURRENT_QUERIES)
         self._ids: set[str] = set()
-        self._answered: dict[Request, asyncio.Task[Result]] = {}
+        self._answered: dict[str, asyncio.Task[Result]] = {}
         self._results: dict[str, Result] = {}
         self._planned = 0
 
@@ -32,6 +37,11 @@ class Executor:
     def results(self) -> list[Result]:
         """Those of the open round."""
         return list(self._results.values())
+
+    @property
+    def more_providers(self) -> dict[str, frozenset[str]]:
+        """The operations of the route's further providers, by name."""
+        return {name: source.operations for name, source in self._sources.items() if name != self._own_provider}
 
     def next_round(self) -> None:
         self._results, self._planned = {}, 0
@@ -41,7 +51,8 @@ class Executor:
         for number, attachment in enumerate(attachments, 1):
             report = mask({"kind": "attachment", **attachment.model_dump()})
             request = {"operation": "attachment", "name": attachment.name}
-            self._record(f"attachment-{number}", request, Answer("ok" if attachment.whole else "top_n_limited", report))
+            answer = Answer("ok" if attachment.whole else "top_n_limited", report)
+            self._record(f"attachment-{number}", self._own_provider, request, answer)
 
     async def run(self, queries: Sequence[Query]) -> None:
         allowed = queries[: max(0, MAX_QUERIES_A_ROUND - self._planned)]
@@ -49,34 +60,48 @@ class Executor:
         if len(allowed) < len(queries):
             message = f"A round takes {MAX_QUERIES_A_ROUND} queries at most. The rest were not sent."
             self._journal.write("acquisition_error", {"code": "query_limit_reached", "message": message})
+        keys = [self._identify(query) for query in allowed]
         async with asyncio.TaskGroup() as group:
-            for query in allowed:
-                if query.request not in self._answered:  # an identical request is never sent twice
-                    self._answered[query.request] = group.create_task(self._execute(query))
-        for query in allowed:
-            result = self._answered[query.request].result()
+            for key, query in zip(keys, allowed, strict=True):
+                if key not in self._answered:  # an identical request is never sent twice
+                    self._answered[key] = group.create_task(self._execute(query))
+        for key, query in zip(keys, allowed, strict=True):
+            result = self._answered[key].result()
             self._results[result.query_id] = result
-            if query.dependency_label and result.report:
-                self._scope.follow(query.dependency_label, result.report)
+            if query.dependency_label and (report := result.read(MetricReport)):
+                self._scope.follow(query.dependency_label, report)
+
+    def _identify(self, query: Query) -> str:
+        asked = [query.provider or self._own_provider, query.request.as_json()]
+        return json.dumps(asked, sort_keys=True)
 
     async def _execute(self, query: Query) -> Result:
+        provider = query.provider or self._own_provider
         try:
+            source = self._find_source(provider)
             request = self._scope.admit(query.request)
         except ProviderError as refusal:
-            return self._record(query.id, query.request.as_json(), Answer.failure(refusal))
+            return self._record(query.id, provider, query.request.as_json(), Answer.failure(refusal))
         try:
             async with self._slots:
-                answer = await self._source.answer(request)
+                answer = await source.answer(request)
         except asyncio.CancelledError:
-            self._record(query.id, request.as_json(), Answer.failure(_INTERRUPTED))
+            self._record(query.id, provider, request.as_json(), Answer.failure(_INTERRUPTED))
             raise
-        return self._record(query.id, request.as_json(), answer)
+        return self._record(query.id, provider, request.as_json(), answer)
 
-    def _record(self, wanted_id: str, request: Json, answer: Answer) -> Result:
+    def _find_source(self, provider: str) -> Source:
+        if provider not in self._sources:
+            message = f"The route does not name the provider {provider}. It names {', '.join(self._sources)}."
+            raise TerminalError("query_out_of_scope", message)
+        return self._sources[provider]
+
+    def _record(self, wanted_id: str, provider: str, request: Json, answer: Answer) -> Result:
         query_id = self._unused(wanted_id)
         error = answer.error and {**answer.error, "queryId": query_id}
         ref = self._journal.ref(query_id) if answer.report else None
         read = answer.notes.get("changedRequest", request)
+        notes = answer.notes if provider == self._own_provider else {**answer.notes, "provider": provider}
         if error:
             self._journal.write("acquisition_error", error)
         step = {
@@ -88,7 +113,7 @@ class Executor:
             "ref": ref,
             "report": answer.report,
             "handoffFields": request.get("handoffFields"),
-            "meta": answer.notes or None,
+            "meta": notes or None,
         }
         self._journal.write("query", step)
         self._results[query_id] = Result(query_id, request["operation"], answer.status, ref, answer.report, error)

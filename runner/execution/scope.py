@@ -7,7 +7,21 @@ from datetime import datetime, timedelta
 from ...domain.text import normalize
 from ...domain.values import Json, Span, timestamp
 from ...providers import promql
-from ...providers.base import Alerts, MetricRange, RangeRequest, Request, Series, SlowQuery, TerminalError, TopSql
+from ...providers.base import (
+    Alerts,
+    Metadata,
+    MetricRange,
+    RangeRequest,
+    Request,
+    Rules,
+    Series,
+    SlowQuery,
+    TerminalError,
+    ToolCall,
+    Tools,
+    TopSql,
+)
+from ...providers.report_models import MetricReport
 
 MAX_LOOKBACK = timedelta(days=7)
 _ANY_PORT = re.compile(r"\(:[^()|]*\)\?$")
@@ -18,49 +32,68 @@ def host_of(instance: str) -> str:
 
 
 class Scope:
-    def __init__(self, route: Json, now: datetime) -> None:
+    """`now` is the run's start or, with `at_cutoff`, a time in the past."""
+
+    def __init__(self, route: Json, now: datetime, at_cutoff: bool = False) -> None:
         self._now = now
+        self._at_cutoff = at_cutoff
         self._earliest = Span.of(route["timeWindow"]).start - MAX_LOOKBACK
         self._instance = route["entity"].get("instance")
         self._hosts = {_key(self._instance)} if self._instance else None
 
     def admit(self, request: Request) -> Request:
-        """The request as it may be sent. Raises TerminalError if it may not."""
-        if self._reads_later(request):
-            raise TerminalError("query_past_cutoff", f"The query could read past {timestamp(self._now)}.")
-        if isinstance(request, RangeRequest) and request.start < self._earliest:
-            raise TerminalError("query_out_of_scope", "The query starts over 7 days before the route's window.")
-        if not self._stays_on_target(request):
-            message = f"Each selector must name {self._instance}, or a dependency that was observed."
-            raise TerminalError("query_out_of_scope", message)
-        if isinstance(request, Alerts):
-            return Alerts(at=request.at or self._now)
-        if isinstance(request, SlowQuery):
-            return request.model_copy(update={"finished_by": self._now})
-        return request
-
-    def follow(self, label: str, report: Json) -> None:
-        """Bring the dependencies that a report shows into scope."""
-        if self._hosts is not None and report.get("kind") == "metric_range":
-            self._hosts |= {_key(one["labels"][label]) for one in report["series"] if label in one["labels"]}
-
-    def _reads_later(self, request: Request) -> bool:
-        if isinstance(request, Alerts):
-            return bool(request.at and request.at > self._now)
-        if isinstance(request, MetricRange) and promql.moves_in_time(request.query):
-            return True
-        return isinstance(request, RangeRequest) and request.end > self._now
-
-    def _stays_on_target(self, request: Request) -> bool:
+        """Return the request as it may be sent. Raises TerminalError if it may not."""
+        if isinstance(request, RangeRequest):
+            self._check_range(request)
         match request:
             case MetricRange(query=text) | Series(selector=text):
-                return (
-                    all(any(map(self._names_target, one.matchers)) for one in promql.selectors(text)) or not self._hosts
-                )
-            case TopSql(instance=instance):
-                return self._covers({instance})
+                self._check_promql(text)
+                return request
+            case TopSql():
+                self._check_on_target(self._covers({request.instance}))
+                return request.without_unfinished_buckets(self._now)
+            case SlowQuery():
+                return request.model_copy(update={"finished_by": self._now})
+            case Alerts():
+                return Alerts(at=self._check_end(request.at))
+            case ToolCall():
+                confinement = {"end": self._check_end(request.end), "must_be_confined": self._at_cutoff}
+                return request.model_copy(update=confinement)
+            case Rules() | Metadata() | Tools():  # definitions, which hold no sample
+                return request
             case _:
-                return True
+                raise TerminalError("query_out_of_scope", f"The scope of {request.operation} cannot be checked.")
+
+    def follow(self, label: str, report: MetricReport) -> None:
+        """Bring the dependencies that a report shows into scope."""
+        if self._hosts is not None:
+            self._hosts |= {_key(series.labels[label]) for series in report.series if label in series.labels}
+
+    def _check_end(self, end: datetime | None) -> datetime:
+        """Return the last moment to read, which by default is the last that may be read."""
+        if end and end > self._now:
+            raise self._past_cutoff()
+        return end or self._now
+
+    def _check_range(self, request: RangeRequest) -> None:
+        self._check_end(request.end)
+        if request.start < self._earliest:
+            raise TerminalError("query_out_of_scope", "The query starts over 7 days before the route's window.")
+
+    def _check_promql(self, text: str) -> None:
+        if promql.moves_in_time(text):
+            raise self._past_cutoff()
+        if self._hosts:
+            for selector in promql.selectors(text):
+                self._check_on_target(any(map(self._names_target, selector.matchers)))
+
+    def _check_on_target(self, is_on_target: bool) -> None:
+        if not is_on_target:
+            message = f"Each selector must name {self._instance}, or a dependency that was observed."
+            raise TerminalError("query_out_of_scope", message)
+
+    def _past_cutoff(self) -> TerminalError:
+        return TerminalError("query_past_cutoff", f"The query could read past {timestamp(self._now)}.")
 
     def _names_target(self, matcher: promql.Matcher) -> bool:
         names = replace(matcher, value=_ANY_PORT.sub("", matcher.value)).names()

@@ -7,8 +7,20 @@ from typing import Protocol
 
 from ...domain.values import Json
 from ...providers import promql
-from ...providers.base import MetricRange, Provider, ProviderError, Report, Request, Series, ShapeError, TerminalError
+from ...providers.base import (
+    MetricRange,
+    Provider,
+    ProviderError,
+    Report,
+    Request,
+    Series,
+    ShapeError,
+    TerminalError,
+    ToolProvider,
+)
+from ...providers.report_models import MetricReport
 from ...providers.reports import MAX_POINTS
+from ..agents import Body
 from ..request import Limits
 from .calls import fetch, timed_out
 
@@ -30,10 +42,17 @@ class Answer:
         fields = {"code": error.code, "message": error.message, "terminal": isinstance(error, TerminalError)}
         return cls(_STATUS_OF_ERROR.get(error.code, "failed"), error=fields)
 
+    def read(self, model: type[Body]) -> Body | None:
+        """Read the report as this model. Returns None if there is no such report."""
+        return model.read(self.report)
+
 
 class Source(Protocol):
     @property
     def operations(self) -> frozenset[str]: ...
+
+    @property
+    def tools(self) -> tuple[str, ...]: ...
 
     async def answer(self, request: Request) -> Answer: ...
 
@@ -57,6 +76,10 @@ class LiveSource:
     def operations(self) -> frozenset[str]:
         return self._provider.operations
 
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return self._provider.tools if isinstance(self._provider, ToolProvider) else ()
+
     async def answer(self, request: Request) -> Answer:
         notes: Json = {}
         try:
@@ -68,9 +91,11 @@ class LiveSource:
                 report = await self._fetch(request)
         except ProviderError as error:
             return replace(Answer.failure(error), notes=notes)
+        if warnings := report.body.get("warnings"):
+            return replace(_bound_partial(report, warnings), notes=notes)
         if report.coverage != "empty":
             return Answer(report.coverage, report.body, notes=notes)
-        status, validation = await self._classify_empty(request, report)
+        status, validation = await self._classify_empty(request)
         return Answer(status, report.body if status == "verified_empty" else None, notes=notes | validation)
 
     async def _fetch(self, request: Request) -> Report:
@@ -85,9 +110,9 @@ class LiveSource:
                 self._limitations[request.operation] = error
             raise
 
-    async def _classify_empty(self, request: Request, report: Report) -> tuple[str, Json]:
+    async def _classify_empty(self, request: Request) -> tuple[str, Json]:
         """A renamed metric, a wrong label and a quiet counter all give the same empty reply. One more query tells."""
-        check = _validation(request) if isinstance(request, MetricRange) and not report.body.get("warnings") else None
+        check = _validation(request) if isinstance(request, MetricRange) else None
         if check is None:
             return "unclassified_empty", {}
         notes = {"validation": check.as_json()}
@@ -95,11 +120,23 @@ class LiveSource:
             found = await self._fetch(check)
         except ProviderError:
             return "unclassified_empty", notes
+        if found.body.get("warnings"):
+            return "unclassified_empty", notes
         if found.coverage == "empty":
             return "missing", notes
-        if isinstance(check, MetricRange) and found.coverage == "ok" and _is_unbroken(check, found.body):
+        whole = MetricReport.read(found.body) if found.coverage == "ok" else None
+        if isinstance(check, MetricRange) and whole and _is_unbroken(check, whole):
             return "verified_empty", notes
         return "unexplained_empty", notes
+
+
+def _bound_partial(report: Report, warnings: object) -> Answer:
+    """Make the answer of a reply that lacks data. It can show what happened, and never what did not."""
+    reasons = " ".join(map(str, warnings)) if isinstance(warnings, list) else str(warnings)
+    error = {"code": "provider_partial_reply", "message": f"The reply is partial. {reasons}"[:1000], "terminal": False}
+    if report.coverage == "empty":
+        return Answer("unclassified_empty", error=error)
+    return Answer("top_n_limited" if report.coverage == "ok" else report.coverage, report.body, error)
 
 
 def _validation(request: MetricRange) -> MetricRange | Series | None:
@@ -110,12 +147,12 @@ def _validation(request: MetricRange) -> MetricRange | Series | None:
     return Series(selector=selectors[0].text, start=start, end=request.end) if selectors else None
 
 
-def _is_unbroken(request: MetricRange, report: Json) -> bool:
+def _is_unbroken(request: MetricRange, report: MetricReport) -> bool:
     """Whether every series was measured all through the range."""
     start, end = request.start.timestamp(), request.end.timestamp()
     thinned = (end - start) / request.step_seconds > MAX_POINTS
     longest_gap = request.step_seconds * 2 + (4 * (end - start) / MAX_POINTS if thinned else 0)
-    times = ([start, *(time for time, _ in series["points"]), end] for series in report["series"])
+    times = ([start, *(time for time, _ in series.points), end] for series in report.series)
     return all(later - earlier <= longest_gap for each in times for earlier, later in pairwise(each))
 
 
@@ -125,6 +162,7 @@ class UnknownSource:
 
     name: str
     operations: frozenset[str] = frozenset()
+    tools: tuple[str, ...] = ()
 
     async def answer(self, request: Request) -> Answer:
         return Answer.failure(TerminalError("provider_unsupported", f"No provider named {self.name} is configured."))

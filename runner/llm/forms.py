@@ -34,6 +34,8 @@ def form(kind: str) -> Any:
 def _authored(kind: str) -> Any:
     owned = _OWNED | {"time_window"} if kind == "handoff" else _OWNED
     fields: Any = {name: (one.annotation, one) for name, one in STEPS[kind].model_fields.items() if name not in owned}
+    if kind == "route":
+        fields["more_providers"] = (list[str], Field(default_factory=list))
     return create_model(kind.capitalize(), __base__=Shape, **fields)
 
 

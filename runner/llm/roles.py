@@ -1,11 +1,13 @@
 """The four roles. Each has a thread of its own, and is told only what its role may know."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
+from ...domain.contract.verdict import Violation
 from ...domain.values import Json, timestamp
-from ...providers.base import Series
-from ..agents import AgentError, Draft, Incident, Objective, Plan, Result, Survey
+from ...providers.base import Series, Tools
+from ..agents import AgentError, Draft, Incident, Objective, Plan, Query, Result, Survey
 from .forms import Batch, form
 from .settings import ModelSettings
 from .thread import Thread
@@ -25,6 +27,7 @@ class ModelRouter(Thread):
         data = {
             "incident": _told(incident),
             "providers": {name: sorted(operations) for name, operations in survey.providers.items()},
+            "tools": {name: list(tools) for name, tools in survey.tools.items()},
             "targets": list(survey.targets),
             "otherFiringAlerts": list(survey.firing[:_MAX_LISTED]),
             "earlierRoutes": [content(route) for route in survey.earlier_routes],
@@ -35,7 +38,11 @@ class ModelRouter(Thread):
         if not isinstance(routes, list) or not all(isinstance(route, dict) for route in routes):
             raise AgentError("The model gave no list of routes.")
         # One turn wrote them all, so only the first bears its cost.
-        return [Draft(body, producer, dict.fromkeys(usage, 0) if n else usage) for n, body in enumerate(routes)]
+        drafts = [Draft(body, producer, dict.fromkeys(usage, 0) if n else usage) for n, body in enumerate(routes)]
+        return [_move_providers_to_meta(draft) for draft in drafts]
+
+    async def repair(self, draft: Draft, violations: Sequence[Violation]) -> Draft:
+        return _move_providers_to_meta(await super().repair(draft, violations))
 
     async def reconcile(self, scenarios: Sequence[Json]) -> Draft:
         return await self.write("reconciliation", {"scenarios": _closed(scenarios)})
@@ -56,10 +63,18 @@ class ModelDiagnostic(Thread):
 class ModelEvidence(Thread):
     def __init__(self, settings: ModelSettings, route: Json, operations: frozenset[str]) -> None:
         super().__init__(settings, "evidence")
-        self._brief = {"route": content(route), "operations": sorted(operations)}
+        self._route = route
+        self._operations = operations
         self._seen: set[str] = set()
+        self._knows_tools = False
 
     async def plan(self, objective: Objective, results: Sequence[Result]) -> Plan:
+        if not self._knows_tools:  # the model needs the tools' arguments before it can plan a call
+            self._knows_tools = True
+            providers = {self._route["provider"]: self._operations, **objective.more_providers}
+            names = [name for name, operations in providers.items() if "tools" in operations]
+            if names:
+                return Plan([Query(id="tools", request=Tools(), provider=name) for name in names], more=True)
         batch, _, usage = await self.turn("plan", self._news(objective, results), Batch)
         self._seen.update(result.query_id for result in results)
         return Plan(batch.queries, batch.more and bool(batch.queries), usage)
@@ -73,7 +88,9 @@ class ModelEvidence(Thread):
         """Reports are large, and the thread already holds those that it has seen."""
         characters = self._settings.options.report_characters
         return {
-            **self._brief,
+            "route": content(self._route),
+            "operations": sorted(self._operations),
+            "moreProviders": {name: sorted(operations) for name, operations in objective.more_providers.items()},
             "round": objective.round,
             "question": objective.question,
             "stopCondition": objective.stop_condition,
@@ -106,6 +123,15 @@ class ModelAgents:
 
     def responder(self, incident: Incident) -> ModelResponder:
         return ModelResponder(self._settings, incident)
+
+
+def _move_providers_to_meta(draft: Draft) -> Draft:
+    """A route has no field for further providers, so its `meta` names them."""
+    if "moreProviders" not in draft.body:
+        return draft
+    body = dict(draft.body)
+    more = body.pop("moreProviders")
+    return replace(draft, body={**body, "meta": {"moreProviders": more}} if more else body)
 
 
 def _told(incident: Incident) -> Json:

@@ -17,7 +17,9 @@ def content(step: Json) -> Json:
 
 def result_view(result: Result, characters: int) -> Json:
     view = {"queryId": result.query_id, "operation": result.operation, "status": result.status}
-    view |= {"ref": result.ref, "error": result.error, "report": result.report and _fitted(result.report, characters)}
+    view |= {"ref": result.ref, "error": result.error, "report": result.report}
+    if result.report and result.operation != "tools":  # a tool cannot be called from half of its schema
+        view["report"] = _fitted(result.report, characters)
     return {key: value for key, value in view.items() if value is not None}
 
 

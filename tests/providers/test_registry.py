@@ -36,7 +36,7 @@ def test_tidb_offers_the_operations_of_its_sources():
     ("table", "message"),
     [
         ("prometheus", "must be a table"),
-        ({"url": URL}, "kind is missing. Use one of clinic, command, files, prometheus, tidb"),
+        ({"url": URL}, "kind is missing. Use one of clinic, command, files, mcp, prometheus, tidb"),
         ({"kind": "manus"}, "kind 'manus' is unknown"),
         ({"kind": "prometheus"}, "url`: Field required"),
         ({"kind": "prometheus", "url": "localhost:9090"}, "must start with http"),

@@ -9,6 +9,7 @@ from causelog.runner.request import Attachment, Limits
 from support.diagnosing import CUTOFF, HANG, INCONCLUSIVE, ROUTE, Answering, Scripted, diagnose, flat, metric
 
 OVERCLAIM = {**INCONCLUSIVE, "status": "confirmed"}
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1\x08\x06\0\0\0\x1f\x15\xc4\x89"
 BRIEF = {"deadline_seconds": 1.8}
 
 
@@ -114,9 +115,7 @@ def test_no_agent_sees_a_secret_of_the_ticket_an_attachment_or_a_report(run):
 
 
 def test_an_attachment_is_provenance_inside_a_compact_report(run):
-    result = run(
-        Scripted(), attachments=[Attachment.of("note.txt", b"CPU is high"), Attachment.of("a.png", b"\x89PNG")]
-    )
+    result = run(Scripted(), attachments=[Attachment.of("note.txt", b"CPU is high"), Attachment.of("a.png", PNG)])
     text, image, _ = result.of("query")
     assert text["ref"] == "scenarios/s1/compact/attachment-1.json"
     assert (text["report"]["name"], text["report"]["text"], len(text["report"]["sha256"])) == (

@@ -8,7 +8,12 @@ from cryptography.hazmat.primitives.asymmetric.padding import PKCS1v15
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
 from cryptography.hazmat.primitives.serialization import load_der_public_key
 
+from ...base import TransientError
+
 Exchange = Generator[httpx.Request, httpx.Response, None]
+
+# The Dashboard tries the password on a TiDB server, and answers 401 also if it reaches none.
+_TIDB_UNREACHED = ("no_alive_tidb", "tidb_conn_failed", "pd_access_failed", "signin.other")
 
 
 class DashboardLogin(httpx.Auth):
@@ -28,6 +33,9 @@ class DashboardLogin(httpx.Auth):
         if login.is_success:
             request.headers["Authorization"] = f"Bearer {login.json()['token']}"
             yield request
+        elif reason := next((code for code in _TIDB_UNREACHED if code in login.text), None):
+            message = f"The Dashboard could not reach TiDB to sign in ({reason}). TiDB or PD may be down."
+            raise TransientError("provider_unavailable", message)
 
     def _sealed(self, public_key: str | None) -> str:
         """Older Dashboards offer no key, and take the password as it is."""

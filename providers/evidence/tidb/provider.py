@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from ...base import Provider, Report, Request, SlowQuery, TerminalError, TopSql
 from ...http import expecting, get_json
 from ...options import Endpoint, Options, Setup
-from ..prometheus import Prometheus
+from ..prometheus import PrometheusOptions, connect
 from .login import DashboardLogin
 from .names import resolve
 from .slow_query import listed_statements, logged_statements, slow_query_report
@@ -19,7 +19,7 @@ from .top_sql import fetch_top_sql
 
 
 class TidbOptions(Options):
-    prometheus: Endpoint | None = None
+    prometheus: PrometheusOptions | None = None
     ng_monitoring: Endpoint | None = None
     dashboard: Endpoint | None = None
     slow_logs: dict[str, str] = Field(default_factory=dict)  # instance = file
@@ -36,7 +36,7 @@ class Tidb:
 
     def __init__(self, setup: Setup) -> None:
         options = setup.options(TidbOptions)
-        self._metrics: Provider | None = options.prometheus and Prometheus(setup.client(options.prometheus))
+        self._metrics: Provider | None = options.prometheus and connect(setup, options.prometheus)
         self._dashboard = options.dashboard and _dashboard(setup, options.dashboard)
         self._top_sql = setup.client(options.ng_monitoring) if options.ng_monitoring else self._dashboard
         self._top_sql_path = "/topsql/v1" if options.ng_monitoring else "/topsql"

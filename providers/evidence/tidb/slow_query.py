@@ -4,12 +4,14 @@ import heapq
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from ...base import Report, SlowQuery, TerminalError
-from ...reports import iso, listing
+from ...report_models import PreviousStatement, SlowQueryReport, SlowRecord
+from ...reports import fit_report
 from .fields import CHOOSABLE, FIELDS, IDENTITY, Field, Value
 from .names import is_named
 from .slow_log import read_slow_log
@@ -17,6 +19,7 @@ from .statement import Statement, excerpt, statement
 
 _LOOK_AHEAD = timedelta(hours=1)
 _PAGE = 500
+_LISTED_SQL_BYTES = 1000  # the Dashboard's list cuts SQL here
 
 
 def slow_query_report(request: SlowQuery, statements: Iterable[Statement | None]) -> Report:
@@ -32,14 +35,19 @@ def slow_query_report(request: SlowQuery, statements: Iterable[Statement | None]
                 yield from [one] if one else []
 
     slowest = heapq.nlargest(request.limit, candidates(), key=lambda one: one.seconds)
-    head = {
-        "kind": "slow_query",
-        **{key: value for key, value in request.as_json().items() if key not in ("operation", "limit")},
-        "unit": "seconds",
-        "handoffFields": [field.name for field in chosen],
-        "fieldUnits": {field.name: field.unit for field in chosen},
-    }
-    report = listing(head, "records", [_record(one, chosen) for one in slowest], counted - len(slowest))
+    body = SlowQueryReport(
+        start=request.start,
+        end=request.end,
+        instance=request.instance,
+        digest=request.digest,
+        text=request.text,
+        finished_by=request.finished_by,
+        handoff_fields=[field.name for field in chosen],
+        field_units={field.name: field.unit for field in chosen},
+        records=[_record(one, chosen) for one in slowest],
+        omitted_records=counted - len(slowest),
+    )
+    report = fit_report(body)
     return report if slowest else Report(report.body, "empty")
 
 
@@ -82,7 +90,8 @@ def _page(reply: Any, fields: list[Field], after: float) -> Iterator[Statement |
         # A field that was not asked for comes back as 0, which is no measurement.
         values = {field.name: value for field in fields if (value := field.read(row.get(field.api_name))) is not None}
         if row["timestamp"] > after:
-            yield statement(datetime.fromtimestamp(row["timestamp"], UTC), row.get("instance"), row["query"], values)
+            found = statement(datetime.fromtimestamp(row["timestamp"], UTC), row.get("instance"), row["query"], values)
+            yield found and replace(found, is_cut=len(found.sql.encode(errors="replace")) >= _LISTED_SQL_BYTES)
     if len(rows) >= _PAGE:
         yield None
 
@@ -111,31 +120,25 @@ def _is_asked_for(request: SlowQuery, one: Statement) -> bool:
         and request.start <= one.end <= _latest_finish(request)
         and _is_on(one.instance, request)
         and request.digest in (None, one.values.get("Digest"))
-        and (request.text or "").casefold() in one.sql.casefold()
+        and (one.is_cut or (request.text or "").casefold() in one.sql.casefold())
     )
 
 
-def _record(one: Statement, chosen: list[Field]) -> dict[str, Any]:
-    previous = one.prev_stmt and _given({"sql": excerpt(one.prev_stmt), "linkKey": one.link_key})
-    return _given(
-        {
-            "digest": _short(one.values.get("Digest", "")),
-            "sql": excerpt(one.sql),
-            "start": iso(one.start.timestamp()),
-            "end": iso(one.end.timestamp()),
-            "queryTime": one.seconds,
-            "instance": one.instance or None,
-            "connId": one.values.get("Conn_ID"),
-            "txnStartTs": one.values.get("Txn_start_ts"),
-            "fields": {field.name: _short(one.values[field.name]) for field in chosen if field.name in one.values},
-            "prevStmt": previous,
-        }
+def _record(one: Statement, chosen: list[Field]) -> SlowRecord:
+    ids = {name: str(one.values[name]) for name in ("Conn_ID", "Txn_start_ts") if name in one.values}
+    return SlowRecord(
+        digest=str(_short(one.values.get("Digest", ""))),
+        sql=excerpt(one.sql),
+        start=one.start,
+        end=one.end,
+        query_time=one.seconds,
+        instance=one.instance or None,
+        conn_id=ids.get("Conn_ID"),
+        txn_start_ts=ids.get("Txn_start_ts"),
+        fields={field.name: _short(one.values[field.name]) for field in chosen if field.name in one.values},
+        prev_stmt=PreviousStatement(sql=excerpt(one.prev_stmt), link_key=one.link_key) if one.prev_stmt else None,
     )
 
 
 def _short(value: Value) -> Value:
     return value[:200] if isinstance(value, str) else value
-
-
-def _given(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value is not None}

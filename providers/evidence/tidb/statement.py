@@ -20,6 +20,8 @@ class Statement:
     instance: str | None
     sql: str
     values: Mapping[str, Value]
+    is_cut: bool = False
+    """The source gave only the beginning of the SQL, after it had searched all of it."""
 
     @property
     def seconds(self) -> float:

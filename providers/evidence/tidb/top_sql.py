@@ -4,10 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from ...base import Report, TopSql
-from ...reports import MAX_POINTS, listing
+from ...report_models import CpuUsage, DigestUsage, Point, TopSqlReport
+from ...reports import MAX_POINTS, fit_report
 from .statement import excerpt
 
 
@@ -19,6 +21,7 @@ class _Usage:
 
 
 def fetch_top_sql(request: TopSql, address: str, get: Callable[[dict[str, Any]], Any]) -> Report:
+    request = request.without_unfinished_buckets(datetime.now(UTC))
     step = _step(request, request.step_seconds)
     params = {
         "instance": address,
@@ -37,15 +40,22 @@ def top_sql_report(request: TopSql, rows: Iterable[Any], bucket_seconds: int) ->
     usages = _usages(request, rows, step if step > bucket_seconds else 1)
     dropped = usages.pop("", _Usage())
     ranked = sorted(usages.items(), key=lambda item: (-item[1].cpu_ms.total(), item[0]))
-    asked = request.as_json()
-    head = {"kind": "top_sql", **{key: asked[key] for key in ("component", "instance", "start", "end")}}
-    head |= {"unit": "cores", "stepSeconds": step}
     top = request.top
     while True:  # whatever does not fit joins the others, so that a share keeps its denominator
         others = sum((usage.cpu_ms for _, usage in ranked[top:]), dropped.cpu_ms)
         digests = [_digest(digest, usage, step) for digest, usage in ranked[:top]]
-        rest = {"others": _cpu(others, step)} if others else {}
-        body = listing(head | rest, "digests", digests, len(ranked[top:])).body
+        whole = TopSqlReport(
+            component=request.component,
+            instance=request.instance,
+            start=request.start,
+            end=request.end,
+            unit="cores",
+            step_seconds=step,
+            others=_cpu(others, step) if others else None,
+            digests=digests,
+            omitted_digests=len(ranked[top:]),
+        )
+        body = fit_report(whole).body
         if len(body["digests"]) == len(digests):
             break
         top = len(body["digests"])
@@ -77,10 +87,12 @@ def _usages(request: TopSql, rows: Iterable[Any], grid: int) -> dict[str, _Usage
     return usages
 
 
-def _digest(digest: str, usage: _Usage, step: int) -> dict[str, Any]:
-    return {"digest": digest, "sql": excerpt(usage.sql), **_cpu(usage.cpu_ms, step), "planDigests": usage.plans[:5]}
+def _digest(digest: str, usage: _Usage, step: int) -> DigestUsage:
+    cpu = _cpu(usage.cpu_ms, step)
+    sql = excerpt(usage.sql)
+    return DigestUsage(digest=digest, sql=sql, cpu_ms=cpu.cpu_ms, points=cpu.points, plan_digests=usage.plans[:5])
 
 
-def _cpu(cpu_ms: Counter[int], step: int) -> dict[str, Any]:
-    points = [[time, round(ms / (1000 * step), 6)] for time, ms in sorted(cpu_ms.items())]
-    return {"cpuMs": cpu_ms.total(), "points": points}
+def _cpu(cpu_ms: Counter[int], step: int) -> CpuUsage:
+    points: list[Point] = [(time, round(ms / (1000 * step), 6)) for time, ms in sorted(cpu_ms.items())]
+    return CpuUsage(cpu_ms=cpu_ms.total(), points=points)

@@ -5,7 +5,7 @@ import random
 import orjson
 
 from causelog.providers.base import MAX_REPORT_BYTES, SlowQuery
-from causelog.providers.report_schemas import BODIES
+from causelog.providers.report_models import SlowQueryReport
 from support.tidb import during, provider, slow_record
 
 FIELDS = ("Write_keys", "Mem_max", "Prewrite_time", "Backoff_types", "Succ")
@@ -53,7 +53,7 @@ def test_a_damaged_log_gives_a_valid_report_that_keeps_its_intact_record(tmp_pat
     for _ in range(600):
         log.write_bytes(damaged(rng) + b"\n" + INTACT)
         body = tidb.fetch(request, 5).body
-        BODIES["slow_query"].model_validate(body)
+        SlowQueryReport.model_validate(body)
         assert intact in body["records"]
         assert len(orjson.dumps(body)) <= MAX_REPORT_BYTES
 
