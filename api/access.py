@@ -6,7 +6,8 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
 from ..domain.errors import Forbidden, Unavailable
-from ..domain.tokens import Role, Token
+from ..domain.principal import Role
+from ..domain.tokens import Token
 from .transport.parameters import check_query
 from .transport.problems import Unauthorized
 

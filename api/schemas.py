@@ -149,6 +149,7 @@ class TimelineStep(Verdict):
     at: str | None
     recorded_at: str
     sender: str
+    arrival: str
     summary: str
 
 
@@ -180,6 +181,7 @@ class Event(Reply):
     version: int
     recorded_at: str
     sender: str
+    arrival: str
     body: Json | None
 
 

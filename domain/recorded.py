@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from .run.events import CheckpointWritten, Event, ScenarioAborted
@@ -10,9 +10,24 @@ from .values import is_run_key
 
 RUN = "run:"
 
-# Senders that are no token.
-IMPORT = "import"
 LOCAL = "local"
+"""The sender of whatever is done on the store itself, with no token."""
+
+Arrival = Literal["api", "process", "import"]
+"""The way by which a step came in. A new way is added here, and a file of another format as `import:FORMAT`."""
+IMPORT = "import"
+
+
+def is_import(arrival: str) -> bool:
+    """Whether a step came from a file, and so tells of the past."""
+    return arrival.partition(":")[0] == IMPORT
+
+
+def usual_arrival(sender: str) -> Arrival:
+    """The arrival of an event whose header names none. Causelog 0.1 filed imports under a sender of that name."""
+    if sender == IMPORT:
+        return IMPORT
+    return "api" if sender.startswith("token:") else "process"
 
 
 class Recorded(NamedTuple):
@@ -29,6 +44,8 @@ class Recorded(NamedTuple):
     recorded_at: str
     sender: str
     event: Event
+    arrival: str = "process"
+    """An `Arrival`, of this Causelog or of a later one."""
 
 
 def key_of(kind: str, name: str) -> str:

@@ -1,21 +1,13 @@
-"""Tokens and what each role may send."""
+"""Tokens: their events, and the state that those fold to."""
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from .contract.intake import step_type, text_field
-from .errors import Forbidden
-from .recorded import Recorded, run_key, stream_key
+from .principal import Principal, Role
+from .recorded import Recorded
 from .run.events import Event
 from .values import Json, instant
-
-Role = Literal["admin", "runner", "reviewer", "auditor", "evidence", "diagnostic"]
-# Roles that are bound to one scenario, with the steps that they may send.
-SCOPED: dict[str, tuple[str, ...]] = {
-    "evidence": ("handoff", "acquisition_error"),
-    "diagnostic": ("question", "packet"),
-}
 
 
 class TokenCreated(Event):
@@ -42,6 +34,10 @@ class Token(NamedTuple):
     expires: str | None
     scope: str | None
     revoked: str | None = None
+
+    @property
+    def principal(self) -> Principal:
+        return Principal(self.key, self.role, self.name, self.scope)
 
     @property
     def is_minted(self) -> bool:
@@ -78,19 +74,3 @@ def fold_token(token: Token | None, history: Iterable[Recorded]) -> Token | None
 def with_minter(token: Token, minter: Token | None) -> Token:
     """A scoped token is revoked together with the token that minted it."""
     return token._replace(revoked=token.revoked or minter.revoked) if minter and token.is_minted else token
-
-
-def check_sender(token: Token, step: Json) -> None:
-    """Raises Forbidden for a step that is not this token's to send."""
-    kind = step_type(step)
-    if token.role == "auditor":
-        raise Forbidden("An auditor token only reads. Send steps with a runner token.")
-    if token.role == "runner" and kind == "review":
-        raise Forbidden("A runner cannot review. Send the review with a reviewer token.")
-    if token.role == "reviewer" and kind != "review":
-        raise Forbidden("A reviewer token sends only `review`. Send other steps with a runner token.")
-    if allowed := SCOPED.get(token.role):
-        if kind not in allowed:
-            raise Forbidden(f"This token sends only {' and '.join(allowed)}. Leave other steps to the runner.")
-        if stream_key(run_key(step["run"]), text_field(step, "scenario")) != token.scope:
-            raise Forbidden("This token is bound to another scenario. Use the token minted for this one.")

@@ -80,10 +80,10 @@ def run_views(ledger: Ledger, keys: Collection[str]) -> list[Json]:
 
 
 def start_of(ledger: Ledger, run: str) -> tuple[Json, str] | None:
-    """A run's `run` step and its sender. None once it is erased."""
+    """A run's `run` step and its arrival. None once it is erased."""
     for recorded in _of_runs(ledger, [run], RunStarted):
         if isinstance(recorded.event, RunStarted):
-            return recorded.event.content, recorded.sender
+            return recorded.event.content, recorded.arrival
     return None
 
 

@@ -13,12 +13,14 @@ from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
 from ..domain.decide import RunInMemory
 from ..domain.errors import NotFound, UserError
-from ..domain.recorded import LOCAL, Recorded, run_key
+from ..domain.principal import OPERATOR, Principal, check_owner
+from ..domain.recorded import LOCAL, Arrival, Recorded, run_key
 from ..domain.run.bodies import HeldBodies
 from ..domain.run.events import BodyErased, Event, RunEvent
 from ..domain.run.evolve import evolve_scenario, fold_events
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import excerpt
+from ..domain.tokens import fold_token
 from ..domain.values import Json, is_run_key, timestamp
 from ..projections.cutoff import NOW, Cutoff, until
 from ..projections.replay import Replay, replay
@@ -27,30 +29,45 @@ from ..projections.summary import RunSummary
 from ..store.database import connect
 from ..store.log import reader as log
 from ..store.log.application import EventLog
+from ..store.tables import index
 from ..store.tables.leases import LEASE_SECONDS, Lease
 from ..store.tables.schema import open_schema
-from ..store.writer.batch import Batch, check_reviewer
+from ..store.writer.batch import Batch, check_sender
+from ..store.writer.cache import Cache
 from ..store.writer.group_commit import QUEUE_BYTES, Writer
 
 T = TypeVar("T")
 Answer = Verdict | UserError
 """A step's verdict, or why it was not recorded."""
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
 
 
 class Ledger:
     def __init__(
-        self, db: str, policy: Policy | None = None, queue_bytes: int = QUEUE_BYTES, create: bool = True
+        self,
+        db: str,
+        policy: Policy | None = None,
+        queue_bytes: int = QUEUE_BYTES,
+        create: bool = True,
+        clock: Clock = system_clock,
     ) -> None:
         self.policy = policy or Policy()
         """What a run freezes when it starts."""
+        self.clock = clock
         self.database = connect(db, create)
         try:
             self.origin = open_schema(self.database, create)
+            index.upgrade(self.database)
         except BaseException:
             self.database.close()
             raise
         self._application = EventLog(self.database)
-        self.writer = Writer(self.database, self._application, queue_bytes)
+        self._names: dict[str, str | None] = {}
+        self.writer = Writer(self.database, self._application, Cache(clock, self.name_of), queue_bytes)
 
     def close(self) -> None:
         self.writer.close()
@@ -62,27 +79,32 @@ class Ledger:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def submit(self, submissions: Sequence[Submission], sender: str) -> Future[list[Answer]]:
-        """Queues steps. The answers come once they are durable."""
+    def submit(self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival) -> Future[list[Answer]]:
+        """Queues steps. The answers come once they are durable. A step that is not the sender's to send is refused."""
         keys = [run_key(submission.run) for submission in submissions]
 
         def work(batch: Batch) -> list[Answer]:
-            return [batch.record(key, step, sender, self.policy) for key, step in zip(keys, submissions, strict=True)]
+            return [
+                batch.record(key, step, sender, self.policy, arrival)
+                for key, step in zip(keys, submissions, strict=True)
+            ]
 
         return self.writer.submit(work, keys, sum(submission.size for submission in submissions))
 
-    def record(self, steps: Iterable[Json], sender: str = LOCAL) -> list[Verdict]:
+    def record(
+        self, steps: Iterable[Json], sender: Principal = OPERATOR, arrival: Arrival = "process"
+    ) -> list[Verdict]:
         """Records steps made in this process, as if they had come over HTTP. Raises if one is not recorded."""
-        now = timestamp(datetime.now(UTC))
+        now = timestamp(self.clock())
         answers = self.submit(
-            [to_submission(parse_json(json.dumps(step).encode()), now) for step in steps], sender
+            [to_submission(parse_json(json.dumps(step).encode()), now) for step in steps], sender, arrival
         ).result()
         for answer in answers:
             if isinstance(answer, UserError):
                 raise answer
         return cast(list[Verdict], answers)
 
-    def dry_run(self, submissions: Sequence[Submission], sender: str) -> list[Answer]:
+    def dry_run(self, submissions: Sequence[Submission], sender: Principal) -> list[Answer]:
         """What `submit` would answer now. Writes nothing."""
         histories = {run: self.events(run_key(run)) for run in {submission.run for submission in submissions}}
         summaries = {run: RunSummary.of(history) for run, history in histories.items() if history}
@@ -93,11 +115,21 @@ class Ledger:
         answers: list[Answer] = []
         for submission in submissions:
             try:
-                check_reviewer(summaries.get(submission.run), submission, sender)
+                check_sender(sender, submission, summaries.get(submission.run), self.name_of)
                 answers.append(runs[submission.run].judge(submission).verdict)
             except UserError as error:
                 answers.append(error)
         return answers
+
+    def check_owner(self, sender: Principal, run: str) -> None:
+        """Raises Forbidden if the run belongs to another sender."""
+        check_owner(sender, RunSummary.of(self.history(run)).started_by, self.name_of)
+
+    def name_of(self, sender: str) -> str | None:
+        """The name of the token with this key. It never changes, so it is read once."""
+        if sender not in self._names and sender.startswith("token:") and (token := self.aggregate(sender, fold_token)):
+            self._names[sender] = token.name
+        return self._names.get(sender)
 
     def transact(self, work: Callable[[Batch], T]) -> T:
         """Runs `work` under the append lock, and commits what it appended."""

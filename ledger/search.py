@@ -17,7 +17,7 @@ from ..projections.summary import tag_value
 from ..store.log import reader as log
 from ..store.log.erased import BODY
 from ..store.log.format import decode
-from ..store.tables.index import microseconds, tag_number
+from ..store.tables.index import microseconds, read_summary, tag_number
 from .ledger import Ledger
 from .tokens import Tokens
 
@@ -56,9 +56,9 @@ def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, s
     sql = _select(ledger, only)
     while True:
         rows = ledger.database.query(sql, [before, step])
-        for _, subject, summary in rows:
+        for _, subject, row in rows:
             if not has_text(only.text) or _mentions(ledger, subject, only.text or ""):
-                yield orjson.loads(summary)
+                yield read_summary(ledger.database, subject, row)
         if len(rows) < step:
             return
         before = rows[-1][0]

@@ -4,15 +4,16 @@ import hmac
 import re
 import secrets
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from hashlib import sha256
 from itertools import starmap
 
 from ..domain.custody import checked_text
 from ..domain.errors import NotFound, UserError
+from ..domain.principal import SCOPED, Role
 from ..domain.recorded import IMPORT, LOCAL, Recorded, stream_key
 from ..domain.text import excerpt, normalize
-from ..domain.tokens import SCOPED, Role, Token, TokenCreated, TokenRevoked, fold_token, with_minter
+from ..domain.tokens import Token, TokenCreated, TokenRevoked, fold_token, with_minter
 from ..domain.values import instant, timestamp
 from ..store.log import reader as log
 from ..store.log.format import decode
@@ -53,9 +54,11 @@ class Tokens:
         most = _MOST_SCOPED_SECONDS if scope else _MOST_SECONDS
         if seconds is not None and not 0 < seconds <= most:
             raise UserError(f"This token can last from 1 to {most:,} seconds. Give a time in that range.")
-        expires = timestamp(datetime.now(UTC) + timedelta(seconds=seconds)) if seconds else None
-        if scope and sender.startswith("token:") and (last := self.get(sender).expires):
-            expires = min(last, expires or last, key=instant)
+        expires = timestamp(self._ledger.clock() + timedelta(seconds=seconds)) if seconds else None
+        if run is not None and sender.startswith("token:"):
+            minter = self.get(sender)
+            self._ledger.check_owner(minter.principal, run)
+            expires = min(filter(None, (expires, minter.expires)), key=instant)
         token_id = secrets.token_hex(8)
         secret = f"clg_{token_id}_{secrets.token_urlsafe(32)}"
         name = checked_text(name, "name") if name else None
@@ -105,8 +108,7 @@ class Tokens:
         return [with_minter(token, tokens.get(token.created_by)) for token in tokens.values()]
 
     def name_of(self, sender: str) -> str | None:
-        token = self._found(sender) if sender.startswith("token:") else None
-        return token and token.name
+        return self._ledger.name_of(sender)
 
     def senders(self, name: str) -> list[str]:
         """The sender keys that a reader may mean by a name or an id."""
@@ -126,7 +128,7 @@ class Tokens:
             if len(self._read) >= _MOST_REMEMBERED:
                 self._read.clear()
             self._read[key] = (read_at, token)
-        return token if token.is_valid(datetime.now(UTC)) else None
+        return token if token.is_valid(self._ledger.clock()) else None
 
     def _remembered(self, key: str) -> Token | None:
         read_at, token = self._read.get(key, (0.0, None))

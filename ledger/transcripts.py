@@ -1,21 +1,62 @@
 """Transcripts into a store and out of it."""
 
+import marshal
 import secrets
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
 
 import orjson
 
-from ..domain.contract.intake import MAX_STEP_BYTES, Submission
+from ..domain.contract.intake import MAX_STEP_BYTES, ImportKeys, Submission
 from ..domain.contract.policy import Policy
 from ..domain.custody import StepsExported
-from ..domain.errors import Erased
-from ..domain.recorded import IMPORT, Recorded
+from ..domain.errors import Erased, UserError
+from ..domain.principal import OPERATOR
+from ..domain.recorded import IMPORT, Arrival, Recorded
 from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
+from ..domain.values import Json
 from .ledger import Answer, Ledger
 
 _HANDOFF_BYTES = Policy().max_handoff_bytes
 _CHUNK_STEPS = 1000
 _CHUNK_BYTES = 4 * 2**20
+_MOST_ERRORS = 100
+
+Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], object]]]
+"""Opens a stage by its name and total, and gives the function that is told how many steps are done."""
+
+
+def _no_progress(stage: str, total: int | None) -> AbstractContextManager[Callable[[int], object]]:
+    return nullcontext(lambda done: None)
+
+
+@dataclass
+class Imported:
+    """What became of a file's steps."""
+
+    steps: int
+    accepted: int = 0
+    rejected: int = 0
+    duplicates: int = 0
+    unrecorded: int = 0
+    errors: list[Json] = field(default_factory=list)
+    """Why the first of the unrecorded steps were refused."""
+
+    def count(self, number: int, answer: Answer) -> None:
+        if isinstance(answer, UserError):
+            self.unrecorded += 1
+            if len(self.errors) < _MOST_ERRORS:
+                self.errors.append({"step": number, "detail": str(answer)})
+        elif answer.duplicate:
+            self.duplicates += 1
+        elif answer.accepted:
+            self.accepted += 1
+        else:
+            self.rejected += 1
 
 
 def chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
@@ -30,12 +71,48 @@ def chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
         yield chunk
 
 
-def import_steps(ledger: Ledger, submissions: Iterable[Submission]) -> Iterator[Answer]:
-    """Each step's answer, once it is durable. A chunk is sent only after the one before it is in."""
+def import_file(
+    ledger: Ledger,
+    submissions: Iterable[Submission],
+    scratch: Path,
+    progress: Progress = _no_progress,
+    arrival: Arrival = IMPORT,
+) -> Imported:
+    """Records a file's steps, once all of them are read. What waits in `scratch` is masked, and has no name."""
+    with tempfile.TemporaryFile(dir=scratch) as spool:
+        with progress("Reading", None) as done:
+            imported = Imported(_write_spool(submissions, spool, done))
+        with progress("Recording", imported.steps) as done:
+            for number, answer in enumerate(import_steps(ledger, _read_spool(spool), arrival), 1):
+                imported.count(number, answer)
+                if not number % _CHUNK_STEPS:
+                    done(number)
+    return imported
+
+
+def _write_spool(submissions: Iterable[Submission], spool: IO[bytes], done: Callable[[int], object]) -> int:
+    """Keys the steps, writes them a chunk at a time, and returns their number."""
+    total = 0
+    for chunk in chunks(map(ImportKeys().keyed, submissions)):
+        data = marshal.dumps(list(map(tuple, chunk)))
+        spool.write(len(data).to_bytes(8) + data)
+        total += len(chunk)
+        done(total)
+    return total
+
+
+def _read_spool(spool: IO[bytes]) -> Iterator[Submission]:
+    spool.seek(0)
+    while size := int.from_bytes(spool.read(8)):
+        yield from map(Submission._make, marshal.loads(spool.read(size)))
+
+
+def import_steps(ledger: Ledger, submissions: Iterable[Submission], arrival: Arrival = IMPORT) -> Iterator[Answer]:
+    """Yields each step's answer, once it is durable. A chunk is sent only after the one before it is in."""
     waiting = chunks(submissions)
     chunk = next(waiting, None)
     while chunk:
-        answers = ledger.submit(chunk, IMPORT)
+        answers = ledger.submit(chunk, OPERATOR, arrival)
         chunk = next(waiting, None)  # while the writer waits for the disk
         yield from answers.result()
 

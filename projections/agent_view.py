@@ -1,8 +1,8 @@
 """All that an agent bound to one scenario may read."""
 
 from ..domain.contract.steps import step_schema
+from ..domain.principal import SCOPED
 from ..domain.run.state import Scenario
-from ..domain.tokens import SCOPED
 from ..domain.values import Json
 from .run_view import body_of
 

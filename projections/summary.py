@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from ..domain.contract.intake import text_field
-from ..domain.recorded import IMPORT, Recorded
+from ..domain.recorded import IMPORT, LOCAL, Recorded, is_import
 from ..domain.run.checkpoint import bounded_failures
 from ..domain.run.events import RunErased, RunStarted, StepEvent
 from ..domain.run.evolve import evolve
@@ -13,6 +13,9 @@ from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import normalize
 from ..domain.values import Json, instant
 from .run_view import needs_human, state_of, waived_in
+
+SUMMARY_VERSION = 2
+"""Raise it when a summary or its tags change. Index rows of an earlier version are then made again."""
 
 USAGE = ("inputTokens", "outputTokens", "costUsd", "durationMs")
 _LONGEST_NAME = 300
@@ -34,9 +37,13 @@ class RunSummary:
         self._forget()
 
     def _forget(self) -> None:
-        self.imported = False
-        self.authors: set[str] = set()
-        """Senders of steps other than reviews."""
+        self.started_by: str | None = None
+        """The sender of the accepted `run` step, under whose name the run stands."""
+        self.arrival: str | None = None
+        """How that step came in."""
+        self.authors: Counter[str] = Counter()
+        """How many steps other than reviews each sender sent."""
+        self._arrivals: set[str] = set()
         self._reviewers: set[str] = set()
         self._usage: dict[str | None, Json] = {}
         self._rejections: Counter[tuple[str, str | None]] = Counter()
@@ -60,9 +67,13 @@ class RunSummary:
             self.updated_at, self.last_position = recorded.recorded_at, recorded.position
         elif isinstance(event, StepEvent):
             self.updated_at, self.last_position = recorded.recorded_at, recorded.position
-            (self._reviewers if event.type == "review" else self.authors).add(recorded.sender)
+            self._arrivals.add(recorded.arrival)
+            if event.type == "review":
+                self._reviewers.add(recorded.sender)
+            else:
+                self.authors[recorded.sender] += 1
             if type(event) is RunStarted:
-                self.imported = recorded.sender == IMPORT
+                self.started_by, self.arrival = recorded.sender, recorded.arrival
             self._count(event)
 
     def _count(self, event: StepEvent) -> None:
@@ -76,6 +87,10 @@ class RunSummary:
             for field in USAGE if isinstance(usage, dict) else ():
                 if type(amount := event.step["usage"].get(field)) in (int, float) and 0 < amount < _MOST_USAGE:
                     total[field] += amount
+
+    @property
+    def imported(self) -> bool:
+        return self.arrival is not None and is_import(self.arrival)
 
     @property
     def started(self) -> datetime:
@@ -94,6 +109,8 @@ class RunSummary:
             "mode": run.mode,
             "purpose": (start.get("purpose") or "live") if start else None,
             "imported": self.imported,
+            "arrival": self.arrival,
+            "arrivals": sorted(self._arrivals),
             "state": state_of(diagnosis),
             "outcome": run.outcome,
             "humanRequired": needs_human(diagnosis),
@@ -104,7 +121,7 @@ class RunSummary:
             "reviews": [review["decision"] for review in run.reviews],
             "waived": waived_in(diagnosis),
             "held": run.hold is not None,
-            "senders": sorted(self.authors | self._reviewers),
+            "senders": sorted(self._reviewers.union(self.authors)),
             "scenarios": [_scenario(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()],
             "rejections": [{"code": c, "model": m, "count": n} for (c, m), n in self._rejections.items()],
             "usage": [dict(total) for total in self._usage.values()],
@@ -150,13 +167,24 @@ def _facets(summary: Json) -> Iterator[tuple[str, str | bool | None]]:
         yield facet, bool(summary[field]) or None
     yield "imported", summary["imported"] or None
     yield from (("review", decision) for decision in summary["reviews"])
-    yield from (("sender", sender) for sender in summary["senders"])
+    yield from (("sender", sender) for sender in _sender_names(summary))
+    yield from (("arrival", arrival) for arrival in summary["arrivals"])
     yield from (("model", usage["model"]) for usage in summary["usage"])
     yield from (("violation", rejection["code"]) for rejection in summary["rejections"])
     for scenario in summary["scenarios"]:
         yield from ((facet, scenario[facet]) for facet in ("provider", "status", "attribution"))
         yield from (("entity", name) for name in entity_names(scenario["component"], scenario["instance"]))
         yield from (("failure", failure["code"]) for failure in scenario["failures"])
+
+
+def _sender_names(summary: Json) -> set[str]:
+    """What a filter may call the run's senders: `import` finds what came from a file, and `local` does not."""
+    names = set(summary["senders"])
+    if any(map(is_import, summary["arrivals"])):
+        names.add(IMPORT)
+        if "process" not in summary["arrivals"]:
+            names.discard(LOCAL)
+    return names
 
 
 def entity_names(component: str, instance: str | None) -> tuple[str, ...]:

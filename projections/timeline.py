@@ -46,6 +46,7 @@ def _entry(event: StepEvent, step: list[Recorded]) -> Json:
         "at": event.at,
         "recordedAt": step[0].recorded_at,
         "sender": step[0].sender,
+        "arrival": step[0].arrival,
         "producer": text_field(event.step.get("producer"), "name"),
         "model": text_field(event.step.get("producer"), "model"),
         **event.verdict.as_json(),

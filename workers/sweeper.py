@@ -1,13 +1,14 @@
 """Closes what a dead runner left open, so that its facts are kept and its run does not wait for ever."""
 
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..domain.contract.intake import text_field, to_submission
+from ..domain.principal import Principal
 from ..domain.recorded import LOCAL
 from ..domain.values import Json, instant
 from ..ledger.ledger import Ledger
@@ -50,7 +51,7 @@ class Sweeper:
 
     def tick(self, lease: Lease) -> None:
         if time.monotonic() >= self._not_before:
-            self.sweep(datetime.now(UTC))
+            self.sweep(self._ledger.clock())
 
     def sweep(self, now: datetime) -> None:
         rows = list(summaries(self._ledger, RunFilter(state="open", imported=False)))
@@ -78,7 +79,7 @@ class Sweeper:
             self._foreign.add(key)
         for step in steps:
             signed = {**step, "run": batch.diagnosis(key).id, "producer": {"name": "causelog-sweeper"}}
-            batch.record(key, to_submission(signed, batch.now), SWEEPER, self._ledger.policy)
+            batch.record(key, to_submission(signed, batch.now), Principal(SWEEPER, "admin"), self._ledger.policy)
         return len(steps)
 
     def _due(self, summary: RunSummary, now: datetime) -> list[Json]:

@@ -7,7 +7,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from ...domain.errors import Forbidden
-from ...domain.tokens import SCOPED, Role
+from ...domain.principal import SCOPED, Role
 from ...ledger import erasure
 from ...ledger.transcripts import export_steps
 from .. import schemas

@@ -111,6 +111,7 @@ def _event(recorded: Recorded) -> Json:
         "version": recorded.originator_version,
         "recordedAt": recorded.recorded_at,
         "sender": recorded.sender,
+        "arrival": recorded.arrival,
         "body": None if erased else recorded.event.model_dump(mode="json", exclude={"secret_hash"}),
     }
 

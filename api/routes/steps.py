@@ -1,7 +1,6 @@
 """POST /v1/steps."""
 
 import asyncio
-from datetime import UTC, datetime
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -9,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from ...domain.contract.intake import MAX_REQUEST_STEPS, Submission, parse_json, to_submission
 from ...domain.errors import TooLarge, UserError
-from ...domain.tokens import Token, check_sender
+from ...domain.principal import Principal
 from ...domain.values import Json, timestamp
 from ...ledger.ledger import Answer, Ledger
 from .. import schemas
@@ -19,7 +18,7 @@ from ..transport.problems import problem_of, reply
 router = APIRouter(tags=["steps"])
 
 # A larger body is parsed in a thread, so that it holds up no other request.
-_INLINE_BYTES = 256 * 2**10
+_INLINE_BYTES = 32 * 2**10
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _STEP = {"$ref": "#/components/schemas/Step"}
 _DESCRIBED = {
@@ -46,8 +45,10 @@ _DESCRIBED = {
 async def send_steps(request: Request, token: Sender) -> Response:
     """One step gets its verdict. An array gets one for each item, and a bad item costs no other."""
     dry_run, body = _is_dry_run(request), await request.body()
-    single, items = _taken(body, token) if len(body) < _INLINE_BYTES else await run_in_threadpool(_taken, body, token)
-    answers = await _answers(request.app.state.services.ledger, items, token, dry_run)
+    ledger: Ledger = request.app.state.services.ledger
+    now = timestamp(ledger.clock())
+    single, items = _parse(body, now) if len(body) < _INLINE_BYTES else await run_in_threadpool(_parse, body, now)
+    answers = await _answer(ledger, items, token.principal, dry_run)
     verdicts = [_as_json(answer) for answer in answers]
     if not dry_run:
         request.app.state.metrics.steps.update("duplicate" if v["duplicate"] else v["verdict"] for v in verdicts)
@@ -68,32 +69,33 @@ def _is_dry_run(request: Request) -> bool:
     return _FLAGS[query["dryRun"].lower()]
 
 
-def _taken(body: bytes, token: Token) -> tuple[bool, list[Submission | UserError]]:
-    value, now = parse_json(body), timestamp(datetime.now(UTC))
+def _parse(body: bytes, now: str) -> tuple[bool, list[Submission | UserError]]:
+    """Returns whether the body is a single step, and its items, each masked or refused."""
+    value = parse_json(body)
     if not isinstance(value, list):
-        return True, [_submission(value, token, now)]
+        return True, [_submission(value, now)]
     if len(value) > MAX_REQUEST_STEPS:
         raise TooLarge(f"A request holds at most {MAX_REQUEST_STEPS:,} steps. Send them in several.")
-    return False, [_submission(item, token, now) for item in value]
+    return False, [_submission(item, now) for item in value]
 
 
-def _submission(value: Any, token: Token, now: str) -> Submission | UserError:
+def _submission(value: Any, now: str) -> Submission | UserError:
     try:
-        submission = to_submission(value, now)
-        check_sender(token, submission.step)
+        return to_submission(value, now)
     except UserError as error:
         return error.with_traceback(None)  # its frames would keep the refused value alive
-    return submission
 
 
-async def _answers(ledger: Ledger, items: list[Submission | UserError], token: Token, dry_run: bool) -> list[Answer]:
+async def _answer(
+    ledger: Ledger, items: list[Submission | UserError], sender: Principal, dry_run: bool
+) -> list[Answer]:
     submissions = [item for item in items if not isinstance(item, UserError)]
     if not submissions:
         judged = []
     elif dry_run:
-        judged = await run_in_threadpool(ledger.dry_run, submissions, token.key)
+        judged = await run_in_threadpool(ledger.dry_run, submissions, sender)
     else:
-        judged = await asyncio.wrap_future(ledger.submit(submissions, token.key))
+        judged = await asyncio.wrap_future(ledger.submit(submissions, sender, "api"))
     verdicts = iter(judged)
     return [item if isinstance(item, UserError) else next(verdicts) for item in items]
 

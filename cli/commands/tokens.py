@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...domain.tokens import Role
+from ...domain.principal import Role
 from ...ledger.tokens import Tokens
 from ..options import AsJson, Db
 from ..render.runs import clock

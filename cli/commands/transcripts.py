@@ -1,16 +1,14 @@
 """Commands on transcripts: check, import, export, schema and example."""
 
-import marshal
-import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import typer
 
-from ...domain.contract.intake import ImportKeys, Submission, step_type
+from ...domain.contract.intake import step_type
 from ...domain.contract.policy import Policy
 from ...domain.contract.steps import STEPS, step_schema
 from ...domain.contract.verdict import Verdict
@@ -19,9 +17,8 @@ from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
 from ...domain.run.state import Diagnosis
 from ...domain.text import counted, normalize
-from ...domain.values import Json
 from ...ledger.ledger import Ledger
-from ...ledger.transcripts import chunks, export_steps, import_steps
+from ...ledger.transcripts import Imported, export_steps, import_file
 from ...projections.run_view import run_view
 from ..inputs import read_policy, read_transcript
 from ..options import AsJson, Db, PolicyFile
@@ -32,7 +29,6 @@ from ..wiring.store import open_ledger
 app = typer.Typer()
 
 Transcript = Annotated[str, typer.Argument(metavar="FILE", help="JSON Lines or one JSON array. `-` is standard input.")]
-_MOST_LISTED = 100
 
 
 @app.command()
@@ -81,53 +77,22 @@ def _print_check(verdicts: list[tuple[str, str, Verdict]], runs: dict[str, Diagn
 def import_(file: Transcript, db: Db = None, policy: PolicyFile = None, as_json: AsJson = False) -> None:
     """Record a transcript, rejected steps too. Importing it again adds nothing."""
     with open_ledger(db, policy, create=True) as ledger:
-        result = import_file(ledger, file, load_settings().folder())
+        imported = import_transcript(ledger, file, load_settings().folder())
     if as_json:
-        print_json(result)
+        print_json(asdict(imported))
     else:
         counts = (
-            f"{result['accepted']:,} accepted, {result['rejected']:,} rejected, {result['duplicates']:,} there already"
+            f"{imported.accepted:,} accepted, {imported.rejected:,} rejected, {imported.duplicates:,} there already"
         )
-        say(f"{counted(result['steps'], 'step')}: {counts}.")
-    if result["unrecorded"]:
-        listed = "".join(f"\n  step {error['step']}: {error['detail']}" for error in result["errors"])
-        raise UserError(f"{counted(result['unrecorded'], 'step')} of {file} could not be recorded:{listed}")
+        say(f"{counted(imported.steps, 'step')}: {counts}.")
+    if imported.unrecorded:
+        listed = "".join(f"\n  step {error['step']}: {error['detail']}" for error in imported.errors)
+        raise UserError(f"{counted(imported.unrecorded, 'step')} of {file} could not be recorded:{listed}")
 
 
-def import_file(ledger: Ledger, file: str, scratch: Path) -> Json:
-    """Reads the whole file before it records any of it. What waits on disk meanwhile is masked, and has no name."""
-    with tempfile.TemporaryFile(dir=scratch) as spool:
-        keys = ImportKeys()
-        total = _spool((keys.keyed(submission) for _, submission in read_transcript(file)), spool)
-        del keys
-        counts: Counter[str] = Counter(dict.fromkeys(("accepted", "rejected", "duplicates", "unrecorded"), 0))
-        errors: list[Json] = []
-        with progress("Recording", total) as done:
-            for number, answer in enumerate(import_steps(ledger, _spooled(spool)), 1):
-                if isinstance(answer, UserError):
-                    counts["unrecorded"] += 1
-                    errors += [{"step": number, "detail": str(answer)}][: _MOST_LISTED - len(errors)]
-                else:
-                    counts["duplicates" if answer.duplicate else "accepted" if answer.accepted else "rejected"] += 1
-                if not number % 1000:
-                    done(number)
-    return {"steps": total, **counts, "errors": errors}
-
-
-def _spool(submissions: Iterable[Submission], spool: IO[bytes]) -> int:
-    total = 0
-    with progress("Reading") as done:
-        for chunk in chunks(submissions):
-            data = marshal.dumps(list(map(tuple, chunk)))
-            spool.write(len(data).to_bytes(8) + data)
-            done(total := total + len(chunk))
-    return total
-
-
-def _spooled(spool: IO[bytes]) -> Iterator[Submission]:
-    spool.seek(0)
-    while size := int.from_bytes(spool.read(8)):
-        yield from map(Submission._make, marshal.loads(spool.read(size)))
+def import_transcript(ledger: Ledger, file: str, scratch: Path) -> Imported:
+    submissions = (submission for _, submission in read_transcript(file))
+    return import_file(ledger, submissions, scratch, progress)
 
 
 @app.command()

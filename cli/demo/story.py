@@ -17,7 +17,7 @@ from ...projections.comment.content import LOCAL_CONSOLE
 from ...projections.comment.text import plain_text
 from ...projections.filters import RunFilter
 from ..commands.fixes import read_proposal
-from ..commands.transcripts import import_file
+from ..commands.transcripts import import_transcript
 from ..render.fixes import expectation_line
 from ..render.runs import codes_of
 from ..render.terminal import console, heading, print_fields, say, styled
@@ -39,7 +39,7 @@ def run_demo(settings: Settings) -> str:
     with new_store(settings.folder(), _RUNS) as db:
         say("Causelog demo. Every measurement in it is synthetic.", style="bold")
         with open_ledger(db, str(_EXAMPLES / "before-fix.toml"), settings, create=True) as ledger:
-            import_file(ledger, str(_EXAMPLES / "apid-29231.jsonl"), settings.folder())
+            import_transcript(ledger, str(_EXAMPLES / "apid-29231.jsonl"), settings.folder())
         with open_ledger(db, "default", settings) as ledger:
             runs = [summary["run"] for summary in summaries(ledger, RunFilter(ticket=_TICKET))][::-1]
             _where_they_broke(ledger, runs)
@@ -129,7 +129,7 @@ def _print_diagnosis(view: Json) -> None:
 
 def _one_that_goes_right(ledger: Ledger, settings: Settings) -> None:
     _chapter("3. A diagnosis that goes right", "The ledger refuses an overclaim, and the agent repairs it.")
-    import_file(ledger, str(_EXAMPLES / "diagnosis.jsonl"), settings.folder())
+    import_transcript(ledger, str(_EXAMPLES / "diagnosis.jsonl"), settings.folder())
     _print_diagnosis(ledger.view(next(summaries(ledger, RunFilter()))["run"]))
 
 

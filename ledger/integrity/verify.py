@@ -19,7 +19,7 @@ from ...store.log import reader as log
 from ...store.log.erased import first_put_back
 from ...store.log.format import SALT_BYTES, Unreadable, commitment
 from ...store.log.topics import RUN_ERASED
-from ...store.tables.index import differences
+from ...store.tables.index import differences, runs_of_other_versions
 
 _MOST_INDEX_FAULTS = 20
 _LOWEST = -log.MAX_POSITION
@@ -82,9 +82,10 @@ def verify(
             _check_signatures(reader, trusted, against, found)
             found.restores = _restores(reader)
             if check_index:
-                wrong = islice(differences(reader), _MOST_INDEX_FAULTS)
+                unchecked = runs_of_other_versions(reader)
+                wrong = islice(differences(reader, unchecked), _MOST_INDEX_FAULTS)
                 found.faults += [Fault("index", at, f"{what} Run `causelog rebuild`.") for at, what in wrong]
-                found.index_checked = True
+                found.index_checked = not unchecked
         except Fault as fault:
             found.faults.append(fault)
         except Unreadable:

@@ -9,7 +9,7 @@ import orjson
 from eventsourcing.persistence import Mapper, Notification
 
 from ...domain.errors import UserError
-from ...domain.recorded import Recorded
+from ...domain.recorded import Recorded, usual_arrival
 from ...domain.run.events import BodyErased, StepRejected
 from .topics import EVENTS
 
@@ -49,6 +49,8 @@ def encode(recorded: Recorded, salt: bytes) -> Stored:
         "codes": event.verdict.codes if type(event) is StepRejected else (),
         "commitment": commitment(salt, body),
     }
+    if recorded.arrival != usual_arrival(recorded.sender):
+        header["arrival"] = recorded.arrival
     stream, version = recorded.originator_id, recorded.originator_version
     return Stored(stream, version, recorded.topic, body, recorded.position, orjson.dumps(header), salt)
 
@@ -68,8 +70,9 @@ def decode(header: bytes, body: bytes | None) -> Recorded:
             fields["recordedAt"],
             fields["sender"],
             EVENTS[fields["topic"]].model_validate(orjson.loads(body)) if body else BodyErased(),
+            fields.get("arrival") or usual_arrival(fields["sender"]),
         )
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise Unreadable("A stored event is damaged. Run `causelog verify` to find it.") from None
 
 

@@ -1,18 +1,24 @@
 """The index tables. They hold nothing that the log does not, so `rebuild` can always make them again."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 
 import orjson
 
-from ...projections.summary import RunSummary, Tag, tags_of
+from ...domain.errors import UserError
+from ...domain.values import Json
+from ...projections.summary import SUMMARY_VERSION, RunSummary, Tag, tags_of
 from ..database.base import Connection, Database, Reader, Rows
 from ..log import reader as log
 from .schema import empty_index
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _ROWS_AT_ONCE = 500
+_VERSION = "indexVersion"
+_FIRST_VERSION = 1
+"""That of the rows that name none."""
 
 
 def microseconds(moment: datetime) -> int:
@@ -23,6 +29,28 @@ def tag_number(tag: Tag) -> int:
     """Tags are stored as hashes: short, and free of any sender's text."""
     data = ":".join(tag).encode("utf-8", "surrogatepass")
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
+
+
+def _row(summary: Json) -> bytes:
+    return orjson.dumps({**summary, _VERSION: SUMMARY_VERSION})
+
+
+def _version_of(row: bytes) -> int:
+    """The version that wrote a row. A damaged row counts as ours, so that `differences` reports it."""
+    with suppress(orjson.JSONDecodeError):
+        summary = orjson.loads(row)
+        if isinstance(summary, dict) and "key" in summary:
+            version = summary.get(_VERSION, _FIRST_VERSION)
+            return version if type(version) is int else SUMMARY_VERSION
+    return SUMMARY_VERSION
+
+
+def read_summary(reader: Reader, key: str, row: bytes) -> Json:
+    """The summary in a run's row. Where another version wrote the row, the log gives it."""
+    summary = orjson.loads(row)
+    if summary.pop(_VERSION, _FIRST_VERSION) == SUMMARY_VERSION:
+        return summary
+    return RunSummary.of(log.history(reader, key)).as_json()
 
 
 class IndexChanges:
@@ -37,7 +65,7 @@ class IndexChanges:
         """`indexed` are the tags that the tables have for the run. Gives those that they will have."""
         summary = run.as_json()
         tags = tags_of(summary)
-        self.runs.append((run.position, run.key, microseconds(run.started), orjson.dumps(summary)))
+        self.runs.append((run.position, run.key, microseconds(run.started), _row(summary)))
         self.added += [(tag_number(tag), run.position) for tag in tags - indexed]
         self._removed += [(tag_number(tag), run.position) for tag in indexed - tags]
         return tags
@@ -70,6 +98,32 @@ def rebuild(database: Database, progress: Callable[[int], object] = int) -> int:
         return refill(connection, database.dialect, progress)
 
 
+def upgrade(database: Database) -> None:
+    """Rebuilds an index that an earlier version wrote. A store that is read-only or damaged is left as it is."""
+    with suppress(UserError):
+        if _is_outdated(database):
+            with database.locked() as connection:
+                if _is_outdated(connection):  # another replica may have had the lock first
+                    refill(connection, database.dialect)
+
+
+def _is_outdated(reader: Reader) -> bool:
+    """Looks at the oldest run, and at the newest, which an earlier version may have added during a rollout."""
+    ends = (f"SELECT summary FROM causelog_runs ORDER BY position {order} LIMIT 1" for order in ("ASC", "DESC"))
+    return any(_version_of(row) < SUMMARY_VERSION for sql in ends for (row,) in reader.query(sql))
+
+
+def runs_of_other_versions(reader: Connection) -> set[int]:
+    """The positions of the runs whose rows another version wrote. This one cannot say what they should hold."""
+    sql = "SELECT position, summary FROM causelog_runs WHERE position > ? ORDER BY position LIMIT ?"
+    found: set[int] = set()
+    after = 0
+    while reader.has_table("causelog_runs") and (rows := reader.query(sql, [after, _ROWS_AT_ONCE])):
+        found.update(position for position, row in rows if _version_of(row) != SUMMARY_VERSION)
+        after = rows[-1][0]
+    return found
+
+
 def refill(connection: Connection, dialect: str, progress: Callable[[int], object] = int) -> int:
     empty_index(connection, dialect)
     runs = 0
@@ -80,7 +134,7 @@ def refill(connection: Connection, dialect: str, progress: Callable[[int], objec
     return runs
 
 
-def differences(reader: Connection) -> Iterator[tuple[int | None, str]]:
+def differences(reader: Connection, unchecked: set[int]) -> Iterator[tuple[int | None, str]]:
     """Where the index is not what a rebuild would make: the position at which the run starts, and a sentence."""
     if not (reader.has_table("causelog_runs") and reader.has_table("causelog_run_tags")):
         yield None, "An index table is missing."
@@ -94,8 +148,9 @@ def differences(reader: Connection) -> Iterator[tuple[int | None, str]]:
         tag_numbers = ",".join({str(tag) for tag, _ in changes.added})
         sql = f"SELECT tag, run FROM causelog_run_tags WHERE tag IN ({tag_numbers}) AND run BETWEEN ? AND ?"
         wrong.update(run for _, run in set(changes.added).symmetric_difference(reader.query(sql, span)))
-        for position in sorted(wrong):
+        for position in sorted(wrong - unchecked):
             yield position, f"The index rows of the run that starts at position {position} differ from a rebuild."
-    for table, expected in (("causelog_runs", runs), ("causelog_run_tags", tags)):
+    counts = {"causelog_runs": runs} if unchecked else {"causelog_runs": runs, "causelog_run_tags": tags}
+    for table, expected in counts.items():
         if (extra := reader.query(f"SELECT count(*) FROM {table}")[0][0] - expected) > 0:
             yield None, f"The index table {table} has {extra} rows that a rebuild would not make."

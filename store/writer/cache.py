@@ -1,10 +1,12 @@
 """What a writer remembers between commits: the log's head and the runs that it wrote to lately."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from datetime import datetime
 
 import orjson
 
+from ...domain.principal import NameOf
 from ...domain.recorded import Recorded
 from ...domain.run.state import Diagnosis
 from ...projections.summary import RunSummary, Tag, tags_of
@@ -50,7 +52,9 @@ class CachedRun(Subject):
 class Cache:
     """For the writer's thread alone. It is exact once `follow` has run under the append lock."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], datetime], name_of: NameOf) -> None:
+        self.clock = clock
+        self.name_of = name_of
         self._runs: OrderedDict[str, CachedRun] = OrderedDict()
         self.clear()
 

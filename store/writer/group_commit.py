@@ -30,10 +30,10 @@ class Job(NamedTuple):
 
 
 class Writer:
-    def __init__(self, database: Database, application: EventLog, queue_bytes: int = QUEUE_BYTES) -> None:
+    def __init__(self, database: Database, application: EventLog, cache: Cache, queue_bytes: int = QUEUE_BYTES) -> None:
         self._database = database
         self._application = application
-        self._cache = Cache()
+        self._cache = cache
         self._jobs: deque[Job] = deque()
         self._changed = threading.Condition()
         self._closing = False

@@ -86,9 +86,10 @@ def is_refusal(reply):
 
 @pytest.fixture
 def callers(app, api, services):
-    services.ledger.record(steps.diagnosis())
+    services.ledger.record(steps.diagnosis(), services.tokens.create("admin", "owner")[1].principal)
     services.sealer.seal()
-    clients = {role: api(role) for role in READERS} | {role: api(role, run="r1", scenario="s1") for role in SCOPED}
+    clients = {role: api(role, name="owner") for role in READERS}
+    clients |= {role: api(role, run="r1", scenario="s1") for role in SCOPED}
     revoked, _ = services.tokens.create("admin")
     services.tokens.revoke(revoked)
     unknown = clients["admin"].headers["authorization"][:-43] + "A" * 43  # a real id, with another secret

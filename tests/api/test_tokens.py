@@ -6,7 +6,6 @@ import pytest
 from starlette.testclient import TestClient
 
 from causelog.domain.errors import Unavailable
-from causelog.ledger import tokens
 from support import steps as s
 from support.causelog import serving
 from support.servers import eventually
@@ -23,7 +22,7 @@ def minted(client, role, **asked):
 @pytest.fixture
 def runner(api):
     """Two scenarios of one run, and the same scenario id in another run."""
-    client = api("runner")
+    client = api("runner", name="agent")
     sibling = [s.route(scenario="s2"), s.question(scenario="s2", question=SIBLING)]
     client.post("/v1/steps", json=[s.run(), s.route(), *sibling, s.run(run="r2"), s.route(run="r2")])
     return client
@@ -103,21 +102,16 @@ def test_a_runner_mints_only_expiring_tokens_for_a_routed_scenario(runner):
     assert timedelta(minutes=59) < lasts <= timedelta(hours=1)
 
 
-def test_a_token_stops_when_it_expires_even_if_it_was_just_used(runner, holder, monkeypatch):
+def test_a_token_stops_when_it_expires_even_if_it_was_just_used(runner, holder, ledger):
     brief, longer = (holder(minted(runner, "evidence", seconds=seconds)) for seconds in (600, 1200))
     assert brief.get("/v1/scope").status_code == 200
 
-    class Later(datetime):
-        @classmethod
-        def now(cls, tz):
-            return datetime.now(UTC) + timedelta(seconds=601)
-
-    monkeypatch.setattr(tokens, "datetime", Later)
+    ledger.clock = lambda: datetime.now(UTC) + timedelta(seconds=601)
     assert (brief.get("/v1/scope").status_code, longer.get("/v1/scope").status_code) == (401, 200)
 
 
 def test_a_scoped_token_never_outlives_its_minter(runner, api, holder, services):
-    brief = api("runner", seconds=600)
+    brief = api("runner", name="agent", seconds=600)
     made, minter = minted(brief, "evidence", seconds=86400), services.tokens.all()[-2].as_json()
     assert made.json()["expires"] == minter["expires"]
     assert holder(made).get("/v1/scope").status_code == 200

@@ -54,5 +54,11 @@ def test_every_event_decodes_and_the_other_aggregates_fold(cli, db):
     assert "OPS-7" in cli("jira", "status").out
 
 
+def test_its_index_is_rebuilt_and_its_imports_are_still_imports(cli):
+    assert cli("verify", "--key", "old/verifier.key", "--json").json["indexChecked"]
+    imported = [run for run in cli("runs", "--json").json["runs"] if "import" in run["senders"]]
+    assert {(run["imported"], run["arrival"]) for run in imported} == {(True, "import")}
+
+
 def test_it_takes_new_steps(cli):
     assert cli("import", "-", "--json", stdin=[s.reconciliation(run="read-back")]).json["accepted"] == 1

@@ -27,7 +27,7 @@ def test_an_event_is_stored_as_the_golden_vector():
     step = {"type": "question", "run": "r1", "scenario": "s1", "question": "订单?"}
     event = StepRejected(scenario="s1", step=step, rules=1, violations=[("schema_invalid", "stopCondition", "Add it.")])
     place = (7, run_key("r1"), 3, stream_key(run_key("r1"), "s1"), 2)
-    recorded = Recorded(*place, "StepRejected.v1", "2026-07-31T10:00:00.000000Z", "import", event)
+    recorded = Recorded(*place, "StepRejected.v1", "2026-07-31T10:00:00.000000Z", "import", event, "import")
     stored = encode(recorded, SALT)
 
     assert (stored.header, stored.state, leaf_hash(stored.header).hex()) == (HEADER, BODY, LEAF)

@@ -1,13 +1,13 @@
 """Odd input comes back right, through the API and the command line, on both databases."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
-from causelog.store.writer import batch
+from causelog.ledger.ledger import Ledger
 from support import steps as s
 from support.causelog import serving
 
@@ -82,14 +82,9 @@ def test_one_id_with_two_bodies_keeps_the_first(user):
     assert view["steps"] == 4
 
 
-def test_a_clock_that_steps_back_changes_no_order(user, ledger, monkeypatch):
-    class Earlier(datetime):
-        @classmethod
-        def now(cls, tz=None):
-            return datetime.now(tz) - timedelta(hours=1)
-
-    user.send([s.run(at="2026-07-31T10:05:00Z"), s.route(at="2026-07-31T10:06:00Z")])
-    monkeypatch.setattr(batch, "datetime", Earlier)
+def test_a_clock_that_steps_back_changes_no_order(user, ledger, db):
+    with Ledger(db, clock=lambda: datetime.now(UTC) + timedelta(hours=1)) as ahead:
+        ahead.record([s.run(at="2026-07-31T10:05:00Z"), s.route(at="2026-07-31T10:06:00Z")])
     user.send([s.question(at="2026-07-31T10:00:00Z")])
 
     times = [recorded.recorded_at for recorded in ledger.history("r1")]

@@ -5,7 +5,7 @@ import psycopg
 import pytest
 
 from causelog.domain.errors import Unavailable
-from causelog.domain.recorded import LOCAL
+from causelog.domain.principal import OPERATOR
 from causelog.ledger.ledger import Ledger
 from support import steps as s
 from support.judging import submission
@@ -21,13 +21,13 @@ def held(ledger):
 
 def test_a_job_that_breaks_fails_none_of_its_group(ledger):
     def breaks(batch):
-        batch.record("run:" + "0" * 32, submission(s.run(run="lost")), LOCAL, ledger.policy)
+        batch.record("run:" + "0" * 32, submission(s.run(run="lost")), OPERATOR, ledger.policy)
         raise ZeroDivisionError
 
     release = held(ledger)
-    first = ledger.submit([submission(s.run())], LOCAL)
+    first = ledger.submit([submission(s.run())], OPERATOR, "process")
     broken = ledger.writer.submit(breaks)
-    last = ledger.submit([submission(s.route())], LOCAL)
+    last = ledger.submit([submission(s.route())], OPERATOR, "process")
     release.set()
 
     assert [future.result()[0].accepted for future in (first, last)] == [True, True]
@@ -39,9 +39,9 @@ def test_a_full_queue_refuses_and_takes_steps_again_once_it_has_drained(db):
     large = [submission(s.run(context="x" * 60_000))]
     with Ledger(db, queue_bytes=100_000) as ledger:
         release = held(ledger)
-        queued = ledger.submit(large, LOCAL)
+        queued = ledger.submit(large, OPERATOR, "process")
         with pytest.raises(Unavailable):
-            ledger.submit(large, LOCAL).result(5)
+            ledger.submit(large, OPERATOR, "process").result(5)
         release.set()
 
         assert queued.result()[0].accepted

@@ -31,7 +31,7 @@ def _stuck(*steps):
 
 def fill(ledger):
     """`right` and `wrong` are diagnosed, the second on a waived rule. `stuck` and `seen` need a human."""
-    sender = Tokens(ledger).create("runner", "Night shift")[1].key
+    sender = Tokens(ledger).create("runner", "Night shift")[1].principal
     against = {"counterEvidence": [s.claim(statement="Compaction stayed flat.")]}
     right = [s.run(build="b1"), *_diagnosed("large", against, s.review())]
     wrong = [
@@ -42,7 +42,7 @@ def fill(ledger):
     errors = [s.acquisition_error(**TIMEOUT, queryId=name) for name in "ab"]
     stuck = [s.run(ticket="OPS-2", build="b2", context=CHINESE), *_stuck(*errors, stale, stale, s.question())]
     seen = [s.run(ticket="OPS-3", build="b1"), *_stuck(s.acquisition_error(), stale), s.review(decision="approved")]
-    ledger.record(_timed("right", "2026-07-30T10", right), "import")
+    ledger.record(_timed("right", "2026-07-30T10", right), arrival="import")
     ledger.policy, default = Policy(waived=("identity_not_proven",)), ledger.policy
     ledger.record(_timed("wrong", "2026-07-31T10", wrong))
     ledger.policy = default

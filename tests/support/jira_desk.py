@@ -44,11 +44,11 @@ class Desk:
     def clock(self):
         return datetime.now(UTC) + self.ahead
 
-    def record(self, steps, sender=LOCAL):
-        assert all(verdict.accepted for verdict in self.ledger.record(steps, sender))
+    def record(self, steps, arrival="process"):
+        assert all(verdict.accepted for verdict in self.ledger.record(steps, arrival=arrival))
 
-    def finish(self, run, reply, ticket="OPS-1", sender=LOCAL, **start):
-        self.record(finished(run, reply, ticket, **start), sender)
+    def finish(self, run, reply, ticket="OPS-1", arrival="process", **start):
+        self.record(finished(run, reply, ticket, **start), arrival)
 
     def tick(self, seconds_later=0):
         self.ahead += timedelta(seconds=seconds_later)

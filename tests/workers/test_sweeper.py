@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from causelog.domain.recorded import IMPORT, LOCAL
+from causelog.domain.principal import OPERATOR, Principal
 from causelog.domain.values import timestamp
 from causelog.workers.sweeper import Sweeper, SweeperSettings
 
@@ -14,7 +14,7 @@ def later(seconds):
     return datetime.now(UTC) + timedelta(seconds=seconds)
 
 
-def begin(ledger, deadlines=(600,), sender=LOCAL, producer="theirs"):
+def begin(ledger, deadlines=(600,), sender=OPERATOR, producer="theirs", arrival="process"):
     """A run whose first scenario has handed off one fact."""
     route = {"type": "route", "role": "cpu", "entity": {"component": "tikv"}, "timeWindow": WINDOW, "provider": "p"}
     steps = [{"type": "run", "ticket": "OPS-1", "producer": {"name": producer}}]
@@ -24,7 +24,9 @@ def begin(ledger, deadlines=(600,), sender=LOCAL, producer="theirs"):
         early = {"scenario": "s1", "at": WINDOW["end"]}
         steps += [{"type": "question", "question": "Why?", "stopCondition": "A fact.", **early}]
         steps += [{"type": "handoff", **handoff, **early}]
-    assert all(verdict.accepted for verdict in ledger.record([{**step, "run": "r1"} for step in steps], sender))
+    assert all(
+        verdict.accepted for verdict in ledger.record([{**step, "run": "r1"} for step in steps], sender, arrival)
+    )
 
 
 def sweep(ledger, seconds):
@@ -34,7 +36,7 @@ def sweep(ledger, seconds):
 
 
 def test_an_overdue_scenario_of_a_silent_run_is_reserved_once_and_keeps_its_facts(ledger):
-    begin(ledger, (600, 3600), sender="token:t1")
+    begin(ledger, (600, 3600), sender=Principal("token:t1", "runner"))
     assert sweep(ledger, 590) == ["open", "open"]
     assert sweep(ledger, 610) == ["closed", "open"]
     reserved, size = ledger.view("r1")["scenarios"][0], ledger.size()
@@ -50,7 +52,7 @@ def test_a_run_that_still_sends_is_left_alone_though_its_deadline_is_history(led
 
 
 def test_an_imported_run_is_never_touched(ledger):
-    begin(ledger, sender=IMPORT, producer="ours")
+    begin(ledger, arrival="import", producer="ours")
     size = ledger.size()
     assert (sweep(ledger, 10**6), ledger.size()) == (["open"], size)
 
@@ -68,7 +70,7 @@ def test_only_our_own_dead_runner_has_its_run_ended(ledger, deadlines, producer,
 
 @pytest.mark.parametrize(("deadlines", "outcome"), [((60,), "aborted"), ((), None)])
 def test_our_runner_on_another_machine_has_its_run_ended_once_it_missed_a_deadline(ledger, deadlines, outcome):
-    begin(ledger, deadlines, sender="token:t1", producer="ours")
+    begin(ledger, deadlines, sender=Principal("token:t1", "runner"), producer="ours")
     for seconds in (700, 800):
         sweep(ledger, seconds)
     assert ledger.view("r1")["outcome"] == outcome

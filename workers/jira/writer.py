@@ -8,7 +8,7 @@ import structlog
 
 from ...domain import delivery as d
 from ...domain.errors import Unavailable, UserError
-from ...domain.recorded import IMPORT, Recorded
+from ...domain.recorded import Recorded, is_import
 from ...domain.run.events import Event, ResponseGiven, RunAborted, RunErased, RunReconciled, RunReviewed
 from ...domain.text import excerpt
 from ...domain.values import instant
@@ -89,10 +89,10 @@ class JiraWriter:
 
     def _note(self, news: Recorded) -> None:
         """A live run's outcome makes its ticket due. Anything else only refreshes a comment that the run is in."""
-        start, sender = deliveries.start_of(self._ledger, news.subject) or ({}, None)
-        if news.sender == IMPORT or not self._jira.site.lists(start.get("ticket") or ""):
+        start, arrival = deliveries.start_of(self._ledger, news.subject) or ({}, "")
+        if is_import(news.arrival) or not self._jira.site.lists(start.get("ticket") or ""):
             return
-        live = (start.get("purpose") or "live") == "live" and sender != IMPORT
+        live = (start.get("purpose") or "live") == "live" and not is_import(arrival)
         posts = live and not isinstance(news.event, RunReviewed)
         key = d.delivery_key(start["ticket"])
 

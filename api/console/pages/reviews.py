@@ -9,7 +9,8 @@ from ....domain.contract.intake import to_submission
 from ....domain.contract.steps import Review
 from ....domain.contract.verdict import Verdict
 from ....domain.errors import Forbidden, UserError
-from ....domain.tokens import Token, check_sender
+from ....domain.principal import check_role
+from ....domain.tokens import Token
 from ....domain.values import Json
 from ...services import Services, Wired
 from ...transport.problems import status_of
@@ -24,7 +25,7 @@ DECISIONS = get_args(Review.model_fields["decision"].annotation)
 
 def why_no_review(token: Token, run: OpenedRun) -> str | None:
     try:
-        check_sender(token, {"type": "review", "run": run.id})
+        check_role(token.principal, {"type": "review", "run": run.id})
     except Forbidden:
         return f"The role {token.role} cannot review. Sign in with a reviewer's token to record one."
     return None
@@ -46,10 +47,9 @@ def record_review(request: Request, visitor: Visiting, form: Posted, run: str, s
 
 
 def _record(services: Services, token: Token, step: Json) -> None:
-    check_sender(token, step)
     # A slip in a form goes back to its author. It need not stand in the run for good as a rejected step.
-    _check(services.ledger.dry_run([to_submission(step)], token.key)[0])
-    _check(services.ledger.record([step], token.key)[0])
+    _check(services.ledger.dry_run([to_submission(step)], token.principal)[0])
+    _check(services.ledger.record([step], token.principal, "api")[0])
 
 
 def _check(answer: Verdict | UserError) -> None:

@@ -44,6 +44,6 @@ def test_a_role_that_cannot_review_in_the_api_cannot_here(ledger, session, role)
 
 def test_a_token_cannot_review_a_run_that_it_sent(app, ledger, services):
     secret, token = services.tokens.create("admin")
-    ledger.record([s.run()], token.key)
+    ledger.record([s.run()], token.principal)
     assert "cannot review it" in parsed(review(signed_in(app, secret), "r1"), 403).text
     assert ledger.view("r1")["reviews"] == []

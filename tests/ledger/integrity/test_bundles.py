@@ -48,7 +48,7 @@ def replaced(lines, index, field, old, new):
 
 CORPUS = {
     "a body edited": lambda b, _: replaced(b, 3, "body", "CPU", "RAM"),
-    "a header edited": lambda b, _: replaced(b, 3, "header", '"import"', '"local"'),
+    "a header edited": lambda b, _: replaced(b, 3, "header", '"import"', '"api"'),
     "a body withheld": lambda b, _: changed(b, 3, body=None, salt=None),
     "a body emptied": lambda b, _: changed(b, 3, body=""),
     "a salt withheld": lambda b, _: changed(b, 3, salt=None),

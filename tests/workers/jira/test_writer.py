@@ -34,7 +34,7 @@ def test_a_live_run_posts_once_it_has_an_outcome_and_then_all_is_quiet(desk, fak
 
 @pytest.mark.parametrize(
     "run",
-    [{"purpose": "replay"}, {"purpose": "Simulation"}, {"sender": IMPORT}, {"ticket": "HR-1"}, {"ticket": None}],
+    [{"purpose": "replay"}, {"purpose": "Simulation"}, {"arrival": IMPORT}, {"ticket": "HR-1"}, {"ticket": None}],
     ids=str,
 )
 def test_replays_simulations_imports_and_other_projects_post_nothing(desk, fake, run):
@@ -180,7 +180,7 @@ def test_resuming_delivers_what_waited_at_once(desk, fake):
 
 
 def test_the_writer_takes_over_a_persons_sync_that_failed(desk, fake):
-    desk.finish("r1", "First answer", sender=IMPORT)
+    desk.finish("r1", "First answer", arrival=IMPORT)
     desk.tick()
     fake.once("myself", Answer(500))
     assert desk.sync() == "unavailable"
