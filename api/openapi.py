@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from fastapi import APIRouter, FastAPI
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
+from pydantic import TypeAdapter
 from pydantic.json_schema import models_json_schema
 
 from ..domain.contract.steps import STEPS
 from ..domain.values import Json
 from .access import Allow
-from .schemas import Problem
 from .transport.parameters import Body
-from .transport.problems import PROBLEM
+from .transport.problems import PROBLEM, Problem
 
 _PROBLEMS = {
     "400": "The request cannot be read.",
@@ -34,7 +34,7 @@ def document(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
     schemas = described["components"]["schemas"]
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
-    schemas.update(_steps(), Problem=Problem.model_json_schema())
+    schemas.update(_describe_steps(), Problem=TypeAdapter(Problem).json_schema())
     described["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
     for route in (route for router in routers for route in router.routes):
         if isinstance(route, APIRoute) and route.path_format in described["paths"]:
@@ -43,7 +43,7 @@ def document(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
     return described
 
 
-def _steps() -> Json:
+def _describe_steps() -> Json:
     template = f"#/components/schemas/{_STEP_PREFIX}{{model}}"
     refs, found = models_json_schema([(shape, "validation") for shape in STEPS.values()], ref_template=template)
     for name, shape in STEPS.items():

@@ -1,46 +1,88 @@
 """What differs between two runs: routes, questions, evidence, failures and conclusions."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
+from typing import NamedTuple
+
+from typing_extensions import TypedDict
 
 from ..domain.errors import Erased
 from ..domain.run.checkpoint import checkpoint_of, facts_of
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import excerpt
-from ..domain.values import Json, timestamp
+from ..domain.values import timestamp
 from .run_view import waived_in
 
 SECTIONS = ("routes", "questions", "evidence", "failures", "conclusions")
 
-Line = tuple[str, str | None, str, str]
-"""Section, scenario, what it is, and its text."""
+
+class Change(TypedDict):
+    """One field that differs, with what only the run `a` has and what only the run `b` has."""
+
+    section: str
+    scenario: str | None
+    field: str
+    a: list[str]
+    b: list[str]
 
 
-def diff(one: Diagnosis, other: Diagnosis) -> Json:
-    """Each change lists what only `a` has and what only `b` has."""
+class Difference(TypedDict):
+    a: str
+    b: str
+    identical: bool
+    changes: list[Change]
+
+
+class Field(NamedTuple):
+    section: str
+    scenario: str | None
+    name: str
+
+
+_Line = tuple[str, str | None, str, str]
+"""The parts of a `Field`, and one of its texts."""
+_ScenarioLine = tuple[str, str, str]
+"""The same without the scenario."""
+
+
+def diff(one: Diagnosis, other: Diagnosis) -> Difference:
+    """Compare two runs, field by field."""
     for diagnosis in (one, other):
         if diagnosis.run.erasure is not None:
             raise Erased(f"The run {excerpt(diagnosis.id)} was erased, so there is nothing to compare.")
-    lines = {"a": dict.fromkeys(_lines(one, {})), "b": dict.fromkeys(_lines(other, _renamed(one, other)))}
-    changes: dict[tuple[str, str | None, str], Json] = {}
-    for side, opposite in ("ab", "ba"):
-        for line in lines[side]:
-            if line not in lines[opposite]:
-                section, scenario, field, text = line
-                empty = {"section": section, "scenario": scenario, "field": field, "a": [], "b": []}
-                changes.setdefault((section, scenario, field), empty)[side].append(text)
-    ordered = sorted(changes.values(), key=lambda change: SECTIONS.index(change["section"]))
-    return {"a": one.id, "b": other.id, "identical": not ordered, "changes": ordered}
+    in_a = dict.fromkeys(_list_lines(one, {}))
+    in_b = dict.fromkeys(_list_lines(other, _pair_scenarios(one, other)))
+    only_a = _group_by_field(line for line in in_a if line not in in_b)
+    only_b = _group_by_field(line for line in in_b if line not in in_a)
+    fields = sorted(only_a | only_b, key=lambda field: SECTIONS.index(field.section))
+    changes = [
+        Change(section=field.section, scenario=field.scenario, field=field.name, a=only_a[field], b=only_b[field])
+        for field in fields
+    ]
+    return {"a": one.id, "b": other.id, "identical": not changes, "changes": changes}
 
 
-def _renamed(one: Diagnosis, other: Diagnosis) -> dict[str, str]:
-    """Scenarios are paired by id. One of `other` with no namesake takes the id of a leftover on the same entity."""
+def read_fields(diagnosis: Diagnosis) -> dict[Field, list[str]]:
+    """Read all that `diff` compares of one run."""
+    return dict(_group_by_field(dict.fromkeys(_list_lines(diagnosis, {}))))
+
+
+def _group_by_field(lines: Iterable[_Line]) -> defaultdict[Field, list[str]]:
+    texts: defaultdict[Field, list[str]] = defaultdict(list)
+    for section, scenario, name, text in lines:
+        texts[Field(section, scenario, name)].append(text)
+    return texts
+
+
+def _pair_scenarios(one: Diagnosis, other: Diagnosis) -> dict[str, str]:
+    """Pair the scenarios by id. One of `other` with no namesake takes the id of a leftover on the same entity."""
     left = {s.entity: name for name, s in reversed(list(one.scenarios.items())) if name not in other.scenarios}
     unpaired = ((name, s.entity) for name, s in other.scenarios.items() if name not in one.scenarios)
     return {name: left.pop(entity) for name, entity in unpaired if entity in left}
 
 
-def _lines(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[Line]:
+def _list_lines(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[_Line]:
     run = diagnosis.run
     ending = {
         "outcome": run.outcome or "none",
@@ -54,9 +96,9 @@ def _lines(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[Line]:
         yield "failures", None, "aborted", run.abort["reason"]
     for name, scenario in diagnosis.scenarios.items():
         for section, field, text in (
-            *_asked(scenario),
-            *_found(scenario),
-            *_concluded(scenario, run.revised.get(name)),
+            *_list_questions(scenario),
+            *_list_evidence(scenario),
+            *_list_conclusions(scenario, run.revised.get(name)),
         ):
             yield section, names.get(name, name), field, text
     for rejection in diagnosis.rejections:
@@ -66,7 +108,7 @@ def _lines(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[Line]:
         )
 
 
-def _asked(scenario: Scenario) -> Iterator[tuple[str, str, str]]:
+def _list_questions(scenario: Scenario) -> Iterator[_ScenarioLine]:
     route = scenario.route
     yield "routes", "entity", str(scenario.entity)
     yield "routes", "window", f"{timestamp(scenario.window.start)} to {timestamp(scenario.window.end)}"
@@ -76,7 +118,7 @@ def _asked(scenario: Scenario) -> Iterator[tuple[str, str, str]]:
         yield "questions", f"round {asked['round']} stops when", asked["stopCondition"]
 
 
-def _found(scenario: Scenario) -> Iterator[tuple[str, str, str]]:
+def _list_evidence(scenario: Scenario) -> Iterator[_ScenarioLine]:
     yield from (("evidence", "refs", ref) for ref in sorted(scenario.known_refs))
     yield from (("evidence", "queries", f"{query}: {entry.status}") for query, entry in scenario.coverage.items())
     for ref, reports in sorted(scenario.reports.items()):
@@ -85,7 +127,7 @@ def _found(scenario: Scenario) -> Iterator[tuple[str, str, str]]:
     yield from (("evidence", "facts", fact["statement"]) for fact in facts_of(scenario))
 
 
-def _concluded(scenario: Scenario, revised: str | None) -> Iterator[tuple[str, str, str]]:
+def _list_conclusions(scenario: Scenario, revised: str | None) -> Iterator[_ScenarioLine]:
     checkpoint = checkpoint_of(scenario)
     yield from (("failures", f["kind"], f"{f['code']}: {f['detail']}") for f in checkpoint["boundedFailures"])
     yield "conclusions", "status", revised or scenario.status or "none"

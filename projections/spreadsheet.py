@@ -3,11 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import orjson
 
-from ..domain.values import Json
+Row = Mapping[str, object]
 
 _FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\r]"
 _NUMBER = r"\s*[$(]?[\d.][\d\s.,/:e+%)-]*\Z"
@@ -18,7 +18,7 @@ _NOT_TEXT = re.compile(f"{_FORMULA}|{_NUMBER}|{_DATE}|(?:true|false)\\Z", re.IGN
 
 
 def cell(value: object) -> str:
-    """Any value of a row as text."""
+    """Write any value of a row as text."""
     if value is None:
         return ""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
@@ -26,14 +26,14 @@ def cell(value: object) -> str:
     return value if isinstance(value, str) else orjson.dumps(value).decode()
 
 
-def _inert(value: object) -> str:
+def _keep_as_text(value: object) -> str:
     text = cell(value).replace("\0", "\ufffd")
     return f"'{text}" if not isinstance(value, int | float) and _NOT_TEXT.match(text) else text
 
 
-def as_csv(columns: Sequence[str], rows: Iterable[Json]) -> bytes:
+def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
     out = io.StringIO()
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     writer.writerow(columns)
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    writer.writerows([_keep_as_text(row.get(column)) for column in columns] for row in rows)
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese

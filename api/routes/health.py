@@ -2,10 +2,11 @@
 
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
+from typing_extensions import TypedDict
 
 from ...domain.errors import Unavailable, UserError
 from ...domain.tokens import Token
@@ -16,6 +17,10 @@ from ..services import Wired
 from ..transport.problems import Unauthorized, reply
 
 router = APIRouter(tags=["operations"])
+
+
+class Health(TypedDict):
+    status: Literal["ok"]
 
 
 class _Scraper(Allow):
@@ -35,13 +40,13 @@ class _Scraper(Allow):
         return known[name]
 
 
-@router.get("/healthz", response_model=schemas.Health)
+@router.get("/healthz", response_model=Health)
 async def check_health() -> Response:
     """The process answers."""
-    return reply({"status": "ok"})
+    return reply(Health(status="ok"))
 
 
-@router.get("/readyz", response_model=schemas.Health)
+@router.get("/readyz", response_model=Health)
 def check_readiness(services: Wired) -> Response:
     """The store answers too, takes writes, and has the version that this server writes."""
     database = services.ledger.database
@@ -54,7 +59,7 @@ def check_readiness(services: Wired) -> Response:
         raise Unavailable("The store was migrated to another version. Upgrade this server.")
     if not writable:
         raise Unavailable("The store is read-only, as a standby is. Point this server at the primary.")
-    return reply({"status": "ok"})
+    return reply(Health(status="ok"))
 
 
 @router.get("/metrics", response_class=Response, responses=schemas.also("text/plain"))

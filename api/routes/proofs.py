@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
+from typing_extensions import TypedDict
 
 from ...domain.errors import NotFound
 from ...ledger.integrity.bundles import bundle
@@ -23,47 +24,82 @@ router = APIRouter(prefix="/v1", tags=["proofs"])
 Size = Annotated[int | None, Query(ge=1, description="A tree's size. The default is the latest seal's.")]
 
 
-def _latest(ledger: Ledger) -> Seal:
+class LatestSeal(TypedDict):
+    origin: str
+    size: int
+    root: str
+    note: str
+
+
+class VerifierKeys(TypedDict):
+    key: str
+    retired: list[str]
+
+
+class InclusionProof(TypedDict):
+    position: int
+    index: int
+    size: int
+    header: str
+    leafHash: str
+    proof: list[str]
+
+
+class ConsistencyProof(TypedDict):
+    first: int
+    second: int
+    proof: list[str]
+
+
+def _find_latest_seal(ledger: Ledger) -> Seal:
     if (seal := latest_seal(ledger.database)) is None:
         raise NotFound("The log has no seal yet. Ask again in a few seconds.")
     return seal
 
 
-def _size(ledger: Ledger, asked: int | None) -> int:
+def _choose_size(ledger: Ledger, asked: int | None) -> int:
     if asked is not None and asked > ledger.size():
         raise NotFound(f"The log has only {ledger.size()} events. Ask for a smaller tree.")
-    return asked or _latest(ledger).size
+    return asked or _find_latest_seal(ledger).size
 
 
-@router.get("/seal", response_model=schemas.Seal)
+@router.get("/seal", response_model=LatestSeal)
 def show_seal(_: Reader, services: Wired) -> Response:
     """The latest seal. `note` is the signed checkpoint: keep it somewhere else."""
-    seal = _latest(services.ledger)
-    return reply({**seal._asdict(), "root": encoded(seal.root)})
+    seal = _find_latest_seal(services.ledger)
+    return reply(LatestSeal(origin=seal.origin, size=seal.size, root=encoded(seal.root), note=seal.note))
 
 
-@router.get("/key", response_model=schemas.Key)
+@router.get("/key", response_model=VerifierKeys)
 def show_key(_: Reader, services: Wired) -> Response:
     """The verifier key. An auditor should also get it by a way that this server does not control."""
-    return reply({"key": str(services.sealer.verifier()), "retired": services.sealer.retired()})
+    return reply(VerifierKeys(key=str(services.sealer.verifier()), retired=services.sealer.retired()))
 
 
-@router.get("/proofs/inclusion", response_model=schemas.Inclusion)
+@router.get("/proofs/inclusion", response_model=InclusionProof)
 def prove_inclusion(_: Reader, services: Wired, position: Annotated[int, Query(ge=1)], size: Size = None) -> Response:
     """That the event at a position is in the tree. Its header is the leaf, and hashes are in base64."""
-    database, size = services.ledger.database, _size(services.ledger, size)
+    database, size = services.ledger.database, _choose_size(services.ledger, size)
     proof = list(map(encoded, tree.inclusion_proof(database, position, size)))
     header = log.header_at(database, position)
-    leaf = {"header": header.decode(), "leafHash": encoded(leaf_hash(header))}
-    return reply({"position": position, "index": position - 1, "size": size, **leaf, "proof": proof})
+    return reply(
+        InclusionProof(
+            position=position,
+            index=position - 1,
+            size=size,
+            header=header.decode(),
+            leafHash=encoded(leaf_hash(header)),
+            proof=proof,
+        )
+    )
 
 
-@router.get("/proofs/consistency", response_model=schemas.Consistency)
+@router.get("/proofs/consistency", response_model=ConsistencyProof)
 def prove_consistency(_: Reader, services: Wired, first: Annotated[int, Query(ge=1)], second: Size = None) -> Response:
     """That the tree of the second size extends the tree of the first."""
-    second = _size(services.ledger, second)
+    second = _choose_size(services.ledger, second)
     proof = tree.consistency_proof(services.ledger.database, first, second)
-    return reply({"first": first, "second": second, "proof": list(map(encoded, proof))})
+    return reply(ConsistencyProof(first=first, second=second, proof=list(map(encoded, proof))))
 
 
 @router.post("/runs/{run:id}/bundle", response_class=Response, responses=schemas.also("application/jsonl"))

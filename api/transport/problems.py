@@ -8,13 +8,23 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from typing_extensions import TypedDict
 
 from ...domain import errors
 from ...domain.contract.masking import mask_text
-from ...domain.values import Json
 from ...store.log.format import Unreadable
 
 PROBLEM = "application/problem+json"
+
+
+class Problem(TypedDict):
+    """An error, as RFC 9457 has it. `code` is for programs and `detail` for people."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
 
 
 class Unauthorized(errors.UserError):
@@ -48,16 +58,16 @@ def status_of(error: errors.UserError) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
 
 
-def problem_of(error: errors.UserError) -> Json:
+def problem_of(error: errors.UserError) -> Problem:
     return _problem(status_of(error), error.code, str(error))
 
 
-def _problem(status: int, code: str, detail: str) -> Json:
+def _problem(status: int, code: str, detail: str) -> Problem:
     detail = mask_text(detail.encode("utf-8", "replace").decode())
     return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
 
 
-def _respond(problem: Json, headers: Any = None) -> Response:
+def _respond(problem: Problem, headers: Any = None) -> Response:
     return Response(orjson.dumps(problem), problem["status"], headers or _HEADERS.get(problem["status"]), PROBLEM)
 
 

@@ -9,6 +9,7 @@ from rich.text import Text
 from ...domain.contract.verdict import Verdict
 from ...domain.text import counted
 from ...domain.values import EntityName, Json, instant, timestamp
+from ...projections.diff import Difference
 from .terminal import heading, inert, print_fields, print_json, print_table, say, styled
 
 
@@ -141,7 +142,7 @@ def _line(item: Json | str) -> str:
     return item.get("reason") or f"{item['code']}: {item['detail']}"
 
 
-def print_diff(difference: Json) -> None:
+def print_diff(difference: Difference) -> None:
     if difference["identical"]:
         say("The runs have the same routes, questions, evidence, failures and conclusions.")
         return
@@ -150,8 +151,8 @@ def print_diff(difference: Json) -> None:
         heading(section.capitalize())
         for change in changes:
             say("  ", styled(" ".join(filter(None, (change["scenario"], change["field"]))), "dim"))
-            for side, sign, colour in (("a", "-", "red"), ("b", "+", "green")):
-                for text in change[side]:
+            for texts, sign, colour in ((change["a"], "-", "red"), (change["b"], "+", "green")):
+                for text in texts:
                     print_fields({f"    {sign}": Text(inert(text), colour)})  # uncut: only its end may differ
 
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -15,7 +15,6 @@ from rich.table import Table
 from rich.text import Text
 
 from ...domain.text import clip
-from ...domain.values import Json
 from ...projections.spreadsheet import cell
 from ...store.atomic_files import new_file
 
@@ -68,8 +67,8 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], whole:
     _print_unpadded(table)
 
 
-def print_fields(fields: Json) -> None:
-    """Names with their values, leaving out those that have none."""
+def print_fields(fields: Mapping[str, object]) -> None:
+    """Print names with their values, leaving out those that have none."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")

@@ -1,8 +1,10 @@
 """Where the timeline draws each step, round and deadline, in percent of a lane's width."""
 
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ....domain.run.coverage import Coverage
@@ -51,6 +53,31 @@ class Mark(NamedTuple):
     step: Json
 
 
+class Deadline(NamedTuple):
+    x: float
+    at: datetime
+    label: str
+    reached: bool
+    """Whether its lane was still open then."""
+
+
+class Row(NamedTuple):
+    """A lane as it is drawn. The run's own has no scenario."""
+
+    scenario: str | None
+    start: float
+    end: float
+    marks: list[Mark]
+    rounds: Sequence[tuple[float, float]] = ()
+    """The start and the width of each."""
+    reserved: bool = False
+    deadline: Deadline | None = None
+
+
+def _rank(mark: Mark) -> int:
+    return _KINDS.index(mark.kind)
+
+
 class Swimlanes:
     """Half of the width follows the clock and half the order of steps, so that a wait shows and a burst can be read."""
 
@@ -68,7 +95,7 @@ class Swimlanes:
             share = (share + (times[index] - times[0]) / (times[-1] - times[0])) / 2
         return round(_LEFT + _WIDTH * share, 2)
 
-    def _at(self, moment: datetime) -> float:
+    def _place_time(self, moment: datetime) -> float:
         after = bisect_left(self._times, moment)
         if after == len(self._times):
             return _EDGE
@@ -78,35 +105,34 @@ class Swimlanes:
             x = round(left + (x - left) * ((moment - start) / (end - start)), 2)
         return x
 
-    def _deadline(self, moment: datetime, end: float) -> Json:
-        """It is reached only if its lane was still open then."""
-        x, another_day = self._at(moment), not self._times or when(moment)[:10] != when(self._times[0])[:10]
-        return {"x": x, "at": moment, "label": when(moment, another_day), "reached": x <= end}
+    def _draw_deadline(self, moment: datetime, end: float) -> Deadline:
+        x = self._place_time(moment)
+        another_day = not self._times or when(moment)[:10] != when(self._times[0])[:10]
+        return Deadline(x, moment, when(moment, another_day), reached=x <= end)
 
-    def _band(self, lane: Lane) -> Json:
+    def _draw_lane(self, lane: Lane, marks: list[Mark]) -> Row:
         end = self.end if lane.closed is None else self._x[lane.closed]
         edges = [*(self._x[position] for position in lane.rounds), end]
-        return {
-            "start": self._x[lane.routed],
-            "end": end,
-            "rounds": [(x, round(edges[number] - x, 2)) for number, x in enumerate(edges[:-1], 1)],
-            "reserved": lane.reserved,
-            "deadline": self._deadline(lane.deadline, end),
-        }
+        rounds = [(left, round(right - left, 2)) for left, right in pairwise(edges)]
+        deadline = self._draw_deadline(lane.deadline, end)
+        return Row(lane.scenario, self._x[lane.routed], end, marks, rounds, lane.reserved, deadline)
 
-    @property
-    def rows(self) -> list[Json]:
-        """The run's own lane, then each scenario's."""
-        marks: dict[str | None, dict[int, Mark]] = {}
+    def _draw_marks(self) -> dict[str | None, list[Mark]]:
+        """Draw at most one mark for each percent of a lane, with the most important kinds on top."""
+        slots: defaultdict[str | None, dict[int, Mark]] = defaultdict(dict)
         for step in self._run.steps:
             event = self._run.event_of(step["step"])
-            mark, slots = Mark(self._x[step["position"]], kind_of(event), step), marks.setdefault(event.scenario, {})
-            rival = slots.setdefault(slot := round(mark.x), mark)
-            slots[slot] = max(rival, mark, key=lambda one: _KINDS.index(one.kind))
-        own = {"scenario": None, "start": _LEFT, "end": self.end}
-        rows = [own, *({"scenario": lane.scenario, **self._band(lane)} for lane in lanes(self._run.history))]
-        by_kind = {name: sorted(m.values(), key=lambda one: _KINDS.index(one.kind)) for name, m in marks.items()}
-        return [{**row, "marks": by_kind.get(row["scenario"], [])} for row in rows]
+            mark = Mark(self._x[step["position"]], kind_of(event), step)
+            lane, slot = slots[event.scenario], round(mark.x)
+            lane[slot] = max(lane.get(slot, mark), mark, key=_rank)
+        return {scenario: sorted(lane.values(), key=_rank) for scenario, lane in slots.items()}
+
+    @property
+    def rows(self) -> list[Row]:
+        """The run's own lane, then each scenario's."""
+        marks = self._draw_marks()
+        own = Row(None, _LEFT, self.end, marks.get(None, []))
+        return [own, *(self._draw_lane(lane, marks.get(lane.scenario, [])) for lane in lanes(self._run.history))]
 
     @property
     def ticks(self) -> list[tuple[float, datetime]]:

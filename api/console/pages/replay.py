@@ -1,6 +1,7 @@
 """Two sides of a page: a run as recorded beside its replay, or beside another run."""
 
 import json
+from typing import NamedTuple
 
 from fastapi import Request, Response
 from pydantic import BaseModel
@@ -12,7 +13,7 @@ from ....domain.text import has_text
 from ....domain.values import Json
 from ....ledger.ledger import Ledger
 from ....ledger.search import find_runs
-from ....projections.diff import SECTIONS, diff
+from ....projections.diff import SECTIONS, read_fields
 from ....projections.filters import RunFilter
 from ....projections.replay import replay
 from ...services import Wired
@@ -33,6 +34,22 @@ class _Replaying(BaseModel, extra="forbid"):
 
 class _Comparing(BaseModel, extra="forbid"):
     other: str | None = None
+
+
+class _Cell(NamedTuple):
+    own: list[str]
+    same: list[str]
+    hidden: int
+    """How many more texts are the same on both sides."""
+
+
+class _Row(NamedTuple):
+    field: str
+    cells: tuple[_Cell, _Cell]
+
+    @property
+    def differs(self) -> bool:
+        return any(cell.own for cell in self.cells)
 
 
 def _as_toml(policy: Policy) -> str:
@@ -61,7 +78,7 @@ def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Res
         "replay",
         changes=replayed.changes,
         edits=[key for key in after if after[key] != before[key]],
-        groups=_side_by_side(opened.diagnosis, replayed.diagnosis),
+        groups=_set_side_by_side(opened.diagnosis, replayed.diagnosis),
         **form,
     )
 
@@ -76,7 +93,7 @@ def compare_runs(request: Request, _: Visiting, run: str, services: Wired) -> Re
         other = OpenedRun(services, wanted).unerased()
     except NotFound as error:
         return page(request, "compare", 404, error=str(error), **form)
-    return page(request, "compare", other=other, groups=_side_by_side(opened.diagnosis, other.diagnosis), **form)
+    return page(request, "compare", other=other, groups=_set_side_by_side(opened.diagnosis, other.diagnosis), **form)
 
 
 def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
@@ -89,25 +106,21 @@ def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
     return (others(run.view["ticket"]) if has_text(run.view["ticket"]) else []) or others(None)
 
 
-def _side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[Json]]:
-    """By scenario, a row for each field. What differs comes before what is the same, and conclusions lead both."""
-    rows: dict[tuple[str | None, str, str], Json] = {(None, "conclusions", "outcome"): {"a": [], "b": []}}
-    for side, diagnosis in (("a", one), ("b", other)):
-        for change in diff(diagnosis, Diagnosis())["changes"]:  # against nothing, a difference lists everything
-            key = (change["scenario"], change["section"], change["field"])
-            rows.setdefault(key, {"a": [], "b": []})[side] = change["a"]
-    groups: dict[str | None, list[Json]] = {None: []}
-    for (scenario, _, field), row in sorted(rows.items(), key=lambda item: -SECTIONS.index(item[0][1])):
-        cells = [_cell(row["a"], row["b"]), _cell(row["b"], row["a"])]
-        differs = any(cell["own"] for cell in cells)
-        groups.setdefault(scenario, []).append({"field": field, "cells": cells, "differs": differs})
-    for group in groups.values():
-        group.sort(key=lambda row: not row["differs"])
-    return dict(sorted(groups.items(), key=lambda item: not item[1][0]["differs"]))
+def _set_side_by_side(one: Diagnosis, other: Diagnosis) -> dict[str | None, list[_Row]]:
+    """Make a row for each field, by scenario. What differs comes before what is the same, and conclusions lead both."""
+    left, right = read_fields(one), read_fields(other)
+    groups: dict[str | None, list[_Row]] = {None: []}
+    for field in sorted(left | right, key=lambda field: -SECTIONS.index(field.section)):
+        in_left, in_right = left.get(field, []), right.get(field, [])
+        row = _Row(field.name, (_make_cell(in_left, in_right), _make_cell(in_right, in_left)))
+        groups.setdefault(field.scenario, []).append(row)
+    for rows in groups.values():
+        rows.sort(key=lambda row: not row.differs)
+    return dict(sorted(groups.items(), key=lambda group: not group[1][0].differs))
 
 
-def _cell(texts: list[str], opposite: list[str]) -> Json:
+def _make_cell(texts: list[str], opposite: list[str]) -> _Cell:
     shared = set(opposite)
     same = [text for text in texts if text in shared]
     own = [text for text in texts if text not in shared]
-    return {"own": own, "same": same[:_SAME_SHOWN], "hidden": len(same[_SAME_SHOWN:])}
+    return _Cell(own, same[:_SAME_SHOWN], hidden=len(same[_SAME_SHOWN:]))

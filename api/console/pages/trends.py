@@ -1,6 +1,7 @@
 """Bounded failures and rejections over time, by provider, build and code."""
 
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
@@ -27,6 +28,35 @@ class _Asked(RunFilter):
     by: Literal["code", "provider", "build"] = "code"
 
 
+@dataclass(frozen=True)
+class _Segment:
+    """One color of a bar, in percent of the chart's height."""
+
+    color: int
+    count: int
+    y: float
+    height: float
+
+
+@dataclass(frozen=True)
+class _Bar:
+    day: date
+    total: int
+    parts: list[_Segment]
+
+
+@dataclass(frozen=True)
+class _Chart:
+    total: int
+    runs: int
+    named: list[str | None]
+    """The values that have a color of their own."""
+    tables: dict[str, tuple[list[tuple[str | None, int]], int]]
+    """By key: the commonest values with their counts, and how many more there are."""
+    levels: list[tuple[float, str]]
+    bars: list[_Bar]
+
+
 class _Trend:
     """One tally of `causelog failures` or `rejections`, summed in every way that the page shows, in one pass."""
 
@@ -48,33 +78,34 @@ class _Trend:
             for key, value in values.items():
                 self.sums[key][value] += row["count"]
 
-    def shown(self, first: date, width: int, count: int) -> Json:
-        """`count` bars of `width` days each. The commonest values have a color, and the rest share one."""
+    def draw(self, first: date, width: int, count: int) -> _Chart:
+        """Draw `count` bars of `width` days each. The commonest values have a color, and the rest share one."""
         named = [value for value, _ in self.sums[self._only.by].most_common(MOST_LINES)]
         stacks: list[Counter[int]] = [Counter() for _ in range(count)]
         for day, counts in self.days.items():
             for value, number in counts.items():
-                stacks[(day - first).days // width][named.index(value) if value in named else MOST_LINES] += number
+                color = named.index(value) if value in named else MOST_LINES
+                stacks[(day - first).days // width][color] += number
         ticks = round_ticks(0, max(stack.total() for stack in stacks), least=1)
-        return {
-            "total": self.total,
-            "runs": self.runs,
-            "named": named,
-            "tables": {key: (sums.most_common(_MOST_ROWS), len(sums) - _MOST_ROWS) for key, sums in self.sums.items()},
-            "levels": [(round(100 - 100 * tick / ticks[-1], 2), f"{tick:,.0f}") for tick in ticks],
-            "bars": [
-                {"day": first + timedelta(index * width), "total": stack.total(), "parts": _stacked(stack, ticks[-1])}
-                for index, stack in enumerate(stacks)
-            ],
-        }
+        top = ticks[-1]
+        return _Chart(
+            total=self.total,
+            runs=self.runs,
+            named=named,
+            tables={key: (sums.most_common(_MOST_ROWS), len(sums) - _MOST_ROWS) for key, sums in self.sums.items()},
+            levels=[(round(100 - 100 * tick / top, 2), f"{tick:,.0f}") for tick in ticks],
+            bars=[_draw_bar(first + timedelta(index * width), stack, top) for index, stack in enumerate(stacks)],
+        )
 
 
-def _stacked(stack: Counter[int], top: float) -> list[Json]:
-    parts, y = [], 100.0
+def _draw_bar(day: date, stack: Counter[int], top: float) -> _Bar:
+    parts: list[_Segment] = []
+    y = 100.0
     for color, count in sorted(stack.items()):
-        y -= (height := 100 * count / top)
-        parts.append({"color": color, "count": count, "y": round(y, 2), "height": round(height, 2)})
-    return parts
+        height = 100 * count / top
+        y -= height
+        parts.append(_Segment(color, count, round(y, 2), round(height, 2)))
+    return _Bar(day, stack.total(), parts)
 
 
 @router.get("/failures")
@@ -91,7 +122,7 @@ def show_trends(request: Request, _: Visiting, services: Wired) -> Response:
     return page(
         request,
         "failures",
-        trends={name: trend.shown(date.fromordinal(first), width, count) for name, trend in trends.items()},
+        trends={name: trend.draw(date.fromordinal(first), width, count) for name, trend in trends.items()},
         width=width,
         by=only.by,
         chosen={name: value for name, value in request.query_params.items() if value.strip() and name != "by"},

@@ -99,7 +99,7 @@ def test_a_fix_shows_its_status_and_evidence_as_they_change(api, ledger, see):
     ledger.record(fixing.rerun("worse", fixing.BROKEN))
     assert see("/fixes").one("h2").text == "refs regressed"
     erase(ledger, "source", "Asked for.")
-    assert rows(see("/fixes").one("table"))[-1] == ["closed by", "packet", "erased", "reserve", "not met"]
+    assert rows(see("/fixes").one("table"))[-1] == ["closed by", "packet", "erased", "erased", "not met"]
 
 
 def test_failures_and_rejections_are_counted_by_day_provider_and_build(ledger, see):
