@@ -13,8 +13,8 @@ from ....providers.base import Series
 from ...agents import Draft, Incident, Survey
 from ...execution.scope import host_of
 from ...fallback import plain_reconciliation
-from ..reported_start import reported_start, written_at
 from ..rise import LEAD_SECONDS
+from ..routing.ticket_times import read_ticket_times
 from ..spec import Playbook
 from .author import PlaybookAuthor
 
@@ -78,7 +78,7 @@ class PlaybookRouter(PlaybookAuthor):
     async def route(self, incident: Incident, survey: Survey) -> Sequence[Draft]:
         reports = [_report(a, "", instant(a["activeAt"]), incident.now, a.get("provider")) for a in survey.targets]
         context = _COLOUR.sub("", incident.context or "")
-        since = incident.since or reported_start(context, incident.now)
+        since = incident.since or read_ticket_times(context, incident.now).start
         reports = reports or [_report(incident.alert, context, since, incident.now)]
         routed = await asyncio.gather(*(self._routes(report, survey) for report in reports))
         # Each alert's best route comes before any alert's second.
@@ -134,7 +134,7 @@ def _report(
     if since:
         start, end = since - timedelta(seconds=LEAD_SECONDS), min(now, since + _WINDOW)
     else:
-        written = written_at(context, now) or now
+        written = read_ticket_times(context, now).created or now
         start, end = written - _WINDOW, min(now, written + _AFTER_WRITING)
     window = {"start": timestamp(start.replace(microsecond=0)), "end": timestamp(end.replace(microsecond=0))}
     return _Report(alert, context, since, window, provider)
