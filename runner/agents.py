@@ -49,6 +49,12 @@ class Incident:
     gaps: tuple[str, ...] = ()  # what is missing from the ticket's text
 
 
+class ListLabels(Protocol):
+    async def __call__(self, provider: str, request: Series, needed: Sequence[str] = ()) -> list[dict[str, str]]:
+        """List a provider's label sets, or none if it cannot say. Of very many, only the `needed` labels are kept."""
+        ...
+
+
 @dataclass(frozen=True)
 class Survey:
     """What the Router chooses from. It sees names and alerts, never samples."""
@@ -57,7 +63,8 @@ class Survey:
     targets: Sequence[Json]  # auto-discovery: the firing alerts to route, as in an `alerts` report, with `provider`
     firing: Sequence[Json]  # every other firing alert, in the same shape; never a target beside a payload
     earlier_routes: Sequence[Json]  # in a rerun, the routes of the original
-    labels: Callable[[str, Series], Awaitable[list[dict[str, str]]]]  # a provider's label sets; none if it cannot say
+    labels: ListLabels
+    expressions: Callable[[str, str], Awaitable[list[str]]]  # of a provider's rules with this name
     tools: Mapping[str, Sequence[str]]  # the tools of each provider that has some
 
 
@@ -70,7 +77,7 @@ class Query(BaseModel):
     request: TaggedRequest
     provider: str | None = Field(default=None, description="One that the route names. By default, its `provider`.")
     dependency_label: str | None = Field(
-        default=None, description="For a query of dependencies: the result's label that names them."
+        default=None, description="For a query of dependencies: the result's labels that name them, comma-separated."
     )
 
 

@@ -158,7 +158,9 @@ class _Run:
         operations = {name: source.operations for name, source in self.runner.sources.items()}
         inventory = Inventory(self.runner.sources, self.incident.now, self.runner.limits.glance_seconds)
         tools = {name: source.tools for name, source in self.runner.sources.items() if source.tools}
-        survey = Survey(operations, targets, others, self.request.earlier_routes, inventory.labels, tools)
+        survey = Survey(
+            operations, targets, others, self.request.earlier_routes, inventory.labels, inventory.expressions, tools
+        )
         routes: list[Json] = []
         try:
             async with asyncio.timeout(self.runner.limits.deadline_seconds):

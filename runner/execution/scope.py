@@ -1,7 +1,5 @@
 """What a scenario may ask for: nothing past the cutoff, and no wider target than its route."""
 
-import re
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from ...domain.text import normalize
@@ -22,13 +20,9 @@ from ...providers.base import (
     TopSql,
 )
 from ...providers.report_models import MetricReport
+from .names import find_names, host_of, workload_of
 
 MAX_LOOKBACK = timedelta(days=7)
-_ANY_PORT = re.compile(r"\(:[^()|]*\)\?$")
-
-
-def host_of(instance: str) -> str:
-    return re.sub(r":\d+$", "", instance)
 
 
 class Scope:
@@ -39,7 +33,7 @@ class Scope:
         self._at_cutoff = at_cutoff
         self._earliest = Span.of(route["timeWindow"]).start - MAX_LOOKBACK
         self._instance = route["entity"].get("instance")
-        self._hosts = {_key(self._instance)} if self._instance else None
+        self._hosts = {_key(name) for name in (self._instance, *_list_related(route))} if self._instance else None
 
     def admit(self, request: Request) -> Request:
         """Return the request as it may be sent. Raises TerminalError if it may not."""
@@ -64,10 +58,15 @@ class Scope:
             case _:
                 raise TerminalError("query_out_of_scope", f"The scope of {request.operation} cannot be checked.")
 
-    def follow(self, label: str, report: MetricReport) -> None:
-        """Bring the dependencies that a report shows into scope."""
-        if self._hosts is not None:
-            self._hosts |= {_key(series.labels[label]) for series in report.series if label in series.labels}
+    def follow(self, labels: str, report: MetricReport) -> None:
+        """Bring into scope what a report shows under these comma-separated labels, and the workload of each pod."""
+        if self._hosts is None:
+            return
+        for label in map(str.strip, labels.split(",")):
+            names = [series.labels[label] for series in report.series if label in series.labels]
+            self._hosts.update(map(_key, names))
+            if label == "pod":
+                self._hosts.update(_key(workload_of(name)) for name in names)
 
     def _check_end(self, end: datetime | None) -> datetime:
         """Return the last moment to read, which by default is the last that may be read."""
@@ -96,11 +95,17 @@ class Scope:
         return TerminalError("query_past_cutoff", f"The query could read past {timestamp(self._now)}.")
 
     def _names_target(self, matcher: promql.Matcher) -> bool:
-        names = replace(matcher, value=_ANY_PORT.sub("", matcher.value)).names()
+        names = find_names(matcher)
         return bool(names and self._covers(names))
 
     def _covers(self, names: set[str]) -> bool:
         return self._hosts is None or {_key(name) for name in names} <= self._hosts
+
+
+def _list_related(route: Json) -> list[str]:
+    """List what the route froze beside its instance, such as the instance's workload and namespace."""
+    related = (route.get("meta") or {}).get("related")
+    return [name for name in related if isinstance(name, str)] if isinstance(related, list) else []
 
 
 def _key(instance: str) -> str:

@@ -12,7 +12,7 @@ from ...providers.base import MetricRange
 from ...providers.promql import any_of
 from ...providers.reports import MAX_POINTS, iso
 from ..agents import Query, Result
-from ..execution.scope import host_of
+from ..execution.names import host_of
 from .measurements import Measurements, QueryRef, Symptom
 from .rise import Rise, Trace, find_rise
 from .spec import Playbook

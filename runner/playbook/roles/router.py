@@ -11,7 +11,7 @@ from ....domain.text import normalize
 from ....domain.values import Json, instant, timestamp
 from ....providers.base import Series
 from ...agents import Draft, Incident, Survey
-from ...execution.scope import host_of
+from ...execution.names import host_of
 from ...fallback import plain_reconciliation
 from ..rise import LEAD_SECONDS
 from ..routing.ticket_times import read_ticket_times

@@ -6,6 +6,7 @@ import pytest
 from causelog.providers.base import Report, SlowQuery, TerminalError, TopSql, TransientError
 from causelog.providers.evidence.prometheus import Prometheus
 from causelog.runner.agents import Query
+from causelog.runner.execution.names import POD_SUFFIX
 from support.diagnosing import CUTOFF, END, ROUTE, START, T0, Answering, Scripted, diagnose, flat, metric
 from support.prometheus import gauge, prometheus
 
@@ -112,6 +113,14 @@ def test_a_dependency_comes_into_scope_once_it_was_observed(execute):
     follow = metric("peer", 'cpu{instance="pd-0"}')
     batches = [metric("early", 'up{instance="pd-0"}')], [metric("edges", label="peer")], [follow]
     assert statuses(execute(provider, *batches)) == ["failed", "ok", "ok"]
+
+
+def test_a_pod_brings_its_workload_and_its_node_into_scope_and_nothing_else(execute):
+    provider = Answering(lambda request: flat(request, pod="cart-7d9c6b8f5d-x2k4p", node="n1"))
+    patterns = [f"(cart){POD_SUFFIX}", "n1", f"(shop){POD_SUFFIX}", f"(cart)|.*|(cart){POD_SUFFIX}"]
+    asked = [metric(f"q{number}", f'cpu{{pod=~"{pattern}"}}') for number, pattern in enumerate(patterns)]
+    steps = execute(provider, [metric("pods", label="pod,node")], asked).of("query")
+    assert {step["queryId"] for step in steps if step["status"] == "ok"} == {"pods", "q0", "q1"}
 
 
 def test_slow_statements_that_finish_after_the_cutoff_are_not_asked_for(execute):
