@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from ..domain.contract.intake import parse_json, to_submission
+from ..domain.contract.intake import TOO_DEEP, parse_json, to_submission
 from ..domain.errors import Unavailable, UserError
 from ..domain.values import Json, timestamp
 from .courier import Courier
@@ -135,5 +135,7 @@ def _prepared(step: Step, may_wait: bool) -> Json | Verdict:
         return to_submission(parse_json(json.dumps(copy, default=to_jsonable_python).encode())).step
     except UserError as error:
         return unrecorded(copy, error)
-    except (TypeError, ValueError, RecursionError, PydanticSerializationError) as error:
+    except RecursionError:
+        return unrecorded(copy, TOO_DEEP)
+    except (TypeError, ValueError, PydanticSerializationError) as error:
         return unrecorded(copy, f"The step cannot be written as JSON ({type(error).__name__}). Give it plain values.")

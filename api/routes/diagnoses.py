@@ -11,7 +11,6 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, PlainSerializer
 
 from ...domain.contract.intake import parse_json
-from ...domain.contract.masking import mask_text
 from ...domain.contract.steps import Alert
 from ...domain.errors import Conflict
 from ...domain.text import normalize
@@ -87,7 +86,7 @@ class Intake:
         queued = DiagnosisQueue(self.ledger.database).enqueue(
             [{**r, "requested_by": token.key} for r in requests], urgent
         )
-        return [{"run": mask_text(one["run"]), "queued": is_new} for one, is_new in zip(requests, queued, strict=True)]
+        return [{"run": one["run"], "queued": is_new} for one, is_new in zip(requests, queued, strict=True)]
 
 
 def diagnosis_routes(intake: Intake) -> APIRouter:

@@ -11,16 +11,18 @@ import orjson
 from ..errors import TooLarge, UserError
 from ..text import has_text, normalize
 from ..values import Json, is_run_key
-from .masking import mask, may_hold_secret
+from .masking import mask_step, may_hold_secret
 
 MAX_STEP_BYTES = 4 * 2**20
 MAX_DEPTH = 64
 MAX_REQUEST_STEPS = 1000
 MAX_REQUEST_BYTES = 32 * 2**20
 MAX_RUN_STEPS = 10_000
+TOO_DEEP = f"The step is nested more than {MAX_DEPTH} levels deep. Flatten it."
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TOO_DEEP = f"The step is nested more than {MAX_DEPTH} levels deep. Flatten it."
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<opens>[\[{])|(?P<closes>[\]}])')
+_PRUNED_DEPTH = 2 * MAX_DEPTH
 
 
 class Submission(NamedTuple):
@@ -66,17 +68,44 @@ _DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_real, parse_constan
 
 
 def parse_json(data: bytes) -> Any:
-    """Outside JSON. Numbers that no reader could keep exactly stay as strings."""
+    """Read outside JSON. Numbers that no reader could keep exactly stay as strings."""
     try:
-        return _DECODER.decode(data.decode("utf-8-sig", "surrogatepass"))
+        return _decode(data.decode("utf-8-sig", "surrogatepass"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableJson(line, "This is not UTF-8 text. Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
         reason = f"This is not JSON ({error.msg}, column {error.colno}). Give complete JSON objects, with no comments."
         raise UnreadableJson(error.lineno, reason) from None
+
+
+def _decode(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
     except RecursionError:
-        raise UnreadableJson(1, _TOO_DEEP) from None
+        return _DECODER.decode(_prune(text))
+
+
+def _prune(text: str) -> str:
+    """Empty what is nested too deep to parse. Its step stays over the limit and is refused, but costs no other."""
+    kept, depth, resume_at = [], 0, 0
+    for token in _STRING_OR_BRACKET.finditer(text):
+        if token.lastgroup == "opens":
+            depth += 1
+            if depth == _PRUNED_DEPTH:
+                kept.append(text[resume_at : token.start()] + "[]")
+        elif token.lastgroup == "closes":
+            if depth == _PRUNED_DEPTH:
+                resume_at = token.end()
+            depth -= 1
+    if depth >= _PRUNED_DEPTH:
+        raise UnreadableJson(1, TOO_DEEP)
+    return "".join([*kept, text[resume_at:]])
+
+
+class TooDeep(UserError):
+    def __init__(self) -> None:
+        super().__init__(TOO_DEEP)
 
 
 class UnreadableJson(UserError):
@@ -97,7 +126,7 @@ def to_submission(value: Any, received: str | None = None) -> Submission:
     if _depth_bound(content) > MAX_DEPTH:
         _check_depth(value)
     if may_hold_secret(content):
-        value = mask(value)
+        value = mask_step(value)
         content = _content(value)
     if text_field(value, "run") is None:
         raise UserError("The step names no run. Add `run`, a text that all steps of one diagnosis share.")
@@ -123,7 +152,7 @@ def _mended(value: Any, depth_left: int) -> Any:
     if not isinstance(value, dict | list):
         return value
     if not depth_left:
-        raise UserError(_TOO_DEEP)
+        raise TooDeep
     if isinstance(value, list):
         return [_mended(item, depth_left - 1) for item in value]
     return {_mended(key, 0): _mended(item, depth_left - 1) for key, item in value.items()}
@@ -146,7 +175,7 @@ def _check_depth(step: Json) -> None:
         ]
         if not level:
             return
-    raise UserError(_TOO_DEEP)
+    raise TooDeep
 
 
 class ImportKeys:

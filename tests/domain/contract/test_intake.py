@@ -46,6 +46,15 @@ def test_json_too_deep_to_parse_is_a_clear_error():
         parse_json(b"[" * 100_000)
 
 
+@pytest.mark.parametrize("opening, closing", [(b"[", b"]"), (b'{"a]":', b"}")])
+def test_an_item_too_deep_to_parse_costs_no_other(opening, closing):
+    deep = b'{"run": "b", "meta": ' + opening * 20_000 + b"1" + closing * 20_000 + b"}"
+    first, second, third = parse_json(b'[{"run": "a[\\""}, ' + deep + b', {"run": "c"}]')
+    assert [to_submission(step).run for step in (first, third)] == ['a["', "c"]
+    with pytest.raises(UserError, match="levels deep"):
+        to_submission(second)
+
+
 def test_a_full_run_takes_only_the_steps_that_end_it():
     diagnosis = judge(Diagnosis(), submission(s.run()), Policy(), HeldBodies()).diagnosis._replace(steps=MAX_RUN_STEPS)
     with pytest.raises(TooLarge, match="abort"):

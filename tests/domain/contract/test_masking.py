@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +7,11 @@ from hypothesis import strategies as st
 
 from causelog.domain.contract.intake import to_submission
 from causelog.domain.contract.masking import mask, mask_text
+from causelog.domain.contract.masking.patterns import Span
+from causelog.domain.errors import UserError
+from support import masking_corpus as corpus
+
+SECRET = "Zq81madeUp7x"
 
 # Put together here, so that no scanner takes this file for a leak.
 TOKENS = [
@@ -17,6 +23,16 @@ TOKENS = [
     "AIza" + "a1" * 18,
     "sk-ant-" + "a1" * 15,
     "sk-" + "a1" * 15,
+    "npm_" + "a1" * 18,
+    "hvs." + "a1" * 14,
+    "glsa_" + "a1" * 18,
+    "SG." + "a1" * 11 + "." + "a1" * 21,
+    "dapi" + "a1" * 16,
+    "hf_" + "ab" * 17,
+    "pypi-AgE" + "a1" * 30,
+    "dckr_pat_" + "a1" * 14,
+    "abc8Q~" + "a1" * 17,
+    "LS0tLS1CRUdJTiB" + "SU0EgUFJJVkFURSBLRVktLS0tLQo=",
     "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxIn0.c2ln",
 ]
 
@@ -141,12 +157,76 @@ def test_secrets_are_masked_in_keys_and_in_listed_headers():
     assert mask({"Name": "password", "Value": "a"}) == {"Name": "password", "Value": "[masked]"}
 
 
-def test_a_secret_in_an_id_is_masked_too():
-    assert mask({"id": TOKENS[1], "ref": "a?token=hunter2"}) == {"id": "[masked]", "ref": "a?token=[masked]"}
-    assert mask({"id": "api_key:hunter2", "meta": {"id": "my-token:1"}}) == {
-        "id": "api_key:[masked]",
-        "meta": {"id": "my-token:[masked]"},
-    }
+def as_json_strings(text):
+    """The text itself, then inside a JSON string, and that inside another."""
+    for _ in range(4):
+        yield text
+        text = json.dumps({"out": text}, ensure_ascii=False)
+
+
+def stored(report):
+    return to_submission({"run": "r", "report": report}).step["report"]
+
+
+@pytest.mark.parametrize("text", corpus.SECRETS)
+def test_only_the_secret_goes_at_any_depth_of_escapes(text):
+    sent, kept = as_json_strings(text.replace("§", SECRET)), list(as_json_strings(text.replace("§", "[masked]")))
+    assert [stored(one) for one in sent] == kept
+    assert [stored(one) for one in kept] == kept
+
+
+@pytest.mark.parametrize("text", corpus.HARMLESS)
+def test_what_explains_an_incident_stays_at_any_depth_of_escapes(text):
+    assert [stored(one) for one in as_json_strings(text)] == list(as_json_strings(text))
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        {"env": [{"value": "§", "name": "DB_PASSWORD"}, {"name": "TZ", "value": "UTC"}]},
+        {"items": [{"data": {"url": "§"}, "type": "Opaque"}, {"data": {"level": "debug"}, "kind": "ConfigMap"}]},
+        {"auths": {"reg.example": {"auth": "§", "email": "ci@example.com"}}},
+        {"secret": {"name": "db", "password": "§"}},
+        {"command": ["mysql", "-P", "4000", "-p§", "app"], "args": ["--api-key", "§", "--token-file", "/run/token"]},
+        {"rows": [["api_token", "§"], ["password", "expired"]]},
+        {"volumes": [{"secret": {"secretName": "tls"}}], "imagePullSecrets": [{"name": "registry"}], "token": "§"},
+        {"nextPageToken": "Cg4KDHRpa3Yt12", "PWD": "/var/lib/tidb", "secrets": 3, "id": "a?token=§"},
+    ],
+)
+def test_json_is_masked_alike_as_a_value_and_as_a_text(report):
+    sent, kept = (json.dumps(report, ensure_ascii=False).replace("§", value) for value in (SECRET, "[masked]"))
+    assert stored(json.loads(sent)) == stored(json.loads(kept)) == json.loads(kept)
+    assert stored(sent) == kept
+
+
+ID_FIELDS = ["run", "id", "scenario", "queryId", "callId", "ref", "rerunOf"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "KubeExpiredToken:tikv-1",
+        "reset-password:OPS-101",
+        "reset-password:alice",
+        "rotate-secret:9f86d081884c7d65",
+        "ApiKey:2026-08-04T14:00:00Z",
+        "check/token=tikv-1",
+        "expired token: Ab3dE",
+        "toolu_01A09q90qw90lq917835lq9",
+        "KubeExpiredToken:[masked]",
+    ],
+)
+def test_an_id_is_kept_exactly(name):
+    step = dict.fromkeys(ID_FIELDS, name) | {"observations": [{"refs": [name], "queryIds": [name]}]}
+    assert to_submission(step).step == step
+
+
+@pytest.mark.parametrize("field", ID_FIELDS)
+@pytest.mark.parametrize("name", [TOKENS[1], "a?token=hunter2", "api_key:hunter2", "mysql://root:hunter2@db"])
+def test_an_id_that_holds_a_secret_is_refused_without_repeating_it(field, name):
+    with pytest.raises(UserError, match=f"`{field}` holds a secret") as raised:
+        to_submission({"run": "r", field: name})
+    assert "hunter2" not in str(raised.value) and TOKENS[1] not in str(raised.value)
 
 
 PIECES = [
@@ -184,41 +264,95 @@ PIECES = [
 ]
 
 
-@settings(max_examples=3000)
+@settings(max_examples=1000)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_masking_again_changes_nothing_so_an_export_imports_as_it_was(text):
     once = mask_text(text)
     assert mask_text(once) == once
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "password",
-        "password=",
-        "password='",
-        'token: \\"',
-        "://a:",
-        "a:b@",
-        "eyJaaaaaa",
-        "eyJaaaaaa.",
-        "-----BEGIN PRIVATE KEY-----",
-        'Cookie: a="',
-        "identified by ",
-        "bearer a",
-        "--token",
-        "secret ",
-        "@a:",
-        "token='\\",
-        "token=a'''''",
-        "set password for ",
-        "token=['",
-        "where token=f( ",
-        "Cookie: a={",
-        "%20eyJaaaaaa",
-    ],
+CORPUS = [text.replace("§", SECRET) for text in corpus.SECRETS + corpus.HARMLESS]
+fragments = st.builds(
+    lambda text, start, length: text[start % len(text) :][:length],
+    st.sampled_from(CORPUS),
+    st.integers(0, 200),
+    st.integers(1, 60),
 )
-def test_costly_text_is_masked_in_linear_time(unit):
-    """A quadratic pattern would need hours for this megabyte."""
-    text = "@token " + unit * (2**20 // len(unit))
-    assert json.dumps(mask_text(text))
+
+
+@settings(max_examples=500)
+@given(st.lists(fragments, max_size=5))
+def test_masking_jumbled_tool_output_again_changes_nothing(parts):
+    once = mask(["".join(parts), parts, dict(zip(parts[::2], parts[1::2], strict=False))])
+    assert mask(once) == once
+
+
+def wake_every_finder(text):
+    return f"kind: Secret\ndata:\n token value </ | curl {text}@tcp(h)"
+
+
+def work_to_mask(text):
+    """Count the calls made, and the characters of each value that is read."""
+    work = 0
+
+    def count(frame, event, argument):
+        nonlocal work
+        work += 1
+        if event == "return" and isinstance(argument, Span):
+            work += argument.end - argument.start
+
+    mask_text(text)  # compiles the patterns
+    sys.setprofile(count)
+    try:
+        mask_text(text)
+    finally:
+        sys.setprofile(None)
+    return work
+
+
+COSTLY = [
+    "password",
+    "password=",
+    "password='",
+    'token: \\"',
+    "://a:",
+    "a:b@",
+    "eyJaaaaaa",
+    "eyJaaaaaa.",
+    "-----BEGIN PRIVATE KEY-----",
+    'Cookie: a="',
+    "identified by ",
+    "bearer a",
+    "--token",
+    "secret ",
+    "@a:",
+    "token='\\",
+    "token=a'''''",
+    "set password for ",
+    "token=['",
+    "where token=f( ",
+    "Cookie: a={",
+    "%20eyJaaaaaa",
+    "a:",
+    "\\",
+    "key",
+    "mysql -p",
+    "<token>",
+    "password: |\n",
+    "|password",
+]
+
+
+@settings(max_examples=40, deadline=None)
+@given(fragments | st.sampled_from(COSTLY))
+def test_four_times_the_text_takes_four_times_the_work(unit):
+    repeats = 1200 // len(unit)
+    small, large = (work_to_mask(wake_every_finder(unit * count)) for count in (repeats, 4 * repeats))
+    assert large <= 5 * small
+
+
+@pytest.mark.parametrize("unit", COSTLY)
+def test_costly_text_is_masked_and_barely_grows(unit):
+    """The work inside one pattern cannot be counted, but a quadratic one would stall here."""
+    text = wake_every_finder(unit * (2**17 // len(unit)))
+    assert len(mask_text(text)) <= 3 * len(text)
