@@ -24,4 +24,4 @@ def find_program(setup: Setup, options: ProgramOptions) -> tuple[list[str], dict
     program = shutil.which(setup.path(name).absolute() if "/" in name else name, path=environment.get("PATH"))
     if not program:
         raise UserError(f"{setup.where}: {name} is not a program. Put it on PATH, or make it executable.")
-    return [program, *arguments], environment
+    return [str(program), *arguments], environment

@@ -138,3 +138,9 @@ def test_a_real_list_keeps_the_rules():
         assert "3EDFHZJX5iSzvfr" not in json.dumps(report.body)  # the user's name
         with pytest.raises(AssertionError, match=r"^top_sql: no request was given for it$"):
             check_provider(tidb, [request])
+
+
+def test_a_match_past_where_the_dashboard_cuts_sql_is_kept():
+    cut = f"select {'列, ' * 400} from orders".encode()[:1000].decode(errors="replace") + "..."
+    report, _ = from_api([slow_row(query=cut), slow_row(query="select 1;")], text="from orders")
+    assert (sql_of(report), report.coverage) == ([cut], "ok")

@@ -1,11 +1,12 @@
 import json
+import time
 from base64 import b64decode, b64encode
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from causelog.providers.base import TerminalError, TopSql
+from causelog.providers.base import ProviderError, TerminalError, TopSql
 from causelog.providers.evidence.tidb.names import resolve
 from causelog.providers.evidence.tidb.top_sql import top_sql_report
 from causelog.providers.report_schemas import problems
@@ -119,3 +120,35 @@ def test_the_dashboard_is_signed_in_to_as_its_version_expects(offers_key):
         with pytest.raises(TerminalError) as refused:
             provider(environ={"PASSWORD": "wrong"}, kind="tidb", dashboard=table).fetch(asked(), 5)
     assert refused.value.code == "provider_auth_bounded_failure"
+
+
+def test_a_bucket_that_is_still_being_pushed_is_not_counted():
+    now = int(time.time())
+    rows = [top_sql_row("a", {now - 180: 120_000, now - 120: 120_000, now - 60: 100_000, now: 20_000})]
+
+    def live(call):
+        return ng_monitoring(call) if call.path.endswith("/instances") else {"status": "ok", "data": rows}
+
+    with scripted(live) as server:
+        tidb = provider(kind="tidb", ng_monitoring={"url": server.url})
+        points = tidb.fetch(asked(start=now - 600, end=now), 5).body["digests"][0]["points"]
+        with pytest.raises(TerminalError, match="none of this range yet"):
+            tidb.fetch(asked(start=now - 30, end=now), 5)
+    assert points == [[now - 180, 2.0], [now - 120, 2.0]]
+
+
+@pytest.mark.parametrize(
+    ("code", "error"),
+    [
+        ("tidb.no_alive_tidb", "provider_unavailable"),
+        ("error.tidb.tidb_conn_failed", "provider_unavailable"),
+        ("tidb.tidb_auth_failed", "provider_auth_bounded_failure"),
+    ],
+)
+def test_the_dashboards_401_blames_the_password_only_if_tidb_was_reached(code, error):
+    def dashboard(call):
+        return {} if call.path.endswith("login_info") else (401, {"error": True, "code": code})
+
+    with scripted(dashboard) as server, pytest.raises(ProviderError) as refused:
+        provider(kind="tidb", dashboard={"url": server.url, "username": "reader"}).fetch(asked(), 5)
+    assert refused.value.code == error
