@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, NotRequired
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 from typing_extensions import TypedDict
 
-from .contract.masking import mask_text
+from .contract.masking import SecretInId, check_id, mask_text
 from .recorded import Recorded
 from .run.events import Event
 from .text import has_text
@@ -36,14 +36,22 @@ def _tidy(text: str) -> str:
     return mask_text(text.strip())
 
 
+def _exact(text: str) -> str:
+    try:
+        return check_id(text.strip())
+    except SecretInId:
+        raise ValueError("it holds a secret, and ids are never masked; choose one without the secret") from None
+
+
 RunId = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
 Masked = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank), AfterValidator(_tidy)]
+Id = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank), AfterValidator(_exact)]
 
 
 class Expectations(BaseModel, frozen=True, extra="forbid"):
     absent_codes: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
     """Violation or failure codes that the rerun must not show."""
-    artifact_refs: list[Masked] | None = Field(default=None, max_length=100)
+    artifact_refs: list[Id] | None = Field(default=None, max_length=100)
     """Exactly the refs that must cross its handoffs."""
     errors_kept: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
     """Acquisition errors that must stay explicit."""
@@ -59,7 +67,7 @@ class Expectations(BaseModel, frozen=True, extra="forbid"):
 class Proposal(BaseModel, frozen=True, extra="forbid"):
     """A fix as its file states it."""
 
-    id: Annotated[Masked, Field(max_length=200)]
+    id: Annotated[Id, Field(max_length=200)]
     owner: Masked
     problem: Masked
     source_runs: list[RunId] = Field(min_length=1, max_length=100)

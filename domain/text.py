@@ -1,8 +1,12 @@
 """Comparing, shortening and searching text."""
 
+import re
 from collections.abc import Callable
 
 from pydantic_core import SchemaValidator, core_schema
+
+# Control characters, the marks that reorder the text around them, halves of surrogate pairs and non-characters.
+_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def prefilter(pattern: str) -> Callable[[str | bytes], bool]:
@@ -12,6 +16,11 @@ def prefilter(pattern: str) -> Callable[[str | bytes], bool]:
     answers in one linear pass.
     """
     return SchemaValidator(core_schema.str_schema(pattern=f"(?i){pattern}")).isinstance_python
+
+
+def replace_unsafe(text: str, show: Callable[[str], str] = lambda _: "\ufffd", keep: str = "") -> str:
+    """Replace each character that could hide, reorder or break what is shown. `keep` spares some, such as a tab."""
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else show(found[0]), text)
 
 
 def normalize(text: str | None) -> str:

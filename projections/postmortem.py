@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 
 from ..domain.recorded import Recorded
 from ..domain.run.evolve import fold_events
+from ..domain.text import replace_unsafe
 from ..domain.values import EntityName, Json
 from .run_view import run_view
 from .timeline import timeline
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~&!$@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|\A[-+=]")
 _NUMBERED = re.compile(r"\A(\d{1,9})([.)] )")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def plain(text: object) -> str:
     """A sender's text as one line that no Markdown renderer reads as markup, a link or a mention."""
-    line = _CONTROL.sub("\ufffd", " ".join(str(text).split()))
+    line = replace_unsafe(" ".join(str(text).split()))
     return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Protocol
 
-from ..domain.contract.masking import mask
+from ..domain.contract.masking import mask_step
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict, Violation
 from ..domain.errors import TooLarge, Unavailable
@@ -58,7 +58,7 @@ class Journal:
         """Send a step, and return it as it was accepted."""
         stamp = {"type": kind, "run": self.run, "id": f"step-{next(self.numbers)}", "at": timestamp(datetime.now(UTC))}
         step = {"producer": RUNNER, **fields, **stamp, "scenario": self.scenario}
-        step = mask({key: value for key, value in step.items() if value is not None})
+        step = mask_step({key: value for key, value in step.items() if value is not None})
         verdict = self._send(step)
         self.progress(step, verdict)
         if not verdict.accepted:

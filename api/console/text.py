@@ -7,11 +7,9 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from ...domain.text import clip
+from ...domain.text import clip, replace_unsafe
 from ...domain.values import instant, timestamp
 
-# What a browser would drop or hide, and the marks that reorder the text around them.
-_HIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LONGEST_MARKED = 2000
 _TONES = {
     "good": "diagnosed confirmed verified ok verified_empty matches read_back correct approved accepted complete",
@@ -26,7 +24,11 @@ _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.s
 
 def visible(text: str) -> str:
     """The text with a sign in place of each hidden character: ␀ for NUL."""
-    return _HIDDEN.sub(lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", text)
+    return replace_unsafe(text, _sign_for, keep="\t\n\r")
+
+
+def _sign_for(character: str) -> str:
+    return chr(ord("␀") + ord(character)) if character < " " else "\ufffd"
 
 
 def tone(value: str) -> str:

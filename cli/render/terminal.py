@@ -1,6 +1,5 @@
 """Printing. A sender's text is never read as markup, and never reaches the terminal as a control sequence."""
 
-import re
 import sys
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,11 +13,10 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from ...domain.text import clip
+from ...domain.text import clip, replace_unsafe
 from ...projections.spreadsheet import cell
 from ...store.atomic_files import new_file
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {
     **dict.fromkeys(("accepted", "confirmed", "diagnosed", "verified", "matches", "identical"), "green"),
     **dict.fromkeys(("rejected", "failed", "aborted", "regressed", "differs", "erased"), "red"),
@@ -35,7 +33,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def inert(text: str) -> str:
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    return replace_unsafe(text, lambda character: repr(character)[1:-1], keep="\n")
 
 
 def styled(value: object, style: str = "") -> Text:

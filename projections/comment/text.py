@@ -4,8 +4,8 @@ import re
 import textwrap
 from dataclasses import dataclass, replace
 
-# Control characters, halves of surrogate pairs, and the marks that reorder text on screen.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+from ...domain.text import replace_unsafe
+
 _CUT = " […]"
 
 
@@ -36,7 +36,7 @@ class Comment:
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", re.sub("\r\n?", "\n", text)).strip()
+    return replace_unsafe(re.sub("\r\n?", "\n", text), keep="\t\n").strip()
 
 
 def quoted(label: str, *texts: str | None) -> tuple[Entry, ...]:

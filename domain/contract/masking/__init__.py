@@ -8,6 +8,6 @@ Masking takes linear time, and masking twice changes nothing more.
 
 from .patterns import MASK
 from .structures import mask, mask_step
-from .text import check_id, mask_text, may_hold_secret
+from .text import SecretInId, check_id, mask_text, may_hold_secret
 
-__all__ = ["MASK", "check_id", "mask", "mask_step", "mask_text", "may_hold_secret"]
+__all__ = ["MASK", "SecretInId", "check_id", "mask", "mask_step", "mask_text", "may_hold_secret"]

@@ -72,8 +72,13 @@ def id_holds_secret(text: str) -> bool:
     return may_hold_secret(text.encode(errors="replace")) and any(any(find(text)) for find in _ID_FINDERS)
 
 
+class SecretInId(UserError):
+    def __init__(self, field: str) -> None:
+        super().__init__(f"`{field}` holds a secret, and ids are never masked. Choose one without the secret.")
+
+
 def check_id(text: str, field: str = "id") -> str:
     """Return an id as it is, or refuse it if it holds a secret. Masking it could make two ids one."""
     if id_holds_secret(text):
-        raise UserError(f"`{field}` holds a secret, and ids are never masked. Choose one without the secret.")
+        raise SecretInId(field)
     return text
