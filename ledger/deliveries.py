@@ -21,6 +21,7 @@ from ..domain.text import excerpt, normalize
 from ..domain.values import Json
 from ..projections.comment.content import ticket_comment
 from ..projections.comment.text import Comment
+from ..projections.delivery_view import DeliveryOverview, DeliveryView, OverwrittenEdit, TicketStatus, WritesStopped
 from ..projections.run_view import run_view
 from ..projections.summary import tag_value
 from ..store.database.base import marks
@@ -54,22 +55,29 @@ def all_deliveries(ledger: Ledger) -> Iterator[Delivery]:
 
 
 def ticket_views(ledger: Ledger, ticket: str) -> list[Json]:
-    """The `run_view` of each of a ticket's runs, oldest first."""
-    sql = "SELECT subject FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
-    keys = [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
-    return [view for view in run_views(ledger, keys) if normalize(view["ticket"]) == normalize(ticket)]
+    """Give the `run_view` of each of a ticket's runs, oldest first."""
+    views = run_views(ledger, _find_run_keys(ledger, ticket))
+    return [view for view in views if normalize(view["ticket"]) == normalize(ticket)]
 
 
 def preview(ledger: Ledger, ticket: str, console_url: str) -> Comment:
-    """What a person's sync would write."""
-    return ticket_comment(_known(ledger, ticket), console_url)
+    """Render what a person's sync would write."""
+    check_ticket_known(ledger, ticket)
+    return ticket_comment(ticket_views(ledger, ticket), console_url)
 
 
-def _known(ledger: Ledger, ticket: str) -> list[Json]:
-    views = ticket_views(ledger, ticket)
-    if not views and not ticket_delivery(ledger, ticket).due:
+def check_ticket_known(ledger: Ledger, ticket: str) -> None:
+    """Raise unless the ticket has a run or had a comment. No run is folded for this."""
+    starts = filter(None, (start_of(ledger, key) for key in _find_run_keys(ledger, ticket)))
+    has_run = any(normalize(step.get("ticket")) == normalize(ticket) for step, _ in starts)
+    if not has_run and not ticket_delivery(ledger, ticket).due:
         raise NotFound(f"No run in this store is for the ticket {excerpt(ticket)}. `causelog runs` lists the tickets.")
-    return views
+
+
+def _find_run_keys(ledger: Ledger, ticket: str) -> list[str]:
+    """Find the runs that the index files under a ticket. It knows only the start of a long name."""
+    sql = "SELECT subject FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
+    return [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
 
 
 def run_views(ledger: Ledger, keys: Collection[str]) -> list[Json]:
@@ -114,7 +122,7 @@ def _select(ledger: Ledger, where: str, values: list[str | int]) -> list[Recorde
     return [decode(header, body) for header, body in rows]
 
 
-def stop_view(ledger: Ledger) -> Json | None:
+def stop_view(ledger: Ledger) -> WritesStopped | None:
     """Since when, and over which ticket, writes are stopped. None while they are not."""
     stop = stopped_by(ledger.events(SWITCH))
     if stop is None or not isinstance(stop.event, JiraWritesStopped):
@@ -133,19 +141,22 @@ def resume_writes(ledger: Ledger, reason: str, sender: str) -> None:
     ledger.change(SWITCH, decide, sender)
 
 
-def overview(ledger: Ledger) -> Json:
+def overview(ledger: Ledger) -> DeliveryOverview:
     return {"deliveries": [delivery_view(ledger, one) for one in all_deliveries(ledger)], "stopped": stop_view(ledger)}
 
 
-def ticket_status(ledger: Ledger, ticket: str) -> Json:
-    _known(ledger, ticket)
+def ticket_status(ledger: Ledger, ticket: str) -> TicketStatus:
+    check_ticket_known(ledger, ticket)
     delivery = ticket_delivery(ledger, ticket)
     view = delivery_view(ledger, delivery)
-    edits = [{"editor": e.editor, "editedAt": e.edited_at, "text": e.text} for e in kept_edits(ledger, delivery.runs)]
+    edits = [
+        OverwrittenEdit(editor=edit.editor, editedAt=edit.edited_at, text=edit.text)
+        for edit in kept_edits(ledger, delivery.runs)
+    ]
     return {**view, "ticket": view["ticket"] or ticket, "stopped": stop_view(ledger), "overwrittenEdits": edits}
 
 
-def delivery_view(ledger: Ledger, delivery: Delivery) -> Json:
+def delivery_view(ledger: Ledger, delivery: Delivery) -> DeliveryView:
     """A delivery as `jira status`, the API and the console show it."""
     verified, failure = delivery.verified, delivery.failure
     shown = verified and verified.run and start_of(ledger, verified.run)
@@ -154,12 +165,12 @@ def delivery_view(ledger: Ledger, delivery: Delivery) -> Json:
     return {
         "ticket": ticket_of(ledger, delivery),
         "state": "due" if outdated else delivery.state,
-        "issueId": delivery.intent and delivery.intent.issue,
+        "issueId": delivery.intent.issue if delivery.intent else None,
         "commentId": delivery.comment,
         "run": shown[0]["run"] if shown else None,
         "verifiedAt": delivery.verified_at,
-        "verifiedPosition": verified and verified.position,
-        "failure": failure and {"code": failure.code, "reason": failure.reason},
+        "verifiedPosition": verified.position if verified else None,
+        "failure": {"code": failure.code, "reason": failure.reason} if failure else None,
     }
 
 

@@ -6,8 +6,9 @@ from functools import partial
 
 from ..domain import custody
 from ..domain.recorded import LOCAL, run_key
-from ..domain.values import Json, instant, is_run_key
+from ..domain.values import instant, is_run_key
 from ..projections.filters import RunFilter
+from ..projections.summary_row import SummaryRow
 from ..store.log import reader as log
 from ..store.log.erased import first_put_back
 from ..store.log.topics import RUN_ERASED
@@ -68,7 +69,7 @@ def _erase_one(batch: Batch, key: str, reason: str, sender: str) -> None:
     batch.erase_before(erasure)
 
 
-def _is_expired(summary: Json, before: datetime) -> bool:
+def _is_expired(summary: SummaryRow, before: datetime) -> bool:
     return summary["state"] != "erased" and instant(summary["updatedAt"]) < before
 
 

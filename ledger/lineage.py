@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..domain.recorded import run_key
-from ..domain.values import Json, is_run_key
+from ..domain.values import is_run_key
 from ..projections.filters import RunFilter
+from ..projections.summary_row import SummaryRow
 from .ledger import Ledger
 from .search import summaries
 
@@ -21,7 +22,7 @@ class Member(NamedTuple):
     updated_at: str | None = None
 
     @classmethod
-    def of(cls, summary: Json) -> "Member":
+    def of(cls, summary: SummaryRow) -> "Member":
         return cls(summary["key"], summary["run"], summary["held"], summary["ticket"], summary["updatedAt"])
 
 
@@ -36,7 +37,7 @@ def with_reruns(ledger: Ledger, source: Member) -> list[Member]:
     return members
 
 
-def _candidates(ledger: Ledger, source: Member) -> Iterator[Json]:
+def _candidates(ledger: Ledger, source: Member) -> Iterator[SummaryRow]:
     """Runs that may be reruns of the source. The index ignores the case of an id, and the end of a long one."""
     if source.run == source.key:  # with no id to look up, any rerun may be one
         yield from (summary for summary in summaries(ledger, RunFilter()) if summary["rerunOf"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import orjson
 
@@ -11,9 +11,9 @@ from ..domain.recorded import Recorded
 from ..domain.rules.quotes import texts_in
 from ..domain.run.events import StepEvent
 from ..domain.text import has_text
-from ..domain.values import Json
 from ..projections.filters import RunFilter
 from ..projections.summary import tag_value
+from ..projections.summary_row import SummaryRow
 from ..store.log import reader as log
 from ..store.log.erased import BODY
 from ..store.log.format import decode
@@ -29,9 +29,11 @@ _FACETS = (
 _FEW_RUNS = 2000
 _HAS_TAG = "EXISTS (SELECT 1 FROM causelog_run_tags t WHERE t.tag IN ({}) AND t.run = r.position)"
 
+Row = TypeVar("Row")
 
-class Page(NamedTuple):
-    rows: list[Json]
+
+class Page(NamedTuple, Generic[Row]):
+    rows: list[Row]
     next: str | None
     """The cursor that gives the following page, if there is one."""
 
@@ -45,15 +47,18 @@ def cursor_numbers(cursor: str | None, count: int) -> list[int] | None:
     return [int(part) for part in parts]
 
 
-def find_runs(ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: str | None = None) -> Page:
+def find_runs(ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: str | None = None) -> Page[SummaryRow]:
     [before] = cursor_numbers(cursor, 1) or [log.MAX_POSITION]
-    rows = list(islice(summaries(ledger, only, before, min(limit + 1, 500) if limit else 500), limit and limit + 1))
-    return Page(rows[:limit], str(rows[limit - 1]["position"]) if limit and len(rows) > limit else None)
+    if not limit:
+        return Page(list(summaries(ledger, only, before)), None)
+    # One row more than the page holds shows whether another page follows.
+    rows = list(islice(summaries(ledger, only, before, step=min(limit + 1, 500)), limit + 1))
+    return Page(rows[:limit], str(rows[limit - 1]["position"]) if len(rows) > limit else None)
 
 
-def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500) -> Iterator[Json]:
-    """The summary of every run that passes the filter and began before a position."""
-    sql = _select(ledger, only)
+def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500) -> Iterator[SummaryRow]:
+    """Yield the summary of every run that passes the filter and began before a position."""
+    sql = _write_query(ledger, only)
     while True:
         rows = ledger.database.query(sql, [before, step])
         for _, subject, row in rows:
@@ -65,13 +70,13 @@ def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, s
 
 
 def ticket_histories(ledger: Ledger, ticket: str) -> list[list[Recorded]]:
-    """The runs of a ticket, oldest first."""
+    """Load the runs of a ticket, oldest first."""
     found = list(summaries(ledger, RunFilter(ticket=ticket))) if has_text(ticket) else []
     return [ledger.events(summary["key"]) for summary in reversed(found)]
 
 
-def _select(ledger: Ledger, only: RunFilter) -> str:
-    """A query that still needs the position to stay before, and a limit. Its literals are integers of our making."""
+def _write_query(ledger: Ledger, only: RunFilter) -> str:
+    """Write a query that still needs the position to stay before, and a limit. Its literals are our own integers."""
     source, order, where, led = "causelog_runs r", "r.position", [], False
     for facet in _FACETS:
         if (value := getattr(only, facet)) is None or value == "":
@@ -84,11 +89,11 @@ def _select(ledger: Ledger, only: RunFilter) -> str:
             led = True
         else:
             where.append(("NOT " if value is False else "") + _HAS_TAG.format(",".join(map(str, tags))))
-    conditions = " AND ".join([*where, *_within(ledger, only, order), f"{order} < ?"])
+    conditions = " AND ".join([*where, *_write_window(ledger, only, order), f"{order} < ?"])
     return f"SELECT r.position, r.subject, r.summary FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT ?"
 
 
-def _within(ledger: Ledger, only: RunFilter, order: str) -> list[str]:
+def _write_window(ledger: Ledger, only: RunFilter, order: str) -> list[str]:
     """A window with few runs also bounds their positions, or a page that stays short would read every older run."""
     bounds = ((only.since, ">="), (only.until, "<"))
     if not (window := [f"r.started {sign} {microseconds(bound):d}" for bound, sign in bounds if bound]):

@@ -4,6 +4,7 @@ from ..domain.run.bodies import Bodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Json, Span, timestamp
+from .summary_row import RunState
 
 _ENVELOPE = ("type", "run", "scenario", "id", "meta")
 _START = ("ticket", "context", "alert", "cutoff", "build", "environment", "rerunOf")
@@ -36,8 +37,8 @@ def run_view(diagnosis: Diagnosis) -> Json:
     }
 
 
-def state_of(diagnosis: Diagnosis) -> str:
-    """`unstarted` (only rejected steps so far), `open`, `finished` or `erased`."""
+def state_of(diagnosis: Diagnosis) -> RunState:
+    """Tell a run's state. An `unstarted` one has only rejected steps so far."""
     if diagnosis.run.erasure is not None:
         return "erased"
     if diagnosis.run.start is None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import get_args
 
 from ..domain.contract.intake import text_field
 from ..domain.recorded import IMPORT, LOCAL, Recorded, is_import
@@ -11,13 +12,14 @@ from ..domain.run.events import RunErased, RunStarted, StepEvent
 from ..domain.run.evolve import evolve
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import normalize
-from ..domain.values import Json, instant
+from ..domain.values import instant
 from .run_view import needs_human, state_of, waived_in
+from .summary_row import FailureCount, ModelUsage, ScenarioSummary, SummaryRow, UsageField
 
 SUMMARY_VERSION = 2
 """Raise it when a summary or its tags change. Index rows of an earlier version are then made again."""
 
-USAGE = ("inputTokens", "outputTokens", "costUsd", "durationMs")
+USAGE: tuple[UsageField, ...] = get_args(UsageField)
 _LONGEST_NAME = 300
 # Beyond any real figure, and small enough that no sum of a run's usage leaves 64 bits.
 _MOST_USAGE = 10**14
@@ -45,7 +47,7 @@ class RunSummary:
         """How many steps other than reviews each sender sent."""
         self._arrivals: set[str] = set()
         self._reviewers: set[str] = set()
-        self._usage: dict[str | None, Json] = {}
+        self._usage: dict[str | None, ModelUsage] = {}
         self._rejections: Counter[tuple[str, str | None]] = Counter()
 
     @classmethod
@@ -81,7 +83,8 @@ class RunSummary:
         if event.violations:
             self._rejections.update((code, model) for code in event.verdict.codes)
         if model or usage:
-            total = self._usage.setdefault(model, {"model": model, "steps": 0, **dict.fromkeys(USAGE, 0)})
+            unused = ModelUsage(model=model, steps=0, inputTokens=0, outputTokens=0, costUsd=0, durationMs=0)
+            total = self._usage.setdefault(model, unused)
             total["steps"] += 1
             # A rejected step cost tokens too, though its usage may be malformed.
             for field in USAGE if isinstance(usage, dict) else ():
@@ -96,7 +99,7 @@ class RunSummary:
     def started(self) -> datetime:
         return instant((self.diagnosis.run.start or {}).get("at") or self.recorded_at)
 
-    def as_json(self) -> Json:
+    def as_json(self) -> SummaryRow:
         diagnosis, run = self.diagnosis, self.diagnosis.run
         start, revised = run.start or {}, run.revised
         return {
@@ -104,7 +107,11 @@ class RunSummary:
             "key": self.key,
             "position": self.position,
             "lastPosition": self.last_position,
-            **{field: _short(start.get(field)) for field in ("ticket", "build", "environment", "cutoff", "rerunOf")},
+            "ticket": _short(start.get("ticket")),
+            "build": _short(start.get("build")),
+            "environment": _short(start.get("environment")),
+            "cutoff": _short(start.get("cutoff")),
+            "rerunOf": _short(start.get("rerunOf")),
             "alertName": _short((start.get("alert") or {}).get("alertName")),
             "mode": run.mode,
             "purpose": (start.get("purpose") or "live") if start else None,
@@ -122,9 +129,9 @@ class RunSummary:
             "waived": waived_in(diagnosis),
             "held": run.hold is not None,
             "senders": sorted(self._reviewers.union(self.authors)),
-            "scenarios": [_scenario(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()],
+            "scenarios": [_summarize(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()],
             "rejections": [{"code": c, "model": m, "count": n} for (c, m), n in self._rejections.items()],
-            "usage": [dict(total) for total in self._usage.values()],
+            "usage": [total.copy() for total in self._usage.values()],
         }
 
 
@@ -132,25 +139,26 @@ def _short(text: str | None) -> str | None:
     return text and text[:_LONGEST_NAME]
 
 
-def _scenario(scenario: Scenario, revised: str | None) -> Json:
+def _summarize(scenario: Scenario, revised: str | None) -> ScenarioSummary:
     return {
-        "scenario": _short(scenario.id),
+        "scenario": scenario.id[:_LONGEST_NAME],
         "state": "open" if scenario.is_open else "closed",
         "status": revised or scenario.status,
         "attribution": scenario.attribution,
-        "provider": _short(scenario.route["provider"]),
-        "component": _short(scenario.entity.component),
+        "provider": scenario.route["provider"][:_LONGEST_NAME],
+        "component": scenario.entity.component[:_LONGEST_NAME],
         "instance": _short(scenario.entity.instance) or None,
         "deadline": scenario.route["deadline"],
-        "failures": [{"kind": kind, "code": _short(code), "count": n} for (kind, code), n in _failures(scenario)],
+        "failures": _count_failures(scenario),
     }
 
 
-def _failures(scenario: Scenario) -> Iterable[tuple[tuple[str, str], int]]:
-    return Counter((failure["kind"], failure["code"]) for failure in bounded_failures(scenario)).items()
+def _count_failures(scenario: Scenario) -> list[FailureCount]:
+    counts = Counter((failure["kind"], failure["code"]) for failure in bounded_failures(scenario))
+    return [FailureCount(kind=kind, code=code[:_LONGEST_NAME], count=count) for (kind, code), count in counts.items()]
 
 
-def tags_of(summary: Json) -> set[Tag]:
+def tags_of(summary: SummaryRow) -> set[Tag]:
     return {(facet, tag_value(value)) for facet, value in _facets(summary) if value is not None}
 
 
@@ -158,7 +166,7 @@ def tag_value(value: str | bool) -> str:
     return normalize(str(value)[:_LONGEST_NAME])
 
 
-def _facets(summary: Json) -> Iterator[tuple[str, str | bool | None]]:
+def _facets(summary: SummaryRow) -> Iterator[tuple[str, str | bool | None]]:
     for facet in ("ticket", "build", "state", "outcome", "purpose"):
         yield facet, summary[facet]
     yield "rerun_of", summary["rerunOf"]
@@ -177,7 +185,7 @@ def _facets(summary: Json) -> Iterator[tuple[str, str | bool | None]]:
         yield from (("failure", failure["code"]) for failure in scenario["failures"])
 
 
-def _sender_names(summary: Json) -> set[str]:
+def _sender_names(summary: SummaryRow) -> set[str]:
     """What a filter may call the run's senders: `import` finds what came from a file, and `local` does not."""
     names = set(summary["senders"])
     if any(map(is_import, summary["arrivals"])):

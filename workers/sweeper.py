@@ -15,6 +15,7 @@ from ..ledger.ledger import Ledger
 from ..ledger.search import summaries
 from ..projections.filters import RunFilter
 from ..projections.summary import RunSummary
+from ..projections.summary_row import SummaryRow
 from ..store.tables.leases import Lease
 from ..store.writer.batch import Batch
 
@@ -63,7 +64,7 @@ class Sweeper:
             if closed := self._ledger.transact(partial(self._close, key=row["key"], now=now)):
                 logger.info("run_swept", run=row["key"], steps=closed)
 
-    def _may_be_due(self, row: Json, now: datetime) -> bool:
+    def _may_be_due(self, row: SummaryRow, now: datetime) -> bool:
         """Runs that were abandoned for good stay open, and must not cost a turn under the lock at every tick."""
         deadlines = [instant(one["deadline"]) for one in row["scenarios"] if one["state"] == "open"]
         if deadlines:

@@ -3,10 +3,13 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from typing_extensions import TypedDict
 
 from ...ledger import audit
 from ...ledger.ledger import Ledger
 from ...ledger.search import find_runs
+from ...ledger.tallies import TALLIES, Total, sum_tally
+from ...projections.summary_row import SummaryRow
 from .. import schemas
 from ..access import Reader
 from ..services import Wired
@@ -17,39 +20,59 @@ router = APIRouter(prefix="/v1", tags=["audit"])
 _CSV = schemas.also("text/csv")
 
 
-@router.get("/runs", response_model=schemas.Runs, responses=_CSV)
+class _Paged(TypedDict):
+    next: str | None
+
+
+class RunPage(_Paged):
+    runs: list[SummaryRow]
+
+
+class FailurePage(_Paged):
+    failures: list[audit.FailureRow]
+
+
+class TotalPage(_Paged):
+    rows: list[Total]
+
+
+class KnownPage(_Paged):
+    rows: list[audit.KnownRow]
+
+
+@router.get("/runs", response_model=RunPage, responses=_CSV)
 def list_runs(_: Reader, asked: Annotated[Listing, Query()], services: Wired) -> Response:
     """Newest first."""
     return asked.answer("runs", find_runs(services.ledger, asked, asked.limit, asked.cursor), audit.RUN_COLUMNS)
 
 
-def _totals(ledger: Ledger, name: str, asked: Grouping) -> Response:
-    page = audit.paged(audit.totals(ledger, name, asked, asked.by), asked.limit, asked.cursor)
-    return asked.answer("rows", page, audit.TALLIES[name].columns(asked.by))
+def _answer_totals(ledger: Ledger, name: str, asked: Grouping) -> Response:
+    page = audit.paged(sum_tally(ledger, name, asked, asked.by), asked.limit, asked.cursor)
+    return asked.answer("rows", page, TALLIES[name].columns(asked.by))
 
 
-@router.get("/failures", response_model=schemas.Failures | schemas.Rows, responses=_CSV)
+@router.get("/failures", response_model=FailurePage | TotalPage, responses=_CSV)
 def list_failures(_: Reader, asked: Annotated[Grouping, Query()], services: Wired) -> Response:
     """The bounded-failure inventory across runs or, with `by`, its totals."""
     if asked.by is not None:
-        return _totals(services.ledger, "failures", asked)
+        return _answer_totals(services.ledger, "failures", asked)
     page = audit.find_failures(services.ledger, asked, asked.limit, asked.cursor)
     return asked.answer("failures", page, audit.FAILURE_COLUMNS)
 
 
-@router.get("/rejections", response_model=schemas.Rows, responses=_CSV)
+@router.get("/rejections", response_model=TotalPage, responses=_CSV)
 def count_rejections(_: Reader, asked: Annotated[Grouping, Query()], services: Wired) -> Response:
     """How many steps each rule rejected."""
-    return _totals(services.ledger, "rejections", asked)
+    return _answer_totals(services.ledger, "rejections", asked)
 
 
-@router.get("/usage", response_model=schemas.Rows, responses=_CSV)
+@router.get("/usage", response_model=TotalPage, responses=_CSV)
 def sum_usage(_: Reader, asked: Annotated[Grouping, Query()], services: Wired) -> Response:
     """Tokens, cost and time."""
-    return _totals(services.ledger, "usage", asked)
+    return _answer_totals(services.ledger, "usage", asked)
 
 
-@router.get("/tickets/{ticket:id}/known", response_model=schemas.Rows, responses=_CSV)
+@router.get("/tickets/{ticket:id}/known", response_model=KnownPage, responses=_CSV)
 def list_known(_: Reader, ticket: str, asked: Annotated[PagedCutoffs, Query()], services: Wired) -> Response:
     """What was known on a ticket at a cutoff, and who or which model said it."""
     page = audit.paged(audit.known(services.ledger, ticket, asked.cutoff), asked.limit, asked.cursor)

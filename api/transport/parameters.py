@@ -1,7 +1,7 @@
 """Query parameters and bodies that several routes share."""
 
 from collections import Counter
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.dependencies.utils import get_flat_params
@@ -16,13 +16,18 @@ from ...domain.validation import validated
 from ...ledger.search import Page
 from ...projections.cutoff import Cutoff
 from ...projections.filters import RunFilter
-from ...projections.spreadsheet import as_csv
+from ...projections.spreadsheet import Row, as_csv
 from ...store.log.reader import MAX_POSITION
 from .problems import reply
 
+Shown = TypeVar("Shown", bound=Row)
+
 
 def check_query(request: Request) -> None:
-    """A misspelt filter must not pass for the question that was meant, nor an erasure pass over `?dryRun=true`."""
+    """Refuse unknown and repeated parameters.
+
+    A misspelt filter must not pass for the question that was meant, nor an erasure pass over `?dryRun=true`.
+    """
     names = [name for name, _ in request.query_params.multi_items()]
     if not names:
         return
@@ -61,7 +66,7 @@ class Paging(_Parameters):
     cursor: str | None = Field(default=None, description="`next` of the page before.")
     format: Literal["json", "csv"] = Field(default="json", description="CSV has its cursor in `X-Next-Cursor`.")
 
-    def answer(self, name: str, page: Page, columns: tuple[str, ...] | list[str]) -> Response:
+    def answer(self, name: str, page: Page[Shown], columns: tuple[str, ...] | list[str]) -> Response:
         if self.format == "json":
             return reply({name: page.rows, "next": page.next})
         headers = {"X-Next-Cursor": page.next} if page.next else None

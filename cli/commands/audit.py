@@ -2,18 +2,19 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 import typer
 
 from ...domain.errors import UserError
-from ...domain.values import Json
 from ...ledger import audit
 from ...ledger.ledger import Ledger
 from ...ledger.search import Page, find_runs
+from ...ledger.tallies import TALLIES, sum_tally
 from ...projections.cutoff import Cutoff
 from ...projections.filters import RunFilter
-from ...projections.spreadsheet import as_csv
+from ...projections.spreadsheet import Row, as_csv
+from ...projections.summary_row import SummaryRow
 from ..options import AsCsv, AsJson, AsOf, Cursor, Db, Limit, Position, RecordedBy, with_filters
 from ..render.runs import clock
 from ..render.terminal import print_json, print_table, say, write
@@ -22,11 +23,12 @@ from ..wiring.store import open_ledger
 app = typer.Typer()
 
 Ticket = Annotated[str, typer.Argument(metavar="TICKET")]
+Shown = TypeVar("Shown", bound=Row)
 _TABLE_ROWS = 50
 
 
 def _by(name: str) -> typer.models.OptionInfo:
-    return typer.Option(metavar="KEYS", help=f"Sum by some of: {', '.join(audit.TALLIES[name].keys)}.")
+    return typer.Option(metavar="KEYS", help=f"Sum by some of: {', '.join(TALLIES[name].keys)}.")
 
 
 class Listing(NamedTuple):
@@ -43,7 +45,7 @@ class Listing(NamedTuple):
             raise UserError("Give --json or --csv, not both.")
         return self.asked_limit or (None if self.as_json or self.as_csv else _TABLE_ROWS)
 
-    def print(self, name: str, page: Page, columns: Sequence[str], brief: Sequence[Json] = ()) -> None:
+    def print(self, name: str, page: Page[Shown], columns: Sequence[str], brief: Sequence[Row] = ()) -> None:
         """A table shows `brief` in place of the rows, where they are too wide for a terminal."""
         if self.as_json:
             print_json({name: page.rows, "next": page.next})
@@ -82,29 +84,31 @@ def runs(
     listing = Listing(as_json, csv, limit, cursor)
     with _queried(db) as ledger:
         page = find_runs(ledger, only, listing.limit, cursor)
-    asked = {"reviews": only.review or only.reviewed or only.human, "waived": only.waived}
-    more = [field for field, wanted in asked.items() if wanted]
-    listing.print("runs", page, audit.RUN_COLUMNS, [_brief(run, more) for run in page.rows])
+    listing.print("runs", page, audit.RUN_COLUMNS, [_abridge(run, only) for run in page.rows])
 
 
-def _brief(run: Json, more: list[str]) -> Json:
-    """`more` are the fields that the reader filtered by."""
+def _abridge(run: SummaryRow, only: RunFilter) -> Row:
+    """Pick what fits a terminal, with the fields that the reader filtered by."""
     failures = sum(failure["count"] for scenario in run["scenarios"] for failure in scenario["failures"])
-    return {
+    row: dict[str, object] = {
         "run": run["run"],
         "ticket": run["ticket"] or run["alertName"],
         "started": clock(run["startedAt"]),
         "outcome": run["outcome"] or run["state"],
         "rejected": run["rejected"],
         "failures": failures,
-        **{field: run[field] for field in more},
     }
+    if only.review or only.reviewed or only.human:
+        row["reviews"] = run["reviews"]
+    if only.waived:
+        row["waived"] = run["waived"]
+    return row
 
 
 def _print_totals(name: str, only: RunFilter, by: str | None, db: str | None, listing: Listing) -> None:
     with _queried(db) as ledger:
-        page = audit.paged(audit.totals(ledger, name, only, by), listing.limit, listing.cursor)
-    listing.print("rows", page, audit.TALLIES[name].columns(by))
+        page = audit.paged(sum_tally(ledger, name, only, by), listing.limit, listing.cursor)
+    listing.print("rows", page, TALLIES[name].columns(by))
 
 
 @app.command()
@@ -129,7 +133,7 @@ def failures(
     listing.print("failures", page, audit.FAILURE_COLUMNS, brief)
 
 
-def _totals_command(name: str, help: str) -> None:
+def _add_totals_command(name: str, help: str) -> None:
     @app.command(name, help=help)
     @with_filters
     def totals(
@@ -144,8 +148,8 @@ def _totals_command(name: str, help: str) -> None:
         _print_totals(name, only, by, db, Listing(as_json, csv, limit, cursor))
 
 
-_totals_command("rejections", "Count the steps that each rule rejected.")
-_totals_command("usage", "Sum what diagnosis cost in tokens, money and time.")
+_add_totals_command("rejections", "Count the steps that each rule rejected.")
+_add_totals_command("usage", "Sum what diagnosis cost in tokens, money and time.")
 
 
 @app.command()

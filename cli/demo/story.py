@@ -11,11 +11,13 @@ from ...domain.text import counted
 from ...domain.values import Json
 from ...ledger import fixes
 from ...ledger.deliveries import preview
+from ...ledger.fix_views import fix_view
 from ...ledger.ledger import Ledger
 from ...ledger.search import summaries
 from ...projections.comment.content import LOCAL_CONSOLE
 from ...projections.comment.text import plain_text
 from ...projections.filters import RunFilter
+from ...projections.fix_view import FixView
 from ..commands.fixes import read_proposal
 from ..commands.transcripts import import_transcript
 from ..render.fixes import expectation_line
@@ -138,14 +140,14 @@ def _diagnosed_from_files(ledger: Ledger) -> None:
     _print_diagnosis(incident.diagnose_bundled(ledger))
 
 
-def _fix_verified(ledger: Ledger) -> Json:
+def _fix_verified(ledger: Ledger) -> FixView:
     _chapter("5. A fix is verified", "A replay cannot do that. A rerun at the cutoff, on the deployed build, can.")
     proposal = read_proposal(str(_EXAMPLES / "fix.toml"))
     source = proposal.source_runs[0]
     statuses = {"after fix add": fixes.add_fix(ledger, proposal)["status"]}
     statuses["after fix deployed"] = fixes.deploy_fix(ledger, proposal.id, _BUILD)["status"]
     incident.rerun_bundled(ledger, source, _BUILD)
-    fix = fixes.fix_view(ledger, proposal.id)
+    fix = fix_view(ledger, proposal.id)
     print_fields({"fix": fix["id"], "problem": fix["problem"], **statuses, "after rerun": fix["status"]})
     heading(f"Its expectations, from {_short(source)} to the rerun")
     print_fields({result["name"]: expectation_line(result) for result in fix["expectations"]})
@@ -165,7 +167,7 @@ def _sealed(ledger: Ledger, settings: Settings) -> None:
     say(f"{counted(found.events, 'event')} checked against the signed seal: {counted(len(found.faults), 'fault')}.")
 
 
-def _what_next(db: str, fix: Json) -> None:
+def _what_next(db: str, fix: FixView) -> None:
     _chapter("Look for yourself")
     say(f"  demo={shlex.quote(db)}")
     for command in ("runs", f"show {fix['sourceRuns'][0]}", f"fix show {fix['id']}", f"report {_TICKET}"):

@@ -8,8 +8,8 @@ from hashlib import blake2b
 import orjson
 
 from ...domain.errors import UserError
-from ...domain.values import Json
 from ...projections.summary import SUMMARY_VERSION, RunSummary, Tag, tags_of
+from ...projections.summary_row import SummaryRow
 from ..database.base import Connection, Database, Reader, Rows
 from ..log import reader as log
 from .schema import empty_index
@@ -31,7 +31,7 @@ def tag_number(tag: Tag) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
 
-def _row(summary: Json) -> bytes:
+def _row(summary: SummaryRow) -> bytes:
     return orjson.dumps({**summary, _VERSION: SUMMARY_VERSION})
 
 
@@ -45,7 +45,7 @@ def _version_of(row: bytes) -> int:
     return SUMMARY_VERSION
 
 
-def read_summary(reader: Reader, key: str, row: bytes) -> Json:
+def read_summary(reader: Reader, key: str, row: bytes) -> SummaryRow:
     """The summary in a run's row. Where another version wrote the row, the log gives it."""
     summary = orjson.loads(row)
     if summary.pop(_VERSION, _FIRST_VERSION) == SUMMARY_VERSION:

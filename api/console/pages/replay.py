@@ -10,7 +10,6 @@ from ....domain.contract.policy import Policy, parse_policy
 from ....domain.errors import NotFound, UserError
 from ....domain.run.state import Diagnosis
 from ....domain.text import has_text
-from ....domain.values import Json
 from ....ledger.ledger import Ledger
 from ....ledger.search import find_runs
 from ....projections.diff import SECTIONS, read_fields
@@ -20,7 +19,7 @@ from ...services import Wired
 from ..opened_run import OpenedRun
 from ..rendering import asked, page, page_router
 from ..visitors import Visiting
-from .run_list import with_codes
+from .run_list import ListedRun, with_codes
 
 router = page_router()
 
@@ -96,10 +95,10 @@ def compare_runs(request: Request, _: Visiting, run: str, services: Wired) -> Re
     return page(request, "compare", other=other, groups=_set_side_by_side(opened.diagnosis, other.diagnosis), **form)
 
 
-def _related(ledger: Ledger, run: OpenedRun) -> list[Json]:
+def _related(ledger: Ledger, run: OpenedRun) -> list[ListedRun]:
     """The ticket's other runs or, if it has none, the newest."""
 
-    def others(ticket: str | None) -> list[Json]:
+    def others(ticket: str | None) -> list[ListedRun]:
         rows = find_runs(ledger, RunFilter(ticket=ticket), _SUGGESTED).rows
         return [with_codes(row) for row in rows if row["key"] != run.key and row["state"] != "erased"]
 

@@ -6,9 +6,9 @@ from typing import Any, get_args
 from fastapi import Request, Response
 
 from ....domain.contract.packet import Attribution, Status
-from ....domain.values import Json
 from ....ledger.search import find_runs
 from ....projections.filters import RunFilter
+from ....projections.summary_row import SummaryRow
 from ...services import Wired
 from ..rendering import asked, page, page_router
 from ..visitors import Visiting
@@ -44,8 +44,13 @@ _FILTERS = {
 }
 
 
-def with_codes(summary: Json) -> Json:
-    """A run's summary, with the codes of its rejections and of its bounded failures, commonest first."""
+class ListedRun(SummaryRow):
+    violations: list[str]
+    failures: list[str]
+
+
+def with_codes(summary: SummaryRow) -> ListedRun:
+    """Add the codes of a run's rejections, and those of its bounded failures with the commonest first."""
     failed: Counter[str] = Counter()
     for scenario in summary["scenarios"]:
         failed.update({failure["code"]: failure["count"] for failure in scenario["failures"]})

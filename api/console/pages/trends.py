@@ -7,10 +7,11 @@ from typing import Literal
 
 from fastapi import Request, Response
 
-from ....domain.values import Json, instant
-from ....ledger.audit import TALLIES
+from ....domain.values import instant
 from ....ledger.search import summaries
+from ....ledger.tallies import TALLIES
 from ....projections.filters import RunFilter
+from ....projections.summary_row import SummaryRow
 from ...services import Wired
 from ..drawing.charts import MOST_LINES, round_ticks
 from ..rendering import asked, page, page_router
@@ -61,22 +62,23 @@ class _Trend:
     """One tally of `causelog failures` or `rejections`, summed in every way that the page shows, in one pass."""
 
     def __init__(self, name: str, only: _Asked) -> None:
-        self._rows, self._only = TALLIES[name].rows, only
+        self._tally, self._only = TALLIES[name], only
         self.total = self.runs = 0
         self.sums: dict[str, Counter[str | None]] = {key: Counter() for key in _KEYS}
         self.days: dict[date, Counter[str | None]] = defaultdict(Counter)
 
-    def add(self, summary: Json) -> None:
-        rows = list(self._rows(summary, self._only))
-        self.runs += bool(rows)
-        for row in rows:
+    def add(self, summary: SummaryRow) -> None:
+        entries = list(self._tally.list_entries(summary, self._only))
+        self.runs += bool(entries)
+        for labels, amounts in entries:
+            count = int(amounts["count"])
             # A rejection has no provider of its own, so it counts under those of its run, as one name.
-            provider = row.get("provider") or ", ".join(sorted({s["provider"] for s in summary["scenarios"]}))
-            values = {"code": row["code"], "provider": provider or None, "build": summary["build"] or None}
-            self.total += row["count"]
-            self.days[instant(summary["startedAt"]).date()][values[self._only.by]] += row["count"]
+            provider = labels.get("provider") or ", ".join(sorted({s["provider"] for s in summary["scenarios"]}))
+            values = {"code": labels["code"], "provider": provider or None, "build": summary["build"] or None}
+            self.total += count
+            self.days[instant(summary["startedAt"]).date()][values[self._only.by]] += count
             for key, value in values.items():
-                self.sums[key][value] += row["count"]
+                self.sums[key][value] += count
 
     def draw(self, first: date, width: int, count: int) -> _Chart:
         """Draw `count` bars of `width` days each. The commonest values have a color, and the rest share one."""

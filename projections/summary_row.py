@@ -1,0 +1,77 @@
+"""The type of a run's summary, as the index stores it and lists show it."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+UsageField = Literal["inputTokens", "outputTokens", "costUsd", "durationMs"]
+RunState = Literal["unstarted", "open", "finished", "erased"]
+
+
+class FailureCount(TypedDict):
+    kind: str
+    code: str
+    count: int
+
+
+class RejectionCount(TypedDict):
+    code: str
+    model: str | None
+    count: int
+
+
+class ModelUsage(TypedDict):
+    """What one model's steps cost, the rejected ones too."""
+
+    model: str | None
+    steps: int
+    inputTokens: float
+    outputTokens: float
+    costUsd: float
+    durationMs: float
+
+
+class ScenarioSummary(TypedDict):
+    scenario: str
+    state: Literal["open", "closed"]
+    status: str | None
+    attribution: str | None
+    provider: str
+    component: str
+    instance: str | None
+    deadline: str
+    failures: list[FailureCount]
+
+
+class SummaryRow(TypedDict):
+    """A run in brief. Long names are cut."""
+
+    run: str
+    key: str
+    position: int
+    lastPosition: int
+    ticket: str | None
+    build: str | None
+    environment: str | None
+    cutoff: str | None
+    rerunOf: str | None
+    alertName: str | None
+    mode: str | None
+    purpose: str | None
+    imported: bool
+    arrival: str | None
+    arrivals: list[str]
+    state: RunState
+    outcome: str | None
+    humanRequired: bool
+    startedAt: str
+    updatedAt: str
+    steps: int
+    rejected: int
+    reviews: list[str]
+    waived: list[str]
+    held: bool
+    senders: list[str]
+    scenarios: list[ScenarioSummary]
+    rejections: list[RejectionCount]
+    usage: list[ModelUsage]
