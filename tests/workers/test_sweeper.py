@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 
@@ -62,7 +63,7 @@ def test_an_imported_run_is_never_touched(ledger):
 def test_only_our_own_dead_runner_has_its_run_ended(ledger, deadlines, producer, outcome):
     begin(ledger, deadlines, producer=producer)
     for _ in range(2):
-        sweep(ledger, 700)
+        assert sweep(ledger, 700) == ["closed"] * len(deadlines)
     assert ledger.view("r1")["outcome"] is None
     sweep(ledger, 800)
     assert (ledger.view("r1")["outcome"], ledger.diagnosis("r1").rejections) == (outcome, ())
@@ -78,15 +79,20 @@ def test_our_runner_on_another_machine_has_its_run_ended_once_it_missed_a_deadli
 
 def test_a_run_that_stays_open_for_good_does_not_take_the_lock_again(ledger, monkeypatch):
     begin(ledger)
-    sweeper, turns = Sweeper(ledger, SweeperSettings(), {"ours": 600}), []
+    sweeper, transact = Sweeper(ledger, SweeperSettings(), {"ours": 600}), Mock(wraps=ledger.transact)
+    monkeypatch.setattr(ledger, "transact", transact)
     sweeper.sweep(later(700))
-    monkeypatch.setattr(ledger, "transact", turns.append)
+    assert transact.call_count == 1
     sweeper.sweep(later(10**6))
-    assert turns == []
+    assert (transact.call_count, ledger.view("r1")["state"]) == (1, "open")
 
 
 def test_runners_get_time_to_come_back_after_the_server_does(ledger, monkeypatch):
-    sweeper, swept = Sweeper(ledger, SweeperSettings(), {}), []
-    monkeypatch.setattr(sweeper, "sweep", swept.append)
-    sweeper.tick(None)
-    assert swept == []
+    clock = Mock(monotonic=Mock(return_value=1000))
+    monkeypatch.setattr("causelog.workers.sweeper.time", clock)
+    sweeper = Sweeper(ledger, SweeperSettings(quiet_seconds=120), {})
+    monkeypatch.setattr(sweeper, "sweep", sweep := Mock())
+    for now, sweeps in ((1119, 0), (1120, 1)):
+        clock.monotonic.return_value = now
+        sweeper.tick(None)
+        assert sweep.call_count == sweeps
