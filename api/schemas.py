@@ -187,6 +187,7 @@ class Event(Reply):
 
 class Events(Reply):
     events: list[Event]
+    cursor: str | None
     next: int
     size: int
 

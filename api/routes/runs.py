@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
+from pydantic import Field
 
 from ...domain.contract.policy import Policy
-from ...domain.errors import Erased, NotFound
+from ...domain.errors import Erased, NotFound, UserError
 from ...domain.recorded import Recorded
 from ...domain.run.bodies import HeldBodies
 from ...domain.run.checkpoint import bounded_failures
@@ -14,6 +15,7 @@ from ...domain.run.events import BodyErased, RunStarted
 from ...domain.run.state import Diagnosis, Scenario
 from ...domain.text import excerpt
 from ...domain.values import Json
+from ...ledger import feed
 from ...projections.agent_view import scoped_view
 from ...projections.diff import diff
 from ...projections.run_view import artifacts_of, scenario_view
@@ -92,12 +94,22 @@ def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
     return reply(diff(services.ledger.diagnosis(run), services.ledger.diagnosis(other)))
 
 
+class FeedFromCursor(Feed):
+    cursor: str | None = Field(default=None, pattern=feed.CURSOR_PATTERN, description="`cursor` of the page before.")
+
+
 @router.get("/events", response_model=schemas.Events)
-def follow_events(_: Reader, asked: Annotated[Feed, Query()], services: Wired) -> Response:
-    """The whole log in commit order. Positions have no gaps, so a reader that resumes misses nothing."""
-    events = services.ledger.feed(asked.after, asked.limit)
-    reached = events[-1].position if events else asked.after
-    return reply({"events": list(map(_event, events)), "next": reached, "size": services.ledger.size()})
+def follow_events(_: Reader, asked: Annotated[FeedFromCursor, Query()], services: Wired) -> Response:
+    """The whole log in commit order. A reader that resumes from `cursor` misses nothing, or is refused."""
+    ledger = services.ledger
+    if asked.cursor is None:
+        page = feed.read_from_position(ledger, services.sealer, asked.after, asked.limit)
+    elif asked.after:
+        raise UserError("`cursor` and `after` both say where to resume. Give only `cursor`.")
+    else:
+        page = feed.read_from_cursor(ledger, asked.cursor, asked.limit)
+    events = [_event(recorded) for recorded in page.events]
+    return reply({"events": events, "cursor": page.cursor, "next": page.next, "size": ledger.size()})
 
 
 def _event(recorded: Recorded) -> Json:

@@ -135,7 +135,7 @@ def test_a_consumer_that_resumes_misses_no_event_of_concurrent_writers(db, ledge
             seen, after = seen + page["events"], page["next"]
     assert [event["position"] for event in seen] == list(range(1, 1 + 1 + 3 * 9))
     assert seen == get("/v1/events")["events"]
-    assert get("/v1/events", after=after) == {"events": [], "next": after, "size": after}
+    assert get("/v1/events", after=after) == {"events": [], "cursor": page["cursor"], "next": after, "size": after}
 
 
 def test_the_proofs_of_the_api_verify_under_its_seals(recorded, get, services):
