@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from typing_extensions import TypedDict
+
 from .principal import Principal, Role
 from .recorded import Recorded
 from .run.events import Event
-from .values import Json, instant
+from .values import instant
 
 
 class TokenCreated(Event):
@@ -21,6 +23,19 @@ class TokenCreated(Event):
 
 class TokenRevoked(Event):
     pass
+
+
+class TokenView(TypedDict):
+    """A token as lists show it, without its secret."""
+
+    id: str
+    role: Role
+    name: str | None
+    created: str
+    createdBy: str
+    expires: str | None
+    scope: str | None
+    revoked: str | None
 
 
 class Token(NamedTuple):
@@ -47,7 +62,7 @@ class Token(NamedTuple):
     def is_valid(self, now: datetime) -> bool:
         return self.revoked is None and (self.expires is None or now < instant(self.expires))
 
-    def as_json(self) -> Json:
+    def as_json(self) -> TokenView:
         return {
             "id": self.key.removeprefix("token:"),
             "role": self.role,

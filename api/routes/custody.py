@@ -5,9 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from ...domain.errors import Forbidden
 from ...domain.principal import SCOPED, Role
+from ...domain.tokens import TokenView
 from ...ledger import erasure
 from ...ledger.transcripts import export_steps
 from .. import schemas
@@ -31,26 +33,44 @@ class Reason(BaseModel, extra="forbid"):
     reason: str = Field(description="Stays in the log, so do not repeat what you erase.")
 
 
+class NewToken(TokenView):
+    token: str
+
+
+class TokenList(TypedDict):
+    tokens: list[TokenView]
+
+
+class RunToErase(TypedDict):
+    key: str
+    run: str
+    held: bool
+
+
+class ErasurePlan(TypedDict):
+    runs: list[RunToErase]
+
+
 Asked = Annotated[TokenRequest, Depends(Body(TokenRequest))]
 Why = Annotated[Reason, Depends(Body(Reason))]
 
 
-@router.post("/tokens", response_model=schemas.NewToken, status_code=201)
+@router.post("/tokens", response_model=NewToken, status_code=201)
 def create_token(token: Runner, asked: Asked, services: Wired) -> Response:
     """A runner may mint only evidence and diagnostic tokens. The secret is shown this once."""
     if token.role != "admin" and asked.role not in SCOPED:
         raise Forbidden(f"A runner mints only {' and '.join(SCOPED)} tokens. Ask an admin for others.")
     secret, made = services.tokens.create(asked.role, asked.name, asked.seconds, asked.run, asked.scenario, token.key)
-    return reply({"token": secret, **made.as_json()}, 201)
+    return reply(NewToken(token=secret, **made.as_json()), 201)
 
 
-@router.get("/tokens", response_model=schemas.TokenList)
+@router.get("/tokens", response_model=TokenList)
 def list_tokens(_: Auditor, services: Wired) -> Response:
     """Every token ever made, without its secret."""
-    return reply({"tokens": [token.as_json() for token in services.tokens.all()]})
+    return reply(TokenList(tokens=[token.as_json() for token in services.tokens.all()]))
 
 
-@router.delete("/tokens/{id}", response_model=schemas.TokenInfo)
+@router.delete("/tokens/{id}", response_model=TokenView)
 def revoke_token(token: Runner, id: str, services: Wired) -> Response:
     """A runner may revoke only what it minted. Every replica refuses the token within seconds."""
     if token.role != "admin" and services.tokens.get(id).created_by != token.key:
@@ -78,11 +98,11 @@ def release_hold(token: Admin, run: str, asked: Why, services: Wired) -> Respons
     return reply(services.ledger.view(run))
 
 
-@router.get("/runs/{run:id}/erasure", response_model=schemas.Erasure)
+@router.get("/runs/{run:id}/erasure", response_model=ErasurePlan)
 def list_erasure(_: Admin, run: str, services: Wired) -> Response:
     """What erasing this run would take: the run, then its reruns through any depth. Erases nothing."""
     members = erasure.list_erasure(services.ledger, run)
-    return reply({"runs": [{"key": member.key, "run": member.run, "held": member.held} for member in members]})
+    return reply(ErasurePlan(runs=[RunToErase(key=member.key, run=member.run, held=member.held) for member in members]))
 
 
 @router.post("/runs/{run:id}/erase", response_model=schemas.Tombstone)

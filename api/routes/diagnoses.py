@@ -9,6 +9,7 @@ import structlog
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, PlainSerializer
+from typing_extensions import TypedDict
 
 from ...domain.contract.intake import parse_json
 from ...domain.contract.steps import Alert
@@ -22,7 +23,6 @@ from ...ledger.ledger import Ledger
 from ...providers.alert_webhooks import read_delivery
 from ...store.tables.queue import DiagnosisQueue
 from ..access import Runner
-from ..schemas import Reply
 from ..transport.problems import reply
 
 logger = structlog.get_logger()
@@ -45,12 +45,14 @@ class Asked(Shape):
     environment: str | None = None
 
 
-class Queued(Reply):
+class Queued(TypedDict):
+    """`queued` is false if this run was already waiting, or has started."""
+
     run: str
-    queued: bool = Field(description="False if this run was already waiting, or has started.")
+    queued: bool
 
 
-class Delivered(Reply):
+class Delivered(TypedDict):
     runs: list[Queued]
     resolved: int
     unreadable: list[str]
@@ -62,13 +64,13 @@ class Intake:
     check: Callable[[Json], None] | None
     """Raises if the runner would refuse a request. None if this server has no runner."""
 
-    def ask(self, body: bytes, token: Token) -> Json:
+    def ask(self, body: bytes, token: Token) -> Queued:
         request = validated(Asked, parse_json(body), "The body").model_dump(by_alias=True, exclude_none=True)
         if self.check:
             self.check(request)
         return self._enqueue([request], token)[0]
 
-    def deliver(self, body: bytes, token: Token) -> Json:
+    def deliver(self, body: bytes, token: Token) -> Delivered:
         payload = parse_json(body)
         firing, resolved, unreadable = read_delivery(payload)
         runs = self._enqueue([{"run": e.run, "alert": e.alert, "since": timestamp(e.since)} for e in firing], token)
@@ -76,7 +78,7 @@ class Intake:
             logger.warning("alerts_missed", unreadable=len(unreadable), truncated=bool(payload.get("truncatedAlerts")))
         return {"runs": runs, "resolved": resolved, "unreadable": unreadable[:100]}
 
-    def _enqueue(self, requests: list[Json], token: Token) -> list[Json]:
+    def _enqueue(self, requests: list[Json], token: Token) -> list[Queued]:
         if not requests:
             return []
         if not self.check:

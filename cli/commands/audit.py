@@ -65,7 +65,7 @@ class Listing(NamedTuple):
 @contextmanager
 def _queried(db: str | None) -> Generator[Ledger]:
     with open_ledger(db) as ledger:
-        if not ledger.size():  # a mistyped path gives an empty store, whose silence is no answer
+        if not ledger.size():  # silence from an empty store is no answer
             say(f"The store {ledger.database.location} is empty.", style="yellow", stderr=True)
         yield ledger
 

@@ -231,5 +231,6 @@ def test_a_mistake_is_never_taken_for_an_answer(arguments, says, cli):
 
 
 @pytest.mark.parametrize("command", ["runs", "failures", "usage", "seal"])
-def test_the_empty_store_of_a_mistyped_path_is_named(command, cli):
-    assert "typo.db is empty" in cli(command, "--db", "typo.db").err
+def test_a_mistyped_path_is_named(command, cli):
+    done = cli(command, "--db", "typo.db")
+    assert (done.code, "There is no store at" in done.err, "typo.db" in done.err) == (2, True, True)

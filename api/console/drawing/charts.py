@@ -1,12 +1,13 @@
 """Where a chart draws its lines, bands and ticks, in percent of its plot. It has no size of its own."""
 
 import math
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from ....domain.values import Json, Span, timestamp
+from ....domain.values import Span, timestamp
 
 MOST_LINES = 6
 _TIME_STEPS = (1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
@@ -21,6 +22,30 @@ class Line(NamedTuple):
     points: list[Point]
     note: str = ""
     baseline: float | None = None
+
+
+@dataclass(frozen=True)
+class DrawnLine:
+    label: str
+    note: str
+    path: str
+    peak: str
+    peak_at: str
+    x: float
+    y: float
+    """Where the peak is."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    lines: list[DrawnLine]
+    undrawn: int
+    bands: list[tuple[str, float, float]]
+    """The name, start and width of each."""
+    baseline: tuple[float, str] | None
+    levels: list[tuple[float, str]]
+    times: list[tuple[float, str]]
+    day: str
 
 
 def figure(value: float) -> str:
@@ -49,9 +74,9 @@ class _Scale(NamedTuple):
         return round(100 * (value - self.zero) / (self.hundred - self.zero), 2)
 
 
-def chart(lines: list[Line], window: Span | None, claimed: Span | None) -> Json | None:
-    """None if there is nothing to draw."""
-    lines = [line._replace(points=sorted(filter(_drawable, line.points))) for line in lines]
+def draw_chart(lines: list[Line], window: Span | None, claimed: Span | None) -> Chart | None:
+    """Draw the first lines, over the route's window and the claim's interval. None if no line has a point."""
+    lines = [line._replace(points=sorted(filter(_is_drawable, line.points))) for line in lines]
     lines = [line for line in lines if line.points]
     if not lines:
         return None
@@ -62,23 +87,24 @@ def chart(lines: list[Line], window: Span | None, claimed: Span | None) -> Json 
     ticks, margin = round_ticks(min(values), max(values)), max(max(times) - min(times), 30) * 0.03
     x, y = _Scale(min(times) - margin, max(times) + margin), _Scale(ticks[-1], ticks[0])
     baseline = shown[0].baseline
-    return {
-        "lines": [{**line._asdict(), **_drawn(line.points, x, y)} for line in shown],
-        "undrawn": len(lines) - len(shown),
-        "bands": [(name, x(start), max(round(x(end) - x(start), 2), 0.4)) for name, (start, end) in spans.items()],
-        "baseline": (y(baseline), figure(baseline)) if baseline is not None and 0 <= y(baseline) <= 100 else None,
-        "levels": [(y(tick), figure(tick)) for tick in ticks],
-        "times": [(x(tick), label) for tick, label in _time_ticks(min(times), max(times))],
-        "day": _clock(min(times))[:10],
-    }
+    return Chart(
+        lines=[_draw_line(line, x, y) for line in shown],
+        undrawn=len(lines) - len(shown),
+        bands=[(name, x(start), max(round(x(end) - x(start), 2), 0.4)) for name, (start, end) in spans.items()],
+        baseline=(y(baseline), figure(baseline)) if baseline is not None and 0 <= y(baseline) <= 100 else None,
+        levels=[(y(tick), figure(tick)) for tick in ticks],
+        times=[(x(tick), label) for tick, label in _time_ticks(min(times), max(times))],
+        day=_clock(min(times))[:10],
+    )
 
 
-def _drawable(point: Point) -> bool:
+def _is_drawable(point: Point) -> bool:
     return 0 <= point[0] <= _LAST_SECOND and abs(point[1]) < 1e300
 
 
-def _drawn(points: list[Point], x: _Scale, y: _Scale) -> Json:
-    """A gap in the samples is a gap in the line: what was not measured is not drawn."""
+def _draw_line(line: Line, x: _Scale, y: _Scale) -> DrawnLine:
+    """Draw a line, with a gap wherever the samples have one: what was not measured is not drawn."""
+    points = line.points
     waits = [later - earlier for (earlier, _), (later, _) in pairwise(points)]
     longest = 3 * median(waits) if waits else 0
     moves = (
@@ -86,7 +112,7 @@ def _drawn(points: list[Point], x: _Scale, y: _Scale) -> Json:
         for (time, value), wait in zip(points, [math.inf, *waits], strict=True)
     )
     time, value = max(points, key=lambda point: point[1])
-    return {"path": "".join(moves), "peak": figure(value), "peak_at": _clock(time), "x": x(time), "y": y(value)}
+    return DrawnLine(line.label, line.note, "".join(moves), figure(value), _clock(time), x(time), y(value))
 
 
 def _clock(seconds: float) -> str:

@@ -1,6 +1,8 @@
 """A query's report as a page shows it: a chart, a table of slow statements or, for any other shape, its JSON."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,7 +12,7 @@ from ....domain.rules.quotes import spaced, texts_in
 from ....domain.text import clip
 from ....domain.values import Json, Span
 from ..text import pretty
-from .charts import Line, Point, chart
+from .charts import Chart, Line, Point, draw_chart
 
 _JSON_CHARACTERS = 6000
 _MOST_RECORDS = 20
@@ -90,45 +92,71 @@ def _label(labels: dict[str, str]) -> str:
     return f"{labels.get('__name__', '')} {named}".strip() or "value"
 
 
-def _metric(report: Any) -> tuple[list[Line], Json]:
+@dataclass(frozen=True)
+class Plot:
+    """The lines of a report, with what it says about them."""
+
+    lines: list[Line]
+    title: str = ""
+    unit: str = ""
+    omitted: int = 0
+    warnings: Sequence[str] = ()
+    chart: Chart | None = None
+
+
+@dataclass(frozen=True)
+class SlowTable:
+    records: list[_Record]
+    omitted: int
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    json: str
+    cut: int
+    """How many characters are left out."""
+
+
+def _read_metric(report: Any) -> Plot:
     read = _Metric.model_validate(report)
     lines = [Line(_label(s.labels), s.points, "", s.baseline and s.baseline.median) for s in read.series]
-    return lines, {"title": read.query, "unit": read.unit, "omitted": read.omitted_series, "warnings": read.warnings}
+    return Plot(lines, read.query, read.unit, read.omitted_series, read.warnings)
 
 
-def _top_sql(report: Any) -> tuple[list[Line], Json]:
+def _read_top_sql(report: Any) -> Plot:
     read = _TopSql.model_validate(report)
     lines = [Line(one.sql or one.digest, one.points, one.digest) for one in read.digests]
-    lines += [Line("others, which is no workload", read.others.points)] if read.others else []
+    if read.others:
+        lines.append(Line("others, which is no workload", read.others.points))
     title = f"CPU by SQL digest {read.instance and 'on ' + read.instance}"
-    return lines, {"title": title, "unit": read.unit, "omitted": read.omitted_digests}
+    return Plot(lines, title, read.unit, read.omitted_digests)
 
 
-def _matrix(report: Any) -> tuple[list[Line], Json]:
-    """Prometheus's whole reply, its `data`, or only the list of series."""
+def _read_matrix(report: Any) -> Plot:
+    """Read Prometheus's whole reply, its `data`, or only the list of series."""
     data = report.get("data", report) if isinstance(report, dict) else {"result": report}
-    return [Line(_label(row.metric), row.values) for row in _Matrix.model_validate(data).result], {}
+    return Plot([Line(_label(row.metric), row.values) for row in _Matrix.model_validate(data).result])
 
 
-def drawn(report: Any, window: Span | None, claimed: Span | None = None) -> Json | None:
-    """None for a report of no known shape, or with nothing in it to draw."""
-    for read in (_metric, _top_sql, _matrix):
+def drawn(report: Any, window: Span | None, claimed: Span | None = None) -> Plot | SlowTable | None:
+    """Draw a report. None if it has no known shape, or nothing in it to draw."""
+    for read in (_read_metric, _read_top_sql, _read_matrix):
         with suppress(ValidationError):
-            lines, about = read(report)
-            if found := chart(lines, window, claimed):
-                return {"chart": found, **about}
+            plot = read(report)
+            if chart := draw_chart(plot.lines, window, claimed):
+                return replace(plot, chart=chart)
     with suppress(ValidationError):
         slow = _SlowQuery.model_validate(report)
         records = slow.records[:_MOST_RECORDS]
-        return {"records": records, "omitted": slow.omitted_records + len(slow.records) - len(records)}
+        return SlowTable(records, omitted=slow.omitted_records + len(slow.records) - len(records))
     return None
 
 
-def as_json(value: Any, most: int = _JSON_CHARACTERS) -> Json:
+def as_json(value: Any, most: int = _JSON_CHARACTERS) -> Excerpt:
     text = pretty(value)
     # A cut must not leave the first digits of an id standing for the whole.
     shown = text if len(text) <= most else text[:most].rstrip("0123456789")
-    return {"json": shown, "cut": len(text) - len(shown)}
+    return Excerpt(shown, cut=len(text) - len(shown))
 
 
 def passage(source: Any, quote: str) -> str | None:
