@@ -32,6 +32,7 @@ class Verdict(Reply):
     waived: list[str]
     violations: list[Violation]
     rules_version: int | None = None
+    specifics: list[Json] | None = None
     error: Problem | None = None
 
 
@@ -96,7 +97,10 @@ class RunBrief(Reply):
 
 
 class Run(RunBrief):
+    rules: int | None
     scenarios: list[Scenario]
+    answer: Json | None
+    bounded_failures: list[BoundedFailure]
     reconciliation: Json | None
     response: Json | None
     reviews: list[Json]
@@ -162,6 +166,7 @@ class Replayed(Reply):
     identical: bool
     first_divergence: int | None
     changes: list[Json]
+    read_again: list[int]
     after: Run
 
 

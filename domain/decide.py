@@ -1,46 +1,35 @@
 """From a submission to events: the one place where a step is judged."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from .contract.intake import MAX_RUN_STEPS, Submission, step_type, text_field
 from .contract.policy import Policy
-from .contract.steps import SCENARIO_STEPS, Handoff, Packet, RunStep, Step
-from .contract.verdict import MAX_VIOLATIONS, RULES_VERSION, Verdict, Violation
+from .contract.steps import SCENARIO_STEPS, STEPS, Handoff, Packet, Route, RunStep
+from .contract.verdict import MAX_VIOLATIONS, Verdict, Violation
 from .errors import Erased, TooLarge
-from .rules import CONTENT_RULES
 from .rules.case import Case
 from .rules.evidence import without_pseudo_refs
-from .rules.order import order
+from .rules.grounding.statements import sift_facts
+from .rules.order import check_order
+from .rules.rulesets import Ruleset, find_ruleset
 from .rules.scope import mode_of
 from .rules.shape import parse_step, well_formed_errors
+from .rules.tidb.capacity import is_tidb
 from .run import events as e
 from .run.bodies import Bodies, HeldBodies
 from .run.checkpoint import checkpoint_of, gate_reasons
 from .run.evolve import evolve_scenario, fold_events
-from .run.state import Diagnosis, Scenario
+from .run.readings import StepReading
+from .run.state import Diagnosis
+from .run.step_types import EVENT_OF
 from .values import Json
 
-_ENDS_A_RUN = ("reserve", "reconciliation", "response", "abort")
-_EVENTS: dict[str, type[e.StepEvent]] = {
-    "run": e.RunStarted,
-    "discovery": e.AlertsDiscovered,
-    "reconciliation": e.RunReconciled,
-    "response": e.ResponseGiven,
-    "abort": e.RunAborted,
-    "review": e.RunReviewed,
-    "route": e.RouteFrozen,
-    "question": e.QuestionAsked,
-    "query": e.QueryRecorded,
-    "acquisition_error": e.AcquisitionFailed,
-    "handoff": e.HandoffMaterialized,
-    "packet": e.PacketValidated,
-    "reserve": e.ReserveReached,
-    "checkpoint": e.CheckpointReadBack,
-}
+_FITS_A_FULL_RUN = ("reserve", "reconciliation", "response", "answer", "abort", "review")
+_FULL = f"A run holds at most {MAX_RUN_STEPS:,} steps"
 # No rule reads these differently from how they were sent.
-_AS_SENT = {"report", "request", "meta", "usage", "producer"}
+_AS_SENT = {"report", "request", "arguments", "output", "meta", "usage", "producer"}
 
 
 class Judged(NamedTuple):
@@ -66,103 +55,158 @@ class RunInMemory:
 
 
 def judge(diagnosis: Diagnosis, submission: Submission, policy: Policy, bodies: Bodies) -> Judged:
-    """Decide and evolve. A duplicate gets its earlier verdict and no events."""
+    """Decides on a new step, and evolves the run. A duplicate gets its earlier verdict and no events.
+
+    Raises UserError for a step that the run has no room for.
+    """
     if submission.key and (earlier := diagnosis.verdicts.get(submission.key)) is not None:
         return Judged(earlier._replace(duplicate=True), [], diagnosis)
-    first, *caused = decide(diagnosis, submission, policy, bodies)
-    assert isinstance(first, e.StepEvent)
-    return Judged(first.verdict, [first, *caused], fold_events([first, *caused], diagnosis))
-
-
-def decide(diagnosis: Diagnosis, submission: Submission, policy: Policy, bodies: Bodies) -> list[e.RunEvent]:
-    """The step's event, then those that it causes. `policy` applies until the run has frozen its own."""
-    kind = step_type(submission.step)
-    _check_room(diagnosis, kind)
-    policy = diagnosis.run.policy or policy
-    name = text_field(submission.step, "scenario") if kind in SCENARIO_STEPS else None
-    scenario = diagnosis.scenarios.get(name) if name else None
-    step, violations, waived = _stages(diagnosis, submission, policy, name, bodies)
-    fields: dict[str, Any] = {
-        "step": submission.step,
-        "rules": RULES_VERSION,
-        "key": submission.key,
-        "received": submission.received if submission.step.get("at") is None else None,
-        "waived": waived,
-    }
-    if step is None:
-        keeps_errors = kind == "handoff" and scenario and scenario.is_open
-        rejected = e.StepRejected(
-            **fields,
-            scenario=name if scenario else None,
-            violations=tuple(violations),
-            errors=(well_formed_errors(submission.step) or None) if keeps_errors else None,
-            policy=None if diagnosis.run.policy else policy.model_dump(mode="json"),
-        )
-        return [rejected]
-    derived = _derived(step, submission.step, scenario, policy)
-    return _with_checkpoints(_EVENTS[kind](**fields, scenario=name, **derived), diagnosis)
+    _check_room(diagnosis, step_type(submission.step))
+    events = decide(diagnosis, submission, policy, bodies)
+    assert isinstance(events[0], e.StepEvent)
+    verdict = events[0].verdict
+    if diagnosis.steps >= MAX_RUN_STEPS and not verdict.accepted:
+        first = verdict.violations[0].without_evidence()
+        raise TooLarge(f"{_FULL}, and then records no rejected one. This is {first.code}: {first.message}")
+    return Judged(verdict, events, fold_events(events, diagnosis))
 
 
 def _check_room(diagnosis: Diagnosis, kind: str) -> None:
     if diagnosis.run.erasure is not None:
         raise Erased("This run was erased and takes no more steps. Start a run with another id.")
-    if diagnosis.steps >= MAX_RUN_STEPS and kind not in _ENDS_A_RUN:
-        raise TooLarge(f"A run holds at most {MAX_RUN_STEPS:,} steps. End it with: {', '.join(_ENDS_A_RUN)}.")
+    if diagnosis.steps < MAX_RUN_STEPS:
+        return
+    if kind not in _FITS_A_FULL_RUN:
+        raise TooLarge(f"{_FULL}. It still takes: {', '.join(_FITS_A_FULL_RUN)}.")
+    if kind == "answer" and diagnosis.run.is_finished and diagnosis.run.outcome:
+        raise TooLarge(f"{_FULL}, and this one has ended. Start a run with another id.")
 
 
-def _stages(
-    diagnosis: Diagnosis, submission: Submission, policy: Policy, scenario: str | None, bodies: Bodies
-) -> tuple[Step | None, list[Violation], tuple[str, ...]]:
-    """The typed step if it passes id, shape, order and content; else the violations of the first that fails."""
-    if (scenario, text_field(submission.step, "id")) in diagnosis.accepted_ids:
+def decide(
+    diagnosis: Diagnosis, submission: Submission, policy: Policy, bodies: Bodies, recorded_reading: Json | None = None
+) -> list[e.RunEvent]:
+    """Gives the step's event, then those that it causes. `policy` applies until the run has frozen its own.
+
+    Only a replay gives a `recorded_reading`, which is then judged in place of a new one.
+    """
+    policy = diagnosis.run.policy or policy
+    ruleset = find_ruleset(policy.rules)
+    fields: dict[str, Any] = {
+        "step": submission.step,
+        "rules": policy.rules,
+        "key": submission.key,
+        "received": submission.received if submission.step.get("at") is None else None,
+    }
+    case = _open_case(diagnosis, submission, policy, ruleset, bodies)
+    if isinstance(case, list):
+        return [_reject(diagnosis, policy, case, fields)]
+
+    if recorded_reading is not None and ruleset.read:
+        case.reading = StepReading.model_validate(recorded_reading)
+    elif ruleset.read:
+        case.reading = ruleset.read(case.step, diagnosis, bodies)
+    violations, fields["waived"] = _judge_content(case, ruleset)
+    fields["reading"] = None if case.reading is None else case.reading.as_json()
+    fields["standing"] = case.support.standing if isinstance(case.step, Packet) else None
+    if violations:
+        return [_reject(diagnosis, policy, violations, fields)]
+
+    event = EVENT_OF[STEPS[case.step.type]](
+        **fields,
+        **_derive(case),
+        scenario=_scenario_named(submission.step),
+        normalized=_normalize(case, submission.step),
+    )
+    return _with_checkpoints(event, diagnosis)
+
+
+def _scenario_named(step: Json) -> str | None:
+    return text_field(step, "scenario") if step_type(step) in SCENARIO_STEPS else None
+
+
+def _open_case(
+    diagnosis: Diagnosis, submission: Submission, policy: Policy, ruleset: Ruleset, bodies: Bodies
+) -> Case | list[Violation]:
+    """Checks the step's id, shape and order. Gives the violations of the first of these stages that fails."""
+    if (_scenario_named(submission.step), text_field(submission.step, "id")) in diagnosis.accepted_ids:
         message = "An accepted step has this id and other content. Send this one under a new id."
-        return None, [Violation("step_id_reused", "id", message)], ()
-    step = parse_step(submission, policy)
+        return [Violation("step_id_reused", "id", message)]
+    step = parse_step(submission, policy, ruleset.shapes)
     if isinstance(step, list):
-        return None, step[:MAX_VIOLATIONS], ()
-    case = Case(diagnosis, step, policy, step.at or submission.received, bodies)
-    if violations := list(order(step, case)):
-        return None, violations, ()
-    found = (violation for rule in CONTENT_RULES[type(step)] for violation in rule(step, case))
+        return step[:MAX_VIOLATIONS]
+    return list(check_order(step, diagnosis, step.at or submission.received)) or Case(diagnosis, step, policy, bodies)
+
+
+def _judge_content(case: Case, ruleset: Ruleset) -> tuple[list[Violation], tuple[str, ...]]:
+    """Runs the step's content rules. Gives the violations that count, and the codes that the policy waived."""
     waived: set[str] = set()
-    violations = list(islice(_enforced(found, policy, waived), MAX_VIOLATIONS))
-    return None if violations else step, violations, tuple(sorted(waived))
+
+    def enforce(found: Iterable[Violation]) -> Iterator[Violation]:
+        for violation in found:
+            if case.policy.waives(violation.code):
+                waived.add(violation.code)
+            else:
+                yield violation
+
+    rules = ruleset.rules.get(STEPS[case.step.type], ())
+    found = (violation for rule in rules for violation in rule(case.step, case))
+    violations = list(islice(enforce(found), MAX_VIOLATIONS))
+    return violations, tuple(sorted(waived))
 
 
-def _enforced(found: Iterable[Violation], policy: Policy, waived: set[str]) -> Iterable[Violation]:
-    for violation in found:
-        if violation.code in policy.waived:
-            waived.add(violation.code)
-        else:
-            yield violation
+def _reject(diagnosis: Diagnosis, policy: Policy, violations: list[Violation], fields: Json) -> e.StepRejected:
+    step = fields["step"]
+    scenario = diagnosis.scenarios.get(_scenario_named(step) or "")
+    keeps_errors = step_type(step) == "handoff" and scenario and scenario.is_open
+    return e.StepRejected(
+        **fields,
+        scenario=scenario.id if scenario else None,
+        violations=tuple(violations),
+        errors=(well_formed_errors(step) or None) if keeps_errors else None,
+        policy=None if diagnosis.run.policy else policy.as_json(),
+    )
 
 
-def _derived(step: Step, sent: Json, scenario: Scenario | None, policy: Policy) -> Json:
-    """What `evolve` needs and may not work out for itself."""
-    if type(step) is Handoff:
-        step = without_pseudo_refs(step, policy)
+def _normalize(case: Case, sent: Json) -> Json | None:
+    """Gives the fields that the rules read differently from how they were sent."""
+    step = without_pseudo_refs(case.step, case.policy) if isinstance(case.step, Handoff) else case.step
     read = step.model_dump(by_alias=True, exclude_unset=True, exclude=_AS_SENT)
-    derived: Json = {"normalized": {field: value for field, value in read.items() if value != sent.get(field)} or None}
-    if type(step) is RunStep:
-        derived.update(mode=mode_of(step), policy=policy.model_dump(mode="json"))
-    if type(step) is Packet and scenario:
-        derived.update(gates=gate_reasons(step))
-        if step.evidence_refinement.required:
-            derived.update(refinement="opened" if scenario.round < policy.max_rounds else "refused")
-    return derived
+    if isinstance(step, Handoff) and case.reading is not None:
+        read = sift_facts(read, case.reading)
+    if isinstance(step, Packet):
+        read.setdefault("workload", {"attribution": step.workload.attribution})
+        read.setdefault("evidenceRefinement", {"required": step.evidence_refinement.required})
+    return {field: value for field, value in read.items() if value != sent.get(field)} or None
+
+
+def _derive(case: Case) -> Json:
+    """Gives the event's fields that `evolve` needs and may not work out for itself."""
+    step, policy = case.step, case.policy
+    match step:
+        case RunStep():
+            return {"mode": mode_of(step), "policy": policy.as_json()}
+        case Route():
+            return {"tidb": is_tidb(step, policy)}
+        case Packet() if step.evidence_refinement.required:
+            refinement = "opened" if case.scenario.round < policy.max_rounds else "refused"
+            return {"gates": gate_reasons(step), "refinement": refinement}
+        case Packet():
+            return {"gates": gate_reasons(step)}
+        case _:
+            return {}
 
 
 def _with_checkpoints(event: e.StepEvent, diagnosis: Diagnosis) -> list[e.RunEvent]:
-    def checkpoint(cause: e.RunEvent) -> e.CheckpointWritten:
+    def write_checkpoint(cause: e.RunEvent) -> e.CheckpointWritten:
         after = evolve_scenario(diagnosis.scenarios[cause.scenario or ""], cause)
-        return e.CheckpointWritten(scenario=after.id, checkpoint=checkpoint_of(after))
+        return e.CheckpointWritten(scenario=after.id, checkpoint=dict(checkpoint_of(after)))
 
     if type(event) in (e.PacketValidated, e.ReserveReached):
-        return [event, checkpoint(event)]
+        return [event, write_checkpoint(event)]
     events: list[e.RunEvent] = [event]
     if type(event) is e.RunAborted:
         for scenario in diagnosis.scenarios.values():
             if scenario.is_open:
                 reserve = e.ScenarioAborted(scenario=scenario.id)
-                events += [reserve, checkpoint(reserve)]
+                events += [reserve, write_checkpoint(reserve)]
     return events

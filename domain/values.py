@@ -1,6 +1,7 @@
 """The contract's value types: text, enums, times, intervals and entities."""
 
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Annotated, Any, NamedTuple
@@ -79,7 +80,7 @@ class Span(NamedTuple):
     end: datetime
 
     @classmethod
-    def of(cls, interval: Json) -> "Span":
+    def of(cls, interval: Mapping[str, Any]) -> "Span":
         return cls(instant(interval["start"]), instant(interval["end"]))
 
     def overlaps(self, other: "Span") -> bool:
@@ -111,7 +112,7 @@ class EntityName(NamedTuple):
     instance: str
 
     @classmethod
-    def of(cls, entity: Json) -> "EntityName":
+    def of(cls, entity: Mapping[str, Any]) -> "EntityName":
         return cls(normalize(entity["component"]), normalize(entity.get("instance")))
 
     def covers(self, other: "EntityName") -> bool:

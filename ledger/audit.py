@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from typing_extensions import TypedDict
-
 from ..domain.errors import NotFound
 from ..domain.recorded import Recorded
 from ..domain.run.checkpoint import bounded_failures
+from ..domain.run.records import BoundedFailure
 from ..domain.text import excerpt
 from ..projections.cutoff import Cutoff, until
 from ..projections.filters import RunFilter
@@ -28,17 +27,13 @@ FAILURE_COLUMNS = ("run", "ticket", "scenario", "provider", "round", "kind", "co
 KNOWN_COLUMNS = ("at", "run", "purpose", "scenario", "kind", "statement", "producer", "model", "sender", "senderName")
 
 
-class FailureRow(TypedDict):
+class FailureRow(BoundedFailure):
     """A bounded failure, with where it happened."""
 
     run: str
     ticket: str | None
     scenario: str
     provider: str
-    kind: str
-    code: str
-    round: int
-    detail: str
 
 
 class KnownRow(Statement):

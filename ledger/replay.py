@@ -25,33 +25,37 @@ _MOST_PROCESSES = 4
 _RUNS_AT_ONCE = 50
 
 
-def replay_all(database: Database, db: str, policy: Policy | None, whole: bool) -> Iterator[Json]:
+def replay_all(database: Database, db: str, policy: Policy | None, rules: int | None, whole: bool) -> Iterator[Json]:
     """Oldest first. `db` opens the same store again. Unless `whole`, an identical run says only that it is."""
     keys = log.run_keys(database)
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
     if processes == 1 or log.size(database) < _LARGE_EVENTS:
-        yield from _replayed(database, keys, policy, whole)
+        yield from _replayed(database, keys, policy, rules, whole)
         return
     try:
-        yield from _shared(processes, db, keys, policy, whole)
+        yield from _shared(processes, db, keys, policy, rules, whole)
     except BrokenProcessPool:
         raise UserError("A replaying process died, perhaps for lack of memory. Free some and try again.") from None
 
 
-def _shared(processes: int, db: str, keys: Iterator[str], policy: Policy | None, whole: bool) -> Iterator[Json]:
+def _shared(
+    processes: int, db: str, keys: Iterator[str], policy: Policy | None, rules: int | None, whole: bool
+) -> Iterator[Json]:
     waiting: deque[Future[list[Json]]] = deque()
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, gc.get_threshold()) as pool:
         while some := list(islice(keys, _RUNS_AT_ONCE)):
-            waiting.append(pool.submit(_work, db, some, policy, whole))
+            waiting.append(pool.submit(_work, db, some, policy, rules, whole))
             if len(waiting) > 2 * processes:
                 yield from waiting.popleft().result()
         for future in waiting:
             yield from future.result()
 
 
-def _replayed(database: Database, keys: Iterable[str], policy: Policy | None, whole: bool) -> Iterator[Json]:
+def _replayed(
+    database: Database, keys: Iterable[str], policy: Policy | None, rules: int | None, whole: bool
+) -> Iterator[Json]:
     for key in keys:
-        one = replay(log.history(database, key), policy)
+        one = replay(log.history(database, key), policy, rules=rules)
         yield one.as_json() if whole or not one.identical else {"identical": True}
 
 
@@ -72,5 +76,5 @@ def _store(db: str) -> Database:
     return connect(db, create=False)
 
 
-def _work(db: str, keys: list[str], policy: Policy | None, whole: bool) -> list[Json]:
-    return list(_replayed(_store(db), keys, policy, whole))
+def _work(db: str, keys: list[str], policy: Policy | None, rules: int | None, whole: bool) -> list[Json]:
+    return list(_replayed(_store(db), keys, policy, rules, whole))

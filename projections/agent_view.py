@@ -16,7 +16,7 @@ def scoped_view(role: str, scenario: Scenario, start: Json) -> Json:
         "run": start["run"],
         "scenario": scenario.id,
         "cutoff": start.get("cutoff"),
-        "route": {field: scenario.route[field] for field in _ROUTE if field in scenario.route},
+        "route": {field: value for field, value in scenario.route.items() if field in _ROUTE},
         "state": "open" if scenario.is_open else "closed",
         "round": scenario.round,
         "question": scenario.questions[-1] if scenario.is_open and scenario.questions else None,

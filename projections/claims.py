@@ -1,4 +1,4 @@
-"""Each claim with the evidence that it cites, as the scenario stood when the claim was made."""
+"""Each claim with the evidence that it cites, and what was recorded about it when it was judged."""
 
 from collections import defaultdict
 from functools import cached_property
@@ -9,13 +9,12 @@ from pydantic import ValidationError
 from ..domain.contract.packet import Citation, Claim
 from ..domain.contract.steps import Packet
 from ..domain.recorded import Recorded
-from ..domain.rules.support import Support
-from ..domain.run.bodies import HeldBodies
+from ..domain.rules.citations import Citations
+from ..domain.run import records
 from ..domain.run.checkpoint import facts_of
 from ..domain.run.events import QueryRecorded, RunEvent, StepEvent
-from ..domain.run.evolve import evolve_scenario, with_report
+from ..domain.run.evolve import evolve_scenario
 from ..domain.run.state import Scenario
-from ..domain.text import has_text
 from ..domain.values import Json
 
 
@@ -35,9 +34,12 @@ class Cited(NamedTuple):
 class JudgedClaim(NamedTuple):
     claim: Claim
     counter: bool
+    has_standing: bool
+    """The packet's event says whether this claim counted. One of the first release does not."""
     shortfall: str | None
-    """Why an observation is not admitted, or why counter-evidence cannot rule the scenario out."""
-    quote_holds: bool | None
+    """Why an observation was not admitted, or why counter-evidence could not rule the scenario out."""
+    quote_refused: bool
+    specifics: list[Json]
 
 
 def scenario_events(history: list[Recorded], name: str) -> list[Recorded]:
@@ -45,7 +47,7 @@ def scenario_events(history: list[Recorded], name: str) -> list[Recorded]:
 
 
 def packets_in(events: list[Recorded]) -> list[Recorded]:
-    """Accepted or rejected."""
+    """Lists the packets, accepted or rejected."""
     return [r for r in events if isinstance(r.event, StepEvent) and r.event.type == "packet"]
 
 
@@ -55,20 +57,17 @@ class Evidence:
     def __init__(self, events: list[Recorded]) -> None:
         scenario: Scenario | None = None
         self._reports: dict[str, list[Recorded]] = defaultdict(list)
-        self.bodies = HeldBodies()
         for recorded in events:
             event = recorded.event
             assert isinstance(event, RunEvent)
             scenario = evolve_scenario(scenario, event)
             if type(event) is QueryRecorded and event.content.get("ref") and event.step.get("report") is not None:
                 self._reports[event.content["ref"]].append(recorded)
-                self.bodies.add(recorded.number, event.step)
-                scenario = with_report(scenario, event, recorded.number)
         assert scenario
         self.scenario = scenario
 
     @cached_property
-    def facts(self) -> list[Json]:
+    def facts(self) -> list[records.Cited]:
         return facts_of(self.scenario)
 
     def behind(self, ref: str) -> Cited:
@@ -78,35 +77,36 @@ class Evidence:
 
 
 class SentPacket:
-    """A packet, held against the evidence that came before it. Later queries change nothing here."""
+    """A packet as it was judged, beside the evidence that came before it. Nothing is judged again here."""
 
     def __init__(self, events: list[Recorded], sent: Recorded) -> None:
-        assert isinstance(sent.event, StepEvent)
+        event = sent.event
+        assert isinstance(event, StepEvent)
+        self._event = event
         self.evidence = Evidence(events[: events.index(sent)])
+        self._citations = Citations(self.evidence.scenario)
         try:
-            self.support: Support | None = Support(
-                self.evidence.scenario, Packet.model_validate(sent.event.step), self.evidence.bodies
-            )
+            self.decision: Packet | None = Packet.model_validate(event.step)
         except ValidationError:
-            self.support = None
+            self.decision = None
 
     @property
-    def claims(self) -> list[tuple[Claim, bool]]:
-        """Each with whether it is counter-evidence. None can be read from a packet of no valid shape."""
-        if self.support is None:
-            return []
-        decision = self.support.decision
-        return [*((c, False) for c in decision.observations), *((c, True) for c in decision.counter_evidence)]
+    def claims(self) -> list[JudgedClaim]:
+        """None can be read from a packet of no valid shape."""
+        return [self._as_recorded(path, claim) for path, claim in self.decision.claims()] if self.decision else []
 
-    def judged(self, claim: Claim, counter: bool) -> JudgedClaim:
-        assert self.support
-        shortfall = self.support.not_ruling_out(claim) if counter else self.support.not_admitted(claim)
+    def _as_recorded(self, path: str, claim: Claim) -> JudgedClaim:
+        standing = self._event.standing or {}
+        passages = (self._event.reading or {}).get("passages", {})
         return JudgedClaim(
-            claim, counter, shortfall, self.support.holds_quote(claim) if has_text(claim.quote) else None
+            claim=claim,
+            counter=path.startswith("counterEvidence"),
+            has_standing=path in standing,
+            shortfall=standing.get(path),
+            quote_refused=any(where == f"{path}.quote" for _, where, _ in self._event.violations),
+            specifics=passages.get(f"{path}.statement", {}).get("specifics", []),
         )
 
     def behind(self, citation: Citation, ref: str) -> Cited:
-        assert self.support
-        cited, entries = self.evidence.behind(ref), self.evidence.scenario.coverage
-        rests_on = set(map(id, self.support.entries(citation)))  # two queries can have equal entries
-        return cited._replace(coverage=[pair for pair in cited.coverage if id(entries[pair[0]]) in rests_on])
+        cited, rests_on = self.evidence.behind(ref), self._citations.rests_on(citation)
+        return cited._replace(coverage=[(query, status) for query, status in cited.coverage if query in rests_on])

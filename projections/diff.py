@@ -102,7 +102,7 @@ def _list_lines(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[_Lin
         ):
             yield section, names.get(name, name), field, text
     for rejection in diagnosis.rejections:
-        name = names.get(rejection["scenario"], rejection["scenario"])
+        name = names.get(rejection["scenario"] or "", rejection["scenario"])
         yield from (
             ("failures", name, "rejected", f"{rejection['type']}: {v['code']}") for v in rejection["violations"]
         )
@@ -112,7 +112,7 @@ def _list_questions(scenario: Scenario) -> Iterator[_ScenarioLine]:
     route = scenario.route
     yield "routes", "entity", str(scenario.entity)
     yield "routes", "window", f"{timestamp(scenario.window.start)} to {timestamp(scenario.window.end)}"
-    yield from (("routes", field, route[field]) for field in ("role", "provider", "tier") if route.get(field))
+    yield from (("routes", field, text) for field in ("role", "provider", "tier") if (text := route.get(field)))
     for asked in scenario.questions:
         yield "questions", f"round {asked['round']}", asked["question"]
         yield "questions", f"round {asked['round']} stops when", asked["stopCondition"]

@@ -1,24 +1,30 @@
-"""Today's rules, on the steps that a run recorded."""
+"""Judges a run's recorded steps again, under its own ruleset unless another is named."""
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from ..domain.contract.intake import Submission, text_field
 from ..domain.contract.policy import Policy
 from ..domain.decide import decide
 from ..domain.recorded import Recorded, whole_steps
-from ..domain.run.bodies import HeldBodies
+from ..domain.run.bodies import Bodies, HeldBodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
-from ..domain.run.evolve import fold_events, frozen_policy
+from ..domain.run.evolve import fold_events
+from ..domain.run.run_folds import frozen_policy
 from ..domain.run.state import Diagnosis
 from ..domain.values import Json
 from .run_view import run_view
+
+Checkpoints = Mapping[str, Mapping[str, Any]]
+"""By scenario."""
 
 
 class Replay(NamedTuple):
     diagnosis: Diagnosis
     changes: list[Json]
+    read_again: list[int]
+    """The steps whose recorded reading was not reused."""
 
     @property
     def identical(self) -> bool:
@@ -30,38 +36,88 @@ class Replay(NamedTuple):
             "identical": self.identical,
             "firstDivergence": self.changes[0]["step"] if self.changes else None,
             "changes": self.changes,
+            "readAgain": self.read_again,
             "after": run_view(self.diagnosis),
         }
 
 
-def replay(history: list[Recorded], policy: Policy | None = None, name: str | None = None) -> Replay:
-    """Without a policy, each step is judged under the one that judged it then. `name` is for a tombstone."""
-    after, changes, same_events = Diagnosis(), [], True
-    bodies = HeldBodies.of(recorded.event for recorded in history)
+def replay(
+    history: Iterable[Recorded],
+    policy: Policy | None = None,
+    name: str | None = None,
+    rules: int | None = None,
+    bodies: Bodies | None = None,
+) -> Replay:
+    """Replays a history. Without a policy, each step is judged under the one that judged it then.
+
+    The ruleset changes only where `rules` or the policy names one. `name` is for a tombstone. Given `bodies`, the
+    history is read once and not kept.
+    """
+    if bodies is None:
+        history = list(history)
+        bodies = HeldBodies.of(recorded.event for recorded in history)
+    replaying = _Replaying(policy, rules, bodies)
     for step in whole_steps(history):
-        then: list[Event] = [recorded.event for recorded in step]
-        now: list[Event] = then
-        if isinstance(first := then[0], StepEvent):
-            now = [*decide(after, _submission(first), policy or _policy_then(first, after), bodies)]
-            if list(map(vars, now)) != list(map(vars, then)):
-                same_events = False
-                changes += _step_changes(after.steps + 1, then, now)
-        after = fold_events(now, after)
-    if not same_events:
-        changes += _final_changes(fold_events(recorded.event for recorded in history), after, changes)
-    return Replay(after._replace(id=after.id or name or history[0].subject), changes)
+        name = name or step[0].subject
+        replaying.take([recorded.event for recorded in step])
+    after = replaying.after._replace(id=replaying.after.id or name or "")
+    return Replay(after, replaying.changes + replaying.final_changes(), replaying.read_again)
 
 
-def _submission(event: StepEvent) -> Submission:
-    """Intake has limited and masked it already, and it waits in no queue."""
-    return Submission(event.step, 0, event.key, event.received)
+class _Replaying:
+    """A run as it was recorded and as it is judged now, up to the same step."""
 
+    def __init__(self, policy: Policy | None, rules: int | None, bodies: Bodies) -> None:
+        self._policy = policy
+        self._rules = rules
+        self._bodies = bodies
+        # A reading holds while it would be made from the same accepted steps.
+        self._reuses_readings = rules is None
+        self.before = self.after = Diagnosis()
+        self.changes: list[Json] = []
+        self.read_again: list[int] = []
 
-def _policy_then(event: StepEvent, diagnosis: Diagnosis) -> Policy:
-    if diagnosis.run.policy:
-        return diagnosis.run.policy
-    values = event.policy if isinstance(event, RunStarted | StepRejected) else None
-    return frozen_policy(values or {})
+    def take(self, then: list[Event]) -> None:
+        """Takes one event, with those that it caused."""
+        now = then
+        if isinstance(then[0], StepEvent):
+            now = self._judge(then[0])
+        alike = now is then or list(map(vars, now)) == list(map(vars, then))
+        if not alike:
+            self.changes += _step_changes(self.after.steps + 1, then, now)
+        in_step = alike and self.before is self.after  # one fold then serves both
+        self.before = fold_events(then, self.before)
+        self.after = self.before if in_step else fold_events(now, self.after)
+
+    def _judge(self, recorded: StepEvent) -> list[Event]:
+        submission = Submission(recorded.step, 0, recorded.key, recorded.received)  # masked already, and in no queue
+        reading = recorded.reading if self._reuses_readings else None
+        events = decide(self.after, submission, self._policy_for(recorded), self._bodies, reading)
+        judged = events[0]
+        assert isinstance(judged, StepEvent)
+        if reading is None and judged.reading is not None:
+            self.read_again.append(self.after.steps + 1)
+        if bool(judged.violations) != bool(recorded.violations):
+            self._reuses_readings = False
+        return [*events]
+
+    def _policy_for(self, recorded: StepEvent) -> Policy:
+        if self.after.run.policy:
+            return self.after.run.policy
+        values = recorded.policy if isinstance(recorded, RunStarted | StepRejected) else None
+        policy = self._policy or self.before.run.policy or frozen_policy(values or {})
+        named = self._policy.rules if self._policy and self._policy.names_rules else None
+        return policy.under(self._rules or named or recorded.rules)
+
+    def final_changes(self) -> list[Json]:
+        """Finds the differences in scenarios that stayed open, which no written checkpoint shows."""
+        if self.before is self.after:
+            return []
+        then = {name: checkpoint_of(scenario) for name, scenario in self.before.scenarios.items()}
+        now = {name: checkpoint_of(scenario) for name, scenario in self.after.scenarios.items()}
+        shown = {c["scenario"]: (c["before"], c["after"]) for c in self.changes if c["kind"] == "checkpoint"}
+        final = _checkpoint_changes(self.after.steps, then, now)
+        return [change for change in final if shown.get(change["scenario"]) != (change["before"], change["after"])]
 
 
 def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[Json]:
@@ -80,22 +136,14 @@ def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[
     yield from _checkpoint_changes(number, _written(then), _written(now))
 
 
-def _written(events: list[Event]) -> dict[str, Json]:
+def _written(events: list[Event]) -> Checkpoints:
     return {e.checkpoint["scenario"]: e.checkpoint for e in events if isinstance(e, CheckpointWritten)}
 
 
-def _checkpoint_changes(number: int, then: Mapping[str, Json], now: Mapping[str, Json]) -> Iterator[Json]:
+def _checkpoint_changes(number: int, then: Checkpoints, now: Checkpoints) -> Iterator[Json]:
     for scenario in {**then, **now}:
         before, after = then.get(scenario), now.get(scenario)
         old, new = comparable(before) if before else {}, comparable(after) if after else {}
         if fields := [field for field in {**old, **new} if old.get(field) != new.get(field)]:
             where = {"kind": "checkpoint", "step": number, "scenario": scenario}
             yield {**where, "fields": fields, "before": before, "after": after}
-
-
-def _final_changes(before: Diagnosis, after: Diagnosis, shown: list[Json]) -> list[Json]:
-    """Differences in scenarios that stayed open, which no written checkpoint shows."""
-    then, now = ({name: checkpoint_of(s) for name, s in d.scenarios.items()} for d in (before, after))
-    known = {change["scenario"]: (change["before"], change["after"]) for change in shown if "fields" in change}
-    final = _checkpoint_changes(after.steps, then, now)
-    return [change for change in final if known.get(change["scenario"]) != (change["before"], change["after"])]

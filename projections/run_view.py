@@ -1,7 +1,11 @@
 """A run as `show` prints it. It holds only what the steps say, so equal transcripts give equal views in any store."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ..domain.run.bodies import Bodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
+from ..domain.run.records import Checkpoint
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Json, Span, timestamp
 from .summary_row import RunState
@@ -19,19 +23,22 @@ def run_view(diagnosis: Diagnosis) -> Json:
         "purpose": (start.get("purpose") or "live") if start else None,
         "startedAt": start.get("at"),
         "mode": run.mode,
+        "rules": run.rules,
         "state": state_of(diagnosis),
         "outcome": run.outcome,
         "humanRequired": needs_human(diagnosis),
         "steps": diagnosis.steps,
         "alerts": None if run.alerts is None else list(run.alerts),
         "scenarios": scenarios,
+        "answer": run.answer,
+        "boundedFailures": list(run.failures),
         "reconciliation": body_of(run.reconciliation),
         "response": body_of(run.response),
         "abort": body_of(run.abort),
         "reviews": [body_of(review) for review in run.reviews],
         "rejections": list(diagnosis.rejections),
         "waived": waived_in(diagnosis),
-        "policy": run.policy.model_dump(mode="json") if run.policy else None,
+        "policy": run.policy.as_json() if run.policy else None,
         "hold": run.hold,
         "erased": None if run.erasure is None else {"reason": run.erasure},
     }
@@ -73,7 +80,7 @@ def scenario_view(scenario: Scenario, revised_status: str | None = None) -> Json
     }
 
 
-def _readback(scenario: Scenario, current: Json) -> str | None:
+def _readback(scenario: Scenario, current: Checkpoint) -> str | None:
     """How the checkpoint written last compares with today's fold: `matches`, `superseded` or `differs`."""
     if scenario.checkpoint is None:
         return None
@@ -98,7 +105,7 @@ def artifacts_of(scenario: Scenario, bodies: Bodies) -> list[Json]:
     ]
 
 
-def body_of(step: Json | None) -> Json | None:
+def body_of(step: Mapping[str, Any] | None) -> Json | None:
     """A step without the fields that only address it."""
     return None if step is None else {field: value for field, value in step.items() if field not in _ENVELOPE}
 

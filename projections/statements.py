@@ -86,7 +86,7 @@ def _read_ending(kind: str, step: Json) -> Iterator[tuple[str, str]]:
         for revision in step.get("revisions") or ():
             yield "revision", f"{revision['scenario']} is {revision['status']}: {revision['reason']}"
         yield "outcome", step["outcome"] + (f": {step['humanReason']}" if step.get("humanReason") else "")
-    elif kind == "response":
+    elif kind == "response" and step.get("customerReply"):
         yield "reply", step["customerReply"]
     elif kind == "abort":
         yield "outcome", f"aborted: {step['reason']}"

@@ -22,7 +22,10 @@ _LINES: dict[str, Callable[[Json], str]] = {
     "reserve": lambda s: s.get("reason") or "Closed without a decision.",
     "checkpoint": lambda s: f"Read back as {s['status']}.",
     "reconciliation": lambda s: s["outcome"] + (f": {s['humanReason']}" if s.get("humanReason") else ""),
-    "response": lambda s: s["customerReply"],
+    "response": lambda s: s.get("customerReply") or s["outcome"],
+    "prompt": lambda s: s["text"],
+    "tool_call": lambda s: f"{s['tool']}: {s['error']}" if s.get("error") else s["tool"],
+    "answer": lambda s: s["text"],
     "abort": lambda s: s["reason"],
     "review": lambda s: f"{s['decision']}: {s['note']}",
 }

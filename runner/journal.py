@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import Protocol, cast
 
+from ..domain.contract.codes import Code
 from ..domain.contract.masking import mask_step
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict, Violation
@@ -50,9 +51,7 @@ class Journal:
         return replace(self, scenario=scenario)
 
     def ref(self, query_id: str) -> str:
-        folder, star, ending = self.policy.ref_glob.rpartition("*")
-        ref = folder.replace("*", "compact") + query_id + (ending or ".json") if star else ending
-        return ref.replace("{scenario}", self.scenario or "")
+        return self.policy.make_ref(self.scenario or "", query_id)
 
     def write(self, kind: str, fields: Json) -> Json:
         """Send a step, and return it as it was accepted."""
@@ -88,4 +87,4 @@ class Journal:
                     time.sleep(pause)
             return self.recorder.send(step)
         except TooLarge as error:
-            return Verdict((Violation(error.code, "", str(error)),))
+            return Verdict((Violation(cast(Code, error.code), "", str(error)),))

@@ -104,4 +104,4 @@ def _as_json(answer: Answer) -> Json:
     if isinstance(answer, UserError):
         unjudged = {"verdict": "unrecorded", "duplicate": False, "waived": [], "violations": []}
         return {**unjudged, "error": problem_of(answer)}
-    return answer.as_json()
+    return dict(answer.as_json())

@@ -9,8 +9,8 @@ from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
 from ...domain.text import counted
 from ...ledger.integrity import bundles
+from ...ledger.integrity.reproduce import BundleAudit, audit_bundle
 from ...ledger.integrity.verify import Verification
-from ...projections.replay import replay
 from ...proofs.merkle import ProofError
 from ...proofs.notes import Seal, Verifier
 from ..inputs import opened_file, read_file
@@ -151,22 +151,36 @@ def verify_bundle(
     keys: Annotated[list[str], typer.Option("--key", help=_KEY_HELP)],
     as_json: AsJson = False,
 ) -> None:
-    """Check a bundle's signature, proofs and completeness, then replay its run. Needs no store. Exits 1 on a fault."""
+    """Check that a bundle is authentic, and that its verdicts reproduce. Needs no store. Exits 1 unless both hold."""
     trusted = _verifiers(keys)
     try:
         with opened_file(file) as source:
             found = bundles.verify_bundle(iter(lambda: source.readline(bundles.MAX_LINE_BYTES), b""), trusted)
     except ProofError as error:
-        print_json({"ok": False, "fault": str(error)}) if as_json else say(f"FAULT: {error}.", style="red")
-        raise typer.Exit(1) from None
-    replayed, until = replay(found.history).as_json(), found.history[-1].recorded_at
-    if as_json:
-        print_json({"ok": replayed["identical"], "completeAt": until, "seal": found.seal.note, "replay": replayed})
-    else:
-        events = counted(len(found.history), "event")
-        say(f"The bundle is signed, and holds all {events} that the run had at {until}.", style="green")
-        if replayed["after"]["erased"]:
-            say("The run was erased, so there are no steps to replay.")
+        if as_json:
+            print_json({"ok": False, "authentic": False, "reproduced": None, "fault": str(error)})
         else:
-            print_replay(replayed)
-    raise typer.Exit(0 if replayed["identical"] else 1)
+            say(f"FAULT: {error}.", style="red")
+        raise typer.Exit(1) from None
+    audit = audit_bundle(found)
+    print_json(audit) if as_json else _print_audit(audit, len(found.history))
+    raise typer.Exit(0 if audit["ok"] else 1)
+
+
+def _print_audit(audit: BundleAudit, events: int) -> None:
+    held = f"all {counted(events, 'event')} that the run had at {audit['completeAt']}"
+    say(f"Authentic: the bundle is signed, and holds {held}.", style="green")
+    replayed = audit["replay"]
+    if replayed is None:
+        say(
+            "Not replayed: its ruleset is from a newer Causelog. Upgrade Causelog to check its verdicts.",
+            style="yellow",
+        )
+    elif replayed["after"]["erased"]:
+        say("The run was erased, so there are no steps to replay.")
+    elif replayed["identical"]:
+        say("Reproduced: the run's own ruleset gives every recorded verdict.", style="green")
+        print_replay(replayed)
+    else:
+        say("Not reproduced: the run's own ruleset gives other verdicts than those recorded.", style="yellow")
+        print_replay(replayed)

@@ -6,6 +6,7 @@ from typing import Annotated
 import orjson
 import typer
 
+from ...domain.contract.policy import NEWEST_RULES
 from ...domain.errors import UserError
 from ...domain.text import counted
 from ...domain.values import Json
@@ -13,6 +14,7 @@ from ...ledger.ledger import diagnosis_of
 from ...ledger.replay import replay_all
 from ...projections.cutoff import Cutoff
 from ...projections.diff import diff as difference
+from ...projections.replay import replay as replay_history
 from ...projections.run_view import run_view
 from ...projections.timeline import timeline
 from ..inputs import read_policy
@@ -51,16 +53,22 @@ def replay(
     policy: Annotated[
         str | None, typer.Option(metavar="FILE", help="A TOML file, or `default`. Without it, each run's own.")
     ] = None,
+    rules: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=NEWEST_RULES, help="Judge under this ruleset, and read the evidence again."
+        ),
+    ] = None,
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
     """Judge recorded steps again, and show what changes. Writes nothing. Exits 1 unless all is identical."""
     if every == bool(runs):
         raise UserError("Name the runs to replay, or give --all, but not both.")
-    rules = read_policy(policy)
+    other = read_policy(policy)
     with open_ledger(db, must_exist=True) as ledger:
-        named = [ledger.replay(run, rules).as_json() for run in runs or ()]
-        replays = named or replay_all(ledger.database, load_settings().store(db), rules, whole=as_json)
+        named = [replay_history(ledger.history(run), other, run, rules).as_json() for run in runs or ()]
+        replays = named or replay_all(ledger.database, load_settings().store(db), other, rules, whole=as_json)
         diverged = _write_replays(replays) if as_json else _print_replays(replays, quiet=every)
     raise typer.Exit(1 if diverged else 0)
 

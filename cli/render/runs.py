@@ -95,11 +95,18 @@ def _evidence(checkpoint: Json) -> Json:
 
 
 def print_replay(replayed: Json) -> None:
+    again = f", with {counted(len(steps), 'step')} read again" if (steps := replayed["readAgain"]) else ""
     if replayed["identical"]:
-        say(styled(replayed["run"]), ": ", styled("identical"))
+        say(styled(replayed["run"]), ": ", styled("identical"), again)
         return
     diverges = f"diverges at step {replayed['firstDivergence']}"
-    say(styled(replayed["run"]), ": ", styled(diverges, "yellow"), f", {counted(len(replayed['changes']), 'change')}")
+    say(
+        styled(replayed["run"]),
+        ": ",
+        styled(diverges, "yellow"),
+        f", {counted(len(replayed['changes']), 'change')}",
+        again,
+    )
     for change in replayed["changes"]:
         (_print_verdicts if change["kind"] == "verdict" else _print_checkpoints)(change)
     say()

@@ -1,5 +1,6 @@
 """The parts of a packet, which is a scenario's decision."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -12,7 +13,19 @@ MAX_CLAIMS = 1000
 Status = Annotated[Literal["confirmed", "suspected", "ruled_out", "inconclusive"], CaseInsensitive]
 GateName = Annotated[Literal["identity", "transaction_shape"], CaseInsensitive]
 EvidenceClass = Annotated[
-    Literal["alert", "metric", "process_cpu", "top_sql", "slow_query", "trace", "log", "event", "user_report"],
+    Literal[
+        "alert",
+        "metric",
+        "process_cpu",
+        "top_sql",
+        "slow_query",
+        "trace",
+        "log",
+        "event",
+        "user_report",
+        "change",
+        "state",
+    ],
     CaseInsensitive,
 ]
 Linkage = Annotated[
@@ -130,11 +143,21 @@ class Decision(Shape):
     severity: str | None = None
     impact: Impact | None = None
     missing_signals: list[Text] = Field(default_factory=list)
-    workload: Workload
+    workload: Workload = Field(default_factory=lambda: Workload(attribution="not_applicable"))
     gates: list[Gate] = Field(default_factory=list)
     monitoring_semantics: MonitoringSemantics | None = None
     human_handoff: HumanHandoff | None = None
-    evidence_refinement: EvidenceRefinement
+    evidence_refinement: EvidenceRefinement = Field(default_factory=lambda: EvidenceRefinement(required=False))
+
+    @property
+    def mitigations(self) -> list[Mitigation]:
+        return self.human_handoff.mitigations if self.human_handoff else []
+
+    def claims(self) -> Iterator[tuple[str, Claim]]:
+        """Yields each claim with its path."""
+        for field, listed in (("observations", self.observations), ("counterEvidence", self.counter_evidence)):
+            for index, claim in enumerate(listed):
+                yield f"{field}[{index}]", claim
 
     @field_validator("gates")
     @classmethod

@@ -93,6 +93,33 @@ class Discovery(Step):
     alerts: list[DiscoveredAlert] = Field(default_factory=list)
 
 
+class Turn(Step):
+    """A step of a conversation. A run has either these or scenarios."""
+
+
+class Prompt(Turn):
+    """What a person said after the run's `context`."""
+
+    text: Text
+
+
+class ToolCall(Turn):
+    """One call of a tool, with what came back."""
+
+    tool: Text
+    call_id: str | None = None
+    arguments: Any = None
+    output: Any = None
+    error: str | None = None
+    truncated: bool = False
+
+
+class Answer(Turn):
+    """What the agent concluded, as prose or Markdown. It is read against all that came before it."""
+
+    text: Text
+
+
 class Revision(Shape):
     scenario: Text
     status: Status
@@ -127,7 +154,7 @@ class Response(Step):
 
     outcome: Outcome
     findings: list[Finding] = Field(default_factory=list)
-    customer_reply: Text
+    customer_reply: Text | None = None
     internal_note: str | None = None
     related_risks: list[Annotated[Text, Field(max_length=500)]] = Field(default_factory=list, max_length=5)
 
@@ -257,6 +284,7 @@ STEPS: dict[str, type[Step]] = {
     "abort": Abort,
     "review": Review,
 }
+"""Under the newest ruleset."""
 SCENARIO_STEPS = frozenset(name for name, shape in STEPS.items() if issubclass(shape, ScenarioStep))
 
 

@@ -1,63 +1,57 @@
-"""What a rule is given, and how rules are listed."""
+"""What a rule is given."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from ..contract.packet import Claim, Decision
+from ..contract.packet import Decision
 from ..contract.policy import Policy
-from ..contract.steps import Step
+from ..contract.steps import ScenarioStep, Step
 from ..contract.verdict import Violation
 from ..run.bodies import Bodies
-from ..run.state import Diagnosis, Scenario
+from ..run.readings import StepReading
+from ..run.state import Diagnosis, Run, Scenario
+from .grounding.support import GroundedSupport
 from .support import Support
 
 Violations = Iterator[Violation]
+S = TypeVar("S", bound=Step)
 
 
+@dataclass
 class Case:
-    """A well-shaped step, with the state and the policy that it is judged against."""
+    """A well-shaped step that came in order, with the state and the policy that it is judged against."""
 
-    def __init__(self, diagnosis: Diagnosis, step: Step, policy: Policy, at: str | None, bodies: Bodies) -> None:
-        self.diagnosis = diagnosis
-        self.run = diagnosis.run
-        self.step = step
-        self.policy = policy
-        self.at = at
-        self.bodies = bodies
+    diagnosis: Diagnosis
+    step: Step
+    policy: Policy
+    bodies: Bodies
+    reading: StepReading | None = None
+    """None where the ruleset reads nothing of this step."""
+
+    @property
+    def run(self) -> Run:
+        return self.diagnosis.run
 
     @property
     def scenario(self) -> Scenario:
-        """Only for content rules, which run after the order stage has found the route."""
-        return self.diagnosis.scenarios[vars(self.step)["scenario"]]
+        assert isinstance(self.step, ScenarioStep)
+        return self.diagnosis.scenarios[self.step.scenario]
 
     @cached_property
     def support(self) -> Support:
+        """How far the evidence supports a packet: by what was read in it, if it was read, and else by its labels."""
         assert isinstance(self.step, Decision)
-        return Support(self.scenario, self.step, self.bodies)
+        if self.reading is None:
+            return Support(self.scenario, self.step)
+        return GroundedSupport(self.scenario, self.step, self.reading, self.policy)
+
+    @property
+    def grounded(self) -> GroundedSupport:
+        """The same, for a rule that needs the reading."""
+        assert isinstance(self.support, GroundedSupport)
+        return self.support
 
 
-Rule = Callable[[Any, Case], Iterable[Violation]]
-AnyRule = TypeVar("AnyRule", bound=Rule)
-
-
-class Rules:
-    """One group of rules, by the type of step that they judge."""
-
-    def __init__(self) -> None:
-        self.by_step: dict[type[Step], list[Rule]] = {}
-
-    def on(self, *shapes: type[Step]) -> Callable[[AnyRule], AnyRule]:
-        def listed(rule: AnyRule) -> AnyRule:
-            for shape in shapes:
-                self.by_step.setdefault(shape, []).append(rule)
-            return rule
-
-        return listed
-
-
-def claims(decision: Decision) -> Iterator[tuple[str, Claim]]:
-    """Each claim with its path."""
-    for field, listed in (("observations", decision.observations), ("counterEvidence", decision.counter_evidence)):
-        for index, claim in enumerate(listed):
-            yield f"{field}[{index}]", claim
+Rule = Callable[[S, Case], Iterable[Violation]]

@@ -3,16 +3,13 @@
 from ..contract.steps import Checkpoint, Reconciliation, Response, Revision
 from ..contract.verdict import Violation
 from ..run.checkpoint import GATE_REASONS
+from ..run.records import Status
 from ..text import excerpt, has_text
-from .case import Case, Rules, Violations
-from .tidb.wording import unsafe_wording
-
-rules = Rules()
+from .case import Case, Violations
 
 _NO_PROGRESS = "diagnostic_scenario_progress_missing_or_invalid"
 
 
-@rules.on(Checkpoint)
 def gate_reason_code_invalid(checkpoint: Checkpoint, _: Case) -> Violations:
     for index, gate in enumerate(checkpoint.gates):
         if gate.reason not in GATE_REASONS:
@@ -20,13 +17,11 @@ def gate_reason_code_invalid(checkpoint: Checkpoint, _: Case) -> Violations:
             yield Violation("diagnostic_objective_gate_reason_code_invalid", f"gates[{index}].reason", message)
 
 
-@rules.on(Checkpoint)
 def checkpoint_too_early(_: Checkpoint, case: Case) -> Violations:
     if case.scenario.checkpoint is None:
         yield Violation(_NO_PROGRESS, "scenario", "There is no checkpoint to read back. Send a packet or a reserve.")
 
 
-@rules.on(Checkpoint)
 def checkpoint_mismatch(sent: Checkpoint, case: Case) -> Violations:
     written = case.scenario.checkpoint
     if written is None or any(gate.reason not in GATE_REASONS for gate in sent.gates):
@@ -47,15 +42,10 @@ def checkpoint_mismatch(sent: Checkpoint, case: Case) -> Violations:
             yield Violation("checkpoint_mismatch", field, message)
 
 
-def _statuses(case: Case, revised: dict[str, str]) -> dict[str, str | None]:
-    return {name: revised.get(name, scenario.status) for name, scenario in case.diagnosis.scenarios.items()}
-
-
-def _revised(reconciliation: Reconciliation) -> dict[str, str]:
+def _revised(reconciliation: Reconciliation) -> dict[str, Status]:
     return {revision.scenario: revision.status for revision in reconciliation.revisions}
 
 
-@rules.on(Reconciliation)
 def scenario_still_open(_: Reconciliation, case: Case) -> Violations:
     for name, scenario in case.diagnosis.scenarios.items():
         if scenario.is_open:
@@ -63,7 +53,6 @@ def scenario_still_open(_: Reconciliation, case: Case) -> Violations:
             yield Violation(_NO_PROGRESS, "type", message)
 
 
-@rules.on(Reconciliation)
 def scenario_unknown(reconciliation: Reconciliation, case: Case) -> Violations:
     for index, revision in enumerate(reconciliation.revisions):
         for field, name in (("scenario", revision.scenario), ("supportedBy", revision.supported_by or "")):
@@ -72,9 +61,8 @@ def scenario_unknown(reconciliation: Reconciliation, case: Case) -> Violations:
                 yield Violation("scenario_unknown", f"revisions[{index}].{field}", message)
 
 
-@rules.on(Reconciliation)
 def revision_unsupported(reconciliation: Reconciliation, case: Case) -> Violations:
-    before, after = _statuses(case, {}), _statuses(case, _revised(reconciliation))
+    before, after = case.diagnosis.statuses({}), case.diagnosis.statuses(_revised(reconciliation))
     confirmed = {name for name, status in before.items() if status == after[name] == "confirmed"}
     for index, revision in enumerate(reconciliation.revisions):
         if revision.scenario not in before or revision.status == before[revision.scenario]:
@@ -91,14 +79,12 @@ def _weakens(revision: Revision, before: str | None) -> bool:
     return revision.status == "inconclusive" or (before, revision.status) == ("confirmed", "suspected")
 
 
-@rules.on(Reconciliation)
 def outcome_unsupported(reconciliation: Reconciliation, case: Case) -> Violations:
-    statuses = _statuses(case, _revised(reconciliation)).values()
+    statuses = case.diagnosis.statuses(_revised(reconciliation)).values()
     if reconciliation.outcome == "diagnosed" and {"confirmed", "suspected"}.isdisjoint(statuses):
         yield Violation("outcome_unsupported", "outcome", "No scenario is confirmed or suspected. Say `inconclusive`.")
 
 
-@rules.on(Reconciliation)
 def human_required_missing(reconciliation: Reconciliation, case: Case) -> Violations:
     if reconciliation.outcome == "human_required":
         if not has_text(reconciliation.human_reason):
@@ -108,21 +94,12 @@ def human_required_missing(reconciliation: Reconciliation, case: Case) -> Violat
         yield Violation("human_required_missing", "outcome", message)
 
 
-@rules.on(Response)
 def response_changes_conclusion(response: Response, case: Case) -> Violations:
     if response.outcome != case.run.outcome:
         message = f"A response may change wording only. Keep the outcome `{case.run.outcome}`."
         yield Violation("response_changes_conclusion", "outcome", message)
-    statuses = _statuses(case, case.run.revised)
+    statuses = case.diagnosis.statuses()
     if len(response.findings) != len(statuses) or {f.scenario: f.status for f in response.findings} != statuses:
         listed = excerpt(", ".join(f"{name}: {status}" for name, status in statuses.items()), 300)
         message = f"Give exactly one finding for each scenario, with its status: {listed}."
         yield Violation("response_changes_conclusion", "findings", message)
-
-
-@rules.on(Response)
-def customer_reply_unsafe(response: Response, case: Case) -> Violations:
-    texts = {f"findings[{index}].text": finding.text for index, finding in enumerate(response.findings)}
-    for path, text in {"customerReply": response.customer_reply, **texts}.items():
-        if problem := unsafe_wording(text, case.policy):
-            yield Violation("customer_reply_unsafe", path, f"{problem} Move it to `internalNote`.")

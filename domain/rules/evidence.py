@@ -7,9 +7,7 @@ from ..contract.steps import CoverageEntry, Handoff, Query
 from ..contract.verdict import Violation
 from ..run.coverage import Coverage, after_handoff
 from ..text import excerpt
-from .case import Case, Rules, Violations
-
-rules = Rules()
+from .case import Case, Violations
 
 
 def _refs(handoff: Handoff) -> Iterator[tuple[str, str]]:
@@ -46,13 +44,11 @@ def _not_canonical(path: str, ref: str, scenario: str, policy: Policy) -> Violat
     return Violation("diagnostic_artifactrefs_invalid", path, message)
 
 
-@rules.on(Query)
 def query_ref_invalid(query: Query, case: Case) -> Violations:
     if query.ref is not None and not case.policy.is_canonical(query.ref, query.scenario):
         yield _not_canonical("ref", query.ref, query.scenario, case.policy)
 
 
-@rules.on(Handoff)
 def handoff_refs_invalid(handoff: Handoff, case: Case) -> Violations:
     policy, known = case.policy, set(case.scenario.known_refs)
     for path, ref in _refs(handoff):
@@ -62,7 +58,6 @@ def handoff_refs_invalid(handoff: Handoff, case: Case) -> Violations:
             yield _not_canonical(path, ref, handoff.scenario, policy)
 
 
-@rules.on(Handoff)
 def fact_without_canonical_ref(handoff: Handoff, case: Case) -> Violations:
     policy, cited = case.policy, {ref for fact in handoff.facts for ref in fact.refs}
     canonical = {ref for ref in cited if not policy.is_pseudo(ref) and policy.is_canonical(ref, handoff.scenario)}
@@ -72,7 +67,6 @@ def fact_without_canonical_ref(handoff: Handoff, case: Case) -> Violations:
             yield Violation("fact_without_canonical_ref", f"facts[{index}].refs", message)
 
 
-@rules.on(Handoff)
 def handoff_stale(handoff: Handoff, case: Case) -> Violations:
     if handoff.round != case.scenario.round:
         message = f"Round {case.scenario.round} is open. Send the handoff for that round's question."
@@ -82,7 +76,6 @@ def handoff_stale(handoff: Handoff, case: Case) -> Violations:
         yield Violation("handoff_stale", "attempt", f"The route is for attempt {attempt}. Send that attempt's handoff.")
 
 
-@rules.on(Handoff)
 def handoff_window_mismatch(handoff: Handoff, case: Case) -> Violations:
     if handoff.time_window.span != case.scenario.window:
         window = case.scenario.route["timeWindow"]
@@ -90,7 +83,6 @@ def handoff_window_mismatch(handoff: Handoff, case: Case) -> Violations:
         yield Violation("handoff_window_mismatch", "timeWindow", message)
 
 
-@rules.on(Handoff)
 def coverage_mismatch(handoff: Handoff, case: Case) -> Violations:
     added: dict[str, Coverage] = {}
     for index, entry in enumerate(handoff.query_coverage):

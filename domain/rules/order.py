@@ -1,33 +1,44 @@
 """The order stage. Order is arrival order, never `at`."""
 
-from ..contract.steps import ScenarioStep, Step
+from ..contract.codes import Code
+from ..contract.steps import ScenarioStep, Step, Turn
 from ..contract.verdict import Violation
-from ..run.state import Run, Scenario
+from ..run.state import Diagnosis, Run, Scenario
 from ..values import instant
-from .case import Case, Violations
+from .case import Violations
 
 _AGAIN = " To have this step judged again, send it under a new id."
 
 
-def order(step: Step, case: Case) -> Violations:
+def check_order(step: Step, diagnosis: Diagnosis, at: str | None) -> Violations:
     if step.type == "run":
-        if case.run.start:
+        if diagnosis.run.start:
             yield _violation("run_already_started", "run", "This run has started. Give another attempt its own `run`.")
-    elif not case.run.start:
+    elif not diagnosis.run.start:
         yield _violation("run_unknown", "run", "This run has no accepted `run` step. Send that first.")
     else:
-        yield from _run_order(step, case.run)
+        yield from _run_order(step, diagnosis.run)
+        yield from _one_kind(step, diagnosis)
         if isinstance(step, ScenarioStep):
-            yield from _scenario_order(step, case.diagnosis.scenarios.get(step.scenario), case.at)
+            yield from _scenario_order(step, diagnosis.scenarios.get(step.scenario), at)
 
 
 def _run_order(step: Step, run: Run) -> Violations:
-    if step.type in ("discovery", "route", "reconciliation", "abort") and run.outcome:
+    needs_open_run = isinstance(step, Turn) or step.type in ("discovery", "route", "reconciliation", "abort")
+    if needs_open_run and (run.reconciliation or run.abort):
         yield _out_of_order(f"The run has its outcome, so it takes no `{step.type}`. Start another run.")
     if step.type == "response" and not run.reconciliation:
         yield _out_of_order("A `response` follows an accepted `reconciliation`. Send that first.")
     if step.type == "response" and run.response:
         yield _out_of_order("The run has its response. Send a `review` to comment on it.")
+
+
+def _one_kind(step: Step, diagnosis: Diagnosis) -> Violations:
+    """A run has either a conversation or scenarios."""
+    if isinstance(step, Turn) and diagnosis.scenarios:
+        yield _out_of_order(f"This run has scenarios, so it takes no `{step.type}`. Start another run for that.")
+    if diagnosis.run.last_turn and (isinstance(step, ScenarioStep) or step.type == "reconciliation"):
+        yield _out_of_order(f"This run is a conversation, so it takes no `{step.type}`. End it with an `answer`.")
 
 
 def _scenario_order(step: ScenarioStep, scenario: Scenario | None, at: str | None) -> Violations:
@@ -60,5 +71,5 @@ def _out_of_order(message: str) -> Violation:
     return _violation("step_out_of_order", "type", message)
 
 
-def _violation(code: str, path: str, message: str) -> Violation:
+def _violation(code: Code, path: str, message: str) -> Violation:
     return Violation(code, path, message + _AGAIN)

@@ -5,9 +5,7 @@ import re
 from ..contract.steps import Packet, Question
 from ..contract.verdict import Violation
 from ..text import excerpt, has_text, prefilter
-from .case import Case, Rules, Violations
-
-rules = Rules()
+from .case import Case, Violations
 
 _DURATION = r"(?:(?:\d{1,20}+(?:ms|[smhdwy])){1,7}+|\$\{?\w{1,40}+\}?)"
 _RANGE = rf"\s*+{_DURATION}\s*+(?::\s*+(?:{_DURATION})?\s*+)?\]"
@@ -40,19 +38,16 @@ def _syntax_in(path: str, text: str | None) -> Violations:
         yield Violation("question_has_provider_syntax", path, message)
 
 
-@rules.on(Question)
 def question_has_provider_syntax(question: Question, _: Case) -> Violations:
     yield from _syntax_in("question", question.question)
     yield from _syntax_in("stopCondition", question.stop_condition)
 
 
-@rules.on(Packet)
 def refinement_has_provider_syntax(packet: Packet, _: Case) -> Violations:
     yield from _syntax_in("evidenceRefinement.question", packet.evidence_refinement.question)
     yield from _syntax_in("evidenceRefinement.stopCondition", packet.evidence_refinement.stop_condition)
 
 
-@rules.on(Packet)
 def refinement_invalid(packet: Packet, _: Case) -> Violations:
     refinement = packet.evidence_refinement
     if {has_text(refinement.question), has_text(refinement.stop_condition)} != {refinement.required}:
@@ -60,7 +55,6 @@ def refinement_invalid(packet: Packet, _: Case) -> Violations:
         yield Violation("refinement_invalid", "evidenceRefinement", message)
 
 
-@rules.on(Packet)
 def refinement_repeats_question(packet: Packet, case: Case) -> Violations:
     question = _letters(packet.evidence_refinement.question or "")
     if question and any(question == _letters(earlier["question"]) for earlier in case.scenario.questions):

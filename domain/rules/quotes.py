@@ -1,12 +1,51 @@
-"""The text of a report, in which a claim's quote must be found."""
+"""Ruleset 1's check of quotes: each must stand in a report that its claim cites."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
+from ..contract.steps import Packet
+from ..contract.verdict import Violation
+from ..run.checkpoint import facts_of
+from ..text import has_text
+from .case import Case, Violations
+
 # No step holds half a surrogate pair, so no quote can match across one.
 _APART = "\ud800"
 _IN_NUMBERS = "0123456789.e+-"
+
+
+def quote_not_in_evidence(packet: Packet, case: Case) -> Violations:
+    quoting = [
+        (path, claim.refs, spaced(claim.quote or "")) for path, claim in packet.claims() if has_text(claim.quote)
+    ]
+    if not quoting:
+        return
+    sought: dict[str, set[str]] = defaultdict(set)
+    for _, refs, quote in quoting:
+        for ref in refs:
+            sought[ref].add(quote)
+    missing = {ref: _find_missing(quotes, ref, case) for ref, quotes in sought.items()}
+    facts = [(spaced(fact["statement"]), set(fact["refs"])) for fact in facts_of(case.scenario)]
+    for path, refs, quote in quoting:
+        if any(ref in case.scenario.reports for ref in refs):
+            holds = any(quote not in missing[ref] for ref in refs)
+        else:
+            holds = any(quote in statement for statement, cited in facts if not cited.isdisjoint(refs))
+        if not holds:
+            message = "The evidence that this claim cites does not hold these words. Quote exactly, or drop the quote."
+            yield Violation("quote_not_in_evidence", f"{path}.quote", message)
+
+
+def _find_missing(quotes: set[str], ref: str, case: Case) -> set[str]:
+    """Finds the quotes that no report of a ref holds. Each report is loaded once, and only while a quote is sought."""
+    for report in reversed(case.scenario.reports.get(ref, ())):
+        if not quotes:
+            break
+        text = ReportText(case.bodies.step(report.step)["report"])
+        quotes = {quote for quote in quotes if not text.holds(quote)}
+    return quotes
 
 
 def spaced(text: str) -> str:

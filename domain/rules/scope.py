@@ -1,16 +1,18 @@
 """Scope: which alert a run may diagnose, and up to when it may look."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from ..contract.steps import Packet, Query, Reconciliation, Route, RunStep
 from ..contract.verdict import Violation
+from ..run.records import DiscoveredAlertRecord, Mode
 from ..run.state import Run
 from ..text import excerpt, has_text, normalize
-from ..values import Interval, Json, instant, timestamp
-from .case import Case, Rules, Violations, claims
-
-rules = Rules()
+from ..values import Interval, instant, timestamp
+from .case import Case, Violations
 
 
-def mode_of(run: RunStep) -> str:
+def mode_of(run: RunStep) -> Mode:
     if alert := run.alert:
         texts = (alert.alert_name, alert.service, alert.severity, alert.description, *(alert.labels or {}).values())
         if any(map(has_text, texts)):
@@ -18,38 +20,36 @@ def mode_of(run: RunStep) -> str:
     return "ticket" if has_text(run.ticket) or has_text(run.context) else "auto_discovery"
 
 
-def _agree(one: Json, other: Json) -> bool:
+def _agree(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     """Whether two alerts are the same in the fields that both give."""
     pairs = ((normalize(one.get(field)), normalize(other.get(field))) for field in ("alertName", "service"))
     return all(a == b for a, b in pairs if a and b)
 
 
-def _is_for(route_alert: Json, alerts: list[Json]) -> bool:
+def _is_for(route_alert: Mapping[str, Any], alerts: Sequence[DiscoveredAlertRecord]) -> bool:
     return has_text(route_alert.get("alertName")) and any(_agree(route_alert, alert) for alert in alerts)
 
 
-def _firing(run: Run) -> list[Json]:
+def _firing(run: Run) -> list[DiscoveredAlertRecord]:
     return [alert for alert in run.alerts or () if alert["state"] == "firing"]
 
 
-@rules.on(Route)
 def discovery_required(_: Route, case: Case) -> Violations:
     if case.run.mode == "auto_discovery" and case.run.alerts is None:
         message = "This run has no ticket and no alert. Send a `discovery` of the active alerts before any route."
         yield Violation("discovery_required", "type", message)
 
 
-@rules.on(Route)
 def route_out_of_scope(route: Route, case: Case) -> Violations:
     alert = route.alert.model_dump(by_alias=True) if route.alert else {}
-    if case.run.mode == "payload" and not _agree(alert, (case.run.start or {})["alert"]):
+    given = case.run.start.get("alert") if case.run.start else None
+    if case.run.mode == "payload" and not _agree(alert, given or {}):
         message = "This run is for the alert that it was given. Route that one, and name others in `relatedRisks`."
         yield Violation("route_out_of_scope", "alert", message)
     if case.run.mode == "auto_discovery" and not _is_for(alert, _firing(case.run)):
         yield Violation("route_out_of_scope", "alert", "Set `alert.alertName` to an alert that was discovered firing.")
 
 
-@rules.on(Reconciliation)
 def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
     if case.run.mode != "auto_discovery" or not (firing := _firing(case.run)):
         return
@@ -57,7 +57,7 @@ def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
     first = [
         alert
         for alert in firing
-        if normalize(alert.get("severity")) in case.policy.urgent_severities or instant(alert["activeAt"]) == oldest
+        if case.policy.is_urgent(alert.get("severity")) or instant(alert["activeAt"]) == oldest
     ]
     if not any(_is_for(s.route.get("alert") or {}, first) for s in case.diagnosis.scenarios.values()):
         message = (
@@ -67,7 +67,6 @@ def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
         yield Violation("alert_priority_skipped", "outcome", message)
 
 
-@rules.on(Route, Query, Packet)
 def evidence_after_cutoff(step: Route | Query | Packet, case: Case) -> Violations:
     if cutoff := case.run.cutoff:
         for path, interval in _intervals(step):
@@ -77,9 +76,8 @@ def evidence_after_cutoff(step: Route | Query | Packet, case: Case) -> Violation
 
 
 def _intervals(step: Route | Query | Packet) -> list[tuple[str, Interval | None]]:
-    if type(step) is Route:
+    if isinstance(step, Route):
         return [("timeWindow", step.time_window)]
-    if type(step) is Query:
+    if isinstance(step, Query):
         return [("interval", step.interval)]
-    assert isinstance(step, Packet)
-    return [(f"{path}.interval", claim.interval) for path, claim in claims(step)]
+    return [(f"{path}.interval", claim.interval) for path, claim in step.claims()]

@@ -1,5 +1,7 @@
 """The shape stage: fields, types and the handoff's size."""
 
+from collections.abc import Mapping
+
 import orjson
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -20,11 +22,13 @@ _REPAIRS = {
 }
 
 
-def parse_step(submission: Submission, policy: Policy) -> Step | list[Violation]:
-    """The typed step, or why it has no valid shape."""
-    shape = STEPS.get(step_type(submission.step))
+def parse_step(submission: Submission, policy: Policy, shapes: Mapping[str, type[Step]]) -> Step | list[Violation]:
+    """Gives the typed step, or why it has none of the ruleset's shapes."""
+    kind = step_type(submission.step)
+    shape = shapes.get(kind)
     if shape is None:
-        return [Violation("schema_invalid", "type", f"Set `type` to one of: {', '.join(STEPS)}.")]
+        later = f"Ruleset {policy.rules}, which this run is under, has no `{kind}` step. " if kind in STEPS else ""
+        return [Violation("schema_invalid", "type", f"{later}Set `type` to one of: {', '.join(shapes)}.")]
     violations = []
     if shape is Handoff and (size := len(orjson.dumps(submission.step))) > policy.max_handoff_bytes:
         message = (

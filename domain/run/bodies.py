@@ -1,12 +1,10 @@
 """Where reports and tool outputs wait. A run's state keeps only the numbers of the steps that brought them."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterable
+from typing import Protocol
 
 from ..values import Json
 from .events import Event, StepEvent
-
-T = TypeVar("T")
 
 
 class Bodies(Protocol):
@@ -16,10 +14,6 @@ class Bodies(Protocol):
         """Loads a step, as it was sent and masked."""
         ...
 
-    def index(self, number: int, make: Callable[[Json], T]) -> T:
-        """Returns `make(step)`. `make` is a pure function, so the result may be kept for the next call with it."""
-        ...
-
 
 class HeldBodies:
     """Steps that are in memory. Any other is asked of `earlier`."""
@@ -27,7 +21,6 @@ class HeldBodies:
     def __init__(self, earlier: Bodies | None = None) -> None:
         self._earlier = earlier
         self._steps: dict[int, Json] = {}
-        self._indexes: dict[tuple[int, object], Any] = {}
 
     @classmethod
     def of(cls, events: Iterable[Event]) -> "HeldBodies":
@@ -45,10 +38,3 @@ class HeldBodies:
         if number not in self._steps and self._earlier:
             return self._earlier.step(number)
         return self._steps[number]
-
-    def index(self, number: int, make: Callable[[Json], T]) -> T:
-        if number not in self._steps and self._earlier:
-            return self._earlier.index(number, make)
-        if (number, make) not in self._indexes:
-            self._indexes[number, make] = make(self._steps[number])
-        return self._indexes[number, make]

@@ -1,9 +1,11 @@
 """What the ledger derives from a scenario: its checkpoint and its bounded-failure inventory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
 from ..contract.packet import Decision, Gate
 from ..values import Json
+from .records import BoundedFailure, Checkpoint, Cited, ClaimRecord, GateReason, Lifecycle
 from .state import Scenario
 
 GATE_REASONS = {
@@ -13,10 +15,6 @@ GATE_REASONS = {
     "transaction_shape_admitted": "The transaction's shape is known.",
     "transaction_shape_unavailable": "No evidence of the transaction's shape was available.",
 }
-_RESERVE_GATES = (
-    {"gate": "identity", "reason": "identity_evidence_unavailable"},
-    {"gate": "transaction_shape", "reason": "transaction_shape_unavailable"},
-)
 _LIMITS = {
     "round_limit_reached": "The decision asked for another round, and none was left.",
     "deadline_reserve": "The scenario was closed by a reserve, with no decision.",
@@ -32,7 +30,7 @@ _COVERAGE = {
     "failed": "failed",
     "timed_out": "timed out",
 }
-FAILURE_CODES = frozenset({"gap", *_COVERAGE, *GATE_REASONS, *_LIMITS})
+FAILURE_CODES = frozenset({"gap", "tool_failed", "truncated", "not_recorded", *_COVERAGE, *GATE_REASONS, *_LIMITS})
 """The ledger's own codes for bounded failures. An acquisition error has the code that its sender gave it."""
 
 
@@ -51,29 +49,40 @@ def _reason(gate: Gate, attribution: str) -> str:
     return "identity_correlation_only" if attribution == "correlated" else "identity_evidence_unavailable"
 
 
-def checkpoint_of(scenario: Scenario) -> Json:
-    reserved, packet = scenario.closed_by == "reserve", scenario.packet or {}
-    observations = facts_of(scenario) if reserved else _cited(packet.get("observations"))
-    gates = _RESERVE_GATES if reserved else scenario.gates
-    return {
-        "scenario": scenario.id,
-        "state": "open" if scenario.is_open else "closed",
-        "execution": _execution(scenario, bool(observations)),
-        "round": scenario.round,
-        "status": scenario.status,
-        "attribution": scenario.attribution,
-        "gates": [{"gate": gate["gate"], "reason": gate["reason"]} for gate in gates],
-        "observations": observations,
-        "counterEvidence": _cited(packet.get("counterEvidence")),
-        "artifactRefs": sorted(scenario.known_refs),
-        "boundedFailures": list(bounded_failures(scenario)),
-        "humanRequired": scenario.human_required,
-        "waived": sorted(scenario.waived),
-    }
+def checkpoint_of(scenario: Scenario) -> Checkpoint:
+    packet = scenario.packet
+    if scenario.closed_by == "reserve":
+        observations = facts_of(scenario)
+    else:
+        observations = _cite(packet.get("observations")) if packet else []
+    return Checkpoint(
+        scenario=scenario.id,
+        state="open" if scenario.is_open else "closed",
+        execution=_execution(scenario, bool(observations)),
+        round=scenario.round,
+        status=scenario.status,
+        attribution=scenario.attribution,
+        gates=_gates(scenario),
+        observations=observations,
+        counterEvidence=_cite(packet.get("counterEvidence")) if packet else [],
+        artifactRefs=sorted(scenario.known_refs),
+        boundedFailures=list(bounded_failures(scenario)),
+        humanRequired=scenario.human_required,
+        waived=sorted(scenario.waived),
+    )
 
 
-def comparable(checkpoint: Json) -> Json:
-    """A checkpoint without the ledger's own sentences, which may be reworded between releases."""
+def _gates(scenario: Scenario) -> list[GateReason]:
+    if scenario.closed_by == "reserve" and scenario.is_tidb:
+        return [
+            GateReason(gate="identity", reason="identity_evidence_unavailable"),
+            GateReason(gate="transaction_shape", reason="transaction_shape_unavailable"),
+        ]
+    return [GateReason(gate=gate.gate, reason=gate.reason) for gate in scenario.gates]
+
+
+def comparable(checkpoint: Mapping[str, Any]) -> Json:
+    """Drops the ledger's own sentences from a checkpoint, since they may be reworded between releases."""
     failures = [
         failure if failure["kind"] in ("gap", "acquisition_error") else {**failure, "detail": None}
         for failure in checkpoint["boundedFailures"]
@@ -81,47 +90,54 @@ def comparable(checkpoint: Json) -> Json:
     return {**checkpoint, "boundedFailures": failures}
 
 
-def facts_of(scenario: Scenario) -> list[Json]:
-    """The distinct facts of all accepted handoffs."""
-    facts: dict[tuple[str, frozenset[str]], Json] = {}
+def facts_of(scenario: Scenario) -> list[Cited]:
+    """Lists the distinct facts of all accepted handoffs."""
+    facts: dict[tuple[str, frozenset[str]], Cited] = {}
     for handoff in scenario.handoffs:
         for fact in handoff.get("facts") or ():
-            if fact.get("refs"):
-                facts.setdefault((fact["statement"], frozenset(fact["refs"])), fact)
-    return _cited(list(facts.values()))
+            if refs := fact.get("refs"):
+                cited = Cited(statement=fact["statement"], refs=refs)
+                if fact.get("unchecked"):
+                    cited["unchecked"] = True
+                facts.setdefault((fact["statement"], frozenset(refs)), cited)
+    return list(facts.values())
 
 
-def _cited(claims: list[Json] | None) -> list[Json]:
-    return [{"statement": claim["statement"], "refs": claim["refs"]} for claim in claims or ()]
+def _cite(claims: list[ClaimRecord] | None) -> list[Cited]:
+    return [Cited(statement=claim["statement"], refs=claim["refs"]) for claim in claims or ()]
 
 
-def _execution(scenario: Scenario, has_observation: bool) -> str:
+def _execution(scenario: Scenario, has_observation: bool) -> Literal["running"] | Lifecycle:
     if scenario.is_open:
         return "running"
-    if scenario.closed_by == "packet":
-        return scenario.handoffs[-1]["lifecycle"]
+    if scenario.closed_by == "packet" and scenario.last_handoff:
+        return scenario.last_handoff["lifecycle"]
     return "partial" if has_observation else "failed"
 
 
-def bounded_failures(scenario: Scenario) -> Iterator[Json]:
-    """What was not learned."""
-    for (code, message, query_id), error in scenario.errors.items():
-        yield _failure("acquisition_error", code, error["round"], message, queryId=query_id, terminal=error["terminal"])
+def bounded_failures(scenario: Scenario) -> Iterator[BoundedFailure]:
+    """Yields what the scenario did not learn."""
+    for error, seen in scenario.errors.items():
+        yield BoundedFailure(
+            kind="acquisition_error",
+            code=error.code,
+            round=seen.round,
+            detail=error.message,
+            queryId=error.query_id,
+            terminal=seen.terminal,
+        )
     for query_id, number in scenario.failed_queries.items():
         status = scenario.coverage[query_id].status
-        yield _failure("coverage", status, number, f"Query {query_id} {_COVERAGE[status]}.", queryId=query_id)
+        detail = f"Query {query_id} {_COVERAGE[status]}."
+        yield BoundedFailure(kind="coverage", code=status, round=number, detail=detail, queryId=query_id)
     first_shown: dict[str, int] = {}
     for number, gaps in scenario.gaps.items():
         for gap in gaps:
             first_shown.setdefault(gap, number)
     for gap, number in first_shown.items():
-        yield _failure("gap", "gap", number, gap)
+        yield BoundedFailure(kind="gap", code="gap", round=number, detail=gap)
     for gate in scenario.gates:
-        if gate["status"] == "bounded_failure":
-            yield _failure("gate", gate["reason"], gate["round"], GATE_REASONS[gate["reason"]])
+        if gate.status == "bounded_failure":
+            yield BoundedFailure(kind="gate", code=gate.reason, round=gate.round, detail=GATE_REASONS[gate.reason])
     for code in scenario.limits:
-        yield _failure("limit", code, scenario.round, _LIMITS[code])
-
-
-def _failure(kind: str, code: str, number: int, detail: str, **more: object) -> Json:
-    return {"kind": kind, "code": code, "round": number, "detail": detail, **more}
+        yield BoundedFailure(kind="limit", code=code, round=scenario.round, detail=_LIMITS[code])

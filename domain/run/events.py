@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from ..contract.intake import step_type, text_field
-from ..contract.verdict import RULES_VERSION, Verdict, Violation
+from ..contract.verdict import Verdict, Violation
 from ..values import Json
 
 
@@ -35,6 +35,10 @@ class StepEvent(RunEvent):
     waived: tuple[str, ...] = ()
     normalized: Json | None = None
     """The fields that the rules read differently: enums folded, pseudo refs removed."""
+    reading: Json | None = None
+    """The `StepReading` that the rules judged, if the step's texts were read."""
+    standing: dict[str, str | None] | None = None
+    """Of a packet whose content was judged: for each claim's path, why it does not count, or None if it does."""
 
     @property
     def content(self) -> Json:
@@ -49,13 +53,21 @@ class StepEvent(RunEvent):
         return text_field(self.step, "at") or self.received
 
     @property
+    def specifics(self) -> tuple[Json, ...]:
+        if not self.reading:
+            return ()
+        passages = self.reading.get("passages", {}).values()
+        return tuple(specific for passage in passages for specific in passage.get("specifics", ()))
+
+    @property
     def verdict(self) -> Verdict:
-        if not self.violations and not self.waived and self.rules == RULES_VERSION:
-            return _ACCEPTED
-        return Verdict(tuple(Violation(*violation) for violation in self.violations), self.waived, False, self.rules)
+        stored: Any = self.violations  # a stored code is not held to today's list
+        violations = tuple(Violation(*violation) for violation in stored)
+        return Verdict(violations, self.waived, rules=self.rules, specifics=self.specifics)
 
-
-_ACCEPTED = Verdict()
+    def as_record(self) -> Any:
+        """Gives the step as the state keeps it, which is one of the types in `records`."""
+        return {**self.content, "at": self.at}
 
 
 class RunStarted(StepEvent):
@@ -64,6 +76,18 @@ class RunStarted(StepEvent):
 
 
 class AlertsDiscovered(StepEvent):
+    pass
+
+
+class PromptGiven(StepEvent):
+    pass
+
+
+class ToolCalled(StepEvent):
+    pass
+
+
+class AnswerGiven(StepEvent):
     pass
 
 
@@ -84,7 +108,8 @@ class RunReviewed(StepEvent):
 
 
 class RouteFrozen(StepEvent):
-    pass
+    tidb: bool = True
+    """It is a TiDB scenario. Under ruleset 1 all are."""
 
 
 class QuestionAsked(StepEvent):

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import datetime
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from rpds import HashTrieMap, HashTrieSet
+from rpds import HashTrieMap, HashTrieSet, Queue
 
 from ..contract.policy import Policy
 from ..contract.verdict import Verdict
-from ..values import EntityName, Json, Span
+from ..values import EntityName, Span
+from . import records as r
 from .coverage import Coverage
 
 EMPTY: Mapping[Any, Any] = MappingProxyType({})
-
-ErrorKey = tuple[str, str, str | None]
-"""Code, message and query id."""
 
 
 class Report(NamedTuple):
@@ -29,35 +27,77 @@ class Report(NamedTuple):
     """Equal for equal reports."""
 
 
+class SourceStep(NamedTuple):
+    """Where a step is that a text may be read against. `Bodies` loads it."""
+
+    step: int
+    digest: str
+    """Stands for the step's content."""
+    scenario: str | None
+
+
+class QueryStep(NamedTuple):
+    """One `query` step, with the coverage that it gave at the time."""
+
+    source: SourceStep
+    query_id: str
+    coverage: Coverage
+    report: Report | None
+
+
+class ErrorKey(NamedTuple):
+    code: str
+    message: str
+    query_id: str | None
+
+
+class ErrorSeen(NamedTuple):
+    round: int
+    """In which it first showed."""
+    terminal: bool
+
+
+class GateState(NamedTuple):
+    gate: str
+    status: str
+    reason: str
+    round: int
+    """In which the reason first showed."""
+
+
 class Scenario(NamedTuple):
     """One bounded causal path."""
 
     id: str
-    route: Json
+    route: r.RouteRecord
     entity: EntityName
     window: Span
     deadline: datetime
+    is_tidb: bool = True
     round: int = 0
-    closed_by: str | None = None
-    """`packet` or `reserve`."""
-    questions: tuple[Json, ...] = ()
+    closed_by: Literal["packet", "reserve"] | None = None
+    questions: tuple[r.QuestionRecord, ...] = ()
     coverage: Mapping[str, Coverage] = EMPTY
     failed_queries: Mapping[str, int] = EMPTY
     """Queries whose status is a bounded failure, with the round in which that first showed."""
     reports: HashTrieMap[str, tuple[Report, ...]] = HashTrieMap()
     """By ref, oldest first."""
-    handoffs: tuple[Json, ...] = ()
+    queries: HashTrieMap[str, tuple[QueryStep, ...]] = HashTrieMap()
+    """By ref, oldest first. Only a ruleset that reads the evidence keeps them."""
+    handoffs: Queue[r.HandoffRecord] = Queue()
+    last_handoff: r.HandoffRecord | None = None
     known_refs: frozenset[str] = frozenset()
-    errors: Mapping[ErrorKey, Json] = EMPTY
-    gaps: Mapping[int, tuple[str, ...]] = EMPTY
-    packet: Json | None = None
-    gates: tuple[Json, ...] = ()
+    errors: Mapping[ErrorKey, ErrorSeen] = EMPTY
+    gaps: Mapping[int, Queue[str]] = EMPTY
+    """By round, with repeats."""
+    packet: r.PacketRecord | None = None
+    gates: tuple[GateState, ...] = ()
     semantics_checks: tuple[str, ...] | None = None
-    human_handoff: Json | None = None
+    human_handoff: r.HumanHandoffRecord | None = None
     human_required: bool = False
     limits: tuple[str, ...] = ()
     waived: frozenset[str] = frozenset()
-    checkpoint: Json | None = None
+    checkpoint: r.Checkpoint | None = None
     """The one written last."""
 
     @property
@@ -66,10 +106,10 @@ class Scenario(NamedTuple):
 
     @property
     def has_current_handoff(self) -> bool:
-        return bool(self.handoffs) and self.handoffs[-1]["round"] == self.round
+        return self.last_handoff is not None and self.last_handoff["round"] == self.round
 
     @property
-    def status(self) -> str | None:
+    def status(self) -> r.Status | None:
         if self.closed_by == "reserve":
             return "inconclusive"
         return self.packet["status"] if self.packet else None
@@ -84,36 +124,48 @@ class Scenario(NamedTuple):
 class Run(NamedTuple):
     """One attempt to diagnose a ticket or an alert."""
 
-    start: Json | None = None
+    start: r.RunStart | None = None
     """The accepted `run` step."""
-    mode: str | None = None
+    mode: r.Mode | None = None
     policy: Policy | None = None
     cutoff: datetime | None = None
-    alerts: tuple[Json, ...] | None = None
+    alerts: tuple[r.DiscoveredAlertRecord, ...] | None = None
     """None before the first discovery."""
-    reconciliation: Json | None = None
-    response: Json | None = None
-    abort: Json | None = None
-    reviews: tuple[Json, ...] = ()
+    last_turn: Literal["prompt", "tool_call", "answer"] | None = None
+    """The latest step of the conversation. None in a run of scenarios."""
+    answer: r.AnswerRecord | None = None
+    failures: Queue[r.BoundedFailure] = Queue()
+    """Of tool calls that failed, were cut, or have no output on record."""
+    reconciliation: r.ReconciliationRecord | None = None
+    response: r.ResponseRecord | None = None
+    abort: r.AbortRecord | None = None
+    reviews: tuple[r.ReviewRecord, ...] = ()
     waived: frozenset[str] = frozenset()
     hold: str | None = None
     erasure: str | None = None
     """The reason, once erased."""
 
     @property
+    def rules(self) -> int | None:
+        """The ruleset that the run froze when it started."""
+        return self.policy.rules if self.policy else None
+
+    @property
     def outcome(self) -> str | None:
         if self.abort:
             return "aborted"
-        return self.reconciliation["outcome"] if self.reconciliation else None
+        if self.reconciliation:
+            return self.reconciliation["outcome"]
+        return "answered" if self.answer and self.answer["accepted"] else None
 
     @property
     def is_finished(self) -> bool:
-        return bool(self.response or self.abort)
+        return bool(self.response or self.abort) or self.last_turn == "answer"
 
     @property
-    def revised(self) -> dict[str, str]:
-        revisions = (self.reconciliation or {}).get("revisions") or ()
-        return {revision["scenario"]: revision["status"] for revision in revisions}
+    def revised(self) -> dict[str, r.Status]:
+        revisions = self.reconciliation.get("revisions") if self.reconciliation else None
+        return {revision["scenario"]: revision["status"] for revision in revisions or ()}
 
 
 class Diagnosis(NamedTuple):
@@ -127,4 +179,11 @@ class Diagnosis(NamedTuple):
     """By submission key."""
     accepted_ids: HashTrieSet[tuple[str | None, str]] = HashTrieSet()
     """Scenario and step id."""
-    rejections: tuple[Json, ...] = ()
+    rejections: tuple[r.Rejection, ...] = ()
+    sources: Queue[SourceStep] = Queue()
+    """Oldest first. Only a ruleset that reads the evidence keeps them."""
+
+    def statuses(self, revised: Mapping[str, r.Status] | None = None) -> dict[str, r.Status | None]:
+        """Gives each scenario's status after the revisions: the accepted ones, unless others are given."""
+        revised = self.run.revised if revised is None else revised
+        return {name: revised.get(name) or scenario.status for name, scenario in self.scenarios.items()}

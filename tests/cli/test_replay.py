@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from causelog.domain import rules
 from causelog.domain.contract.steps import Question
 from causelog.domain.contract.verdict import Violation
+from causelog.domain.rules.rulesets import RULESETS
 from causelog.ledger import replay as replaying
 from support import steps as s
 
@@ -58,7 +58,7 @@ def test_several_processes_give_what_one_does(store, monkeypatch):
 def test_a_tightened_rule_shows_in_replay_and_leaves_history_alone(store, monkeypatch):
     store("import", "-", stdin=s.diagnosis())
     before = store("show", "r1", "--json").json
-    monkeypatch.setitem(rules.CONTENT_RULES, Question, (lambda *_: [Violation("new_rule", "", "No.")],))
+    monkeypatch.setitem(RULESETS[before["rules"]].rules, Question, (lambda *_: [Violation("new_rule", "", "No.")],))
     done = store("replay", "r1", "--json")
 
     assert (done.code, done.json["runs"][0]["firstDivergence"]) == (1, 3)

@@ -52,8 +52,8 @@ class _Row(NamedTuple):
 
 
 def _as_toml(policy: Policy) -> str:
-    """Each value of a policy is written in TOML as in JSON."""
-    values = policy.model_dump(mode="json").items()
+    """Writes a policy's values, in TOML as in JSON. It names no ruleset, so that a run keeps its own."""
+    values = ((key, value) for key, value in policy.as_json().items() if key != "rules")
     return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values)
 
 
@@ -76,7 +76,9 @@ def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Res
         request,
         "replay",
         changes=replayed.changes,
-        edits=[key for key in after if after[key] != before[key]],
+        edits=[
+            key for key in after if after[key] != before[key] and (key != "rules" or (policy and policy.names_rules))
+        ],
         groups=_set_side_by_side(opened.diagnosis, replayed.diagnosis),
         **form,
     )

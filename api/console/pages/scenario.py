@@ -81,11 +81,11 @@ def _named(run: OpenedRun, wanted: str) -> str:
 
 def _packet(run: OpenedRun, sent: SentPacket, number: int) -> Json:
     part, cards = Part.of(sent.claims, number, _CLAIMS_A_PAGE), []
-    for claim, counter in part.rows:
-        judged = sent.judged(claim, counter)
+    for judged in part.rows:
+        claim = judged.claim
         evidence = _evidence(run, claim.refs, partial(sent.behind, claim), sent.evidence.scenario.window, claim)
         cards.append({**judged._asdict(), "claim": claim.model_dump(by_alias=True), **evidence})
-    decision = sent.support and sent.support.decision.model_dump(by_alias=True)
+    decision = sent.decision and sent.decision.model_dump(by_alias=True)
     return {"claims": part._replace(rows=cards), "decision": decision}
 
 

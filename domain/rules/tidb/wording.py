@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 
 from ...contract.policy import Policy
+from ...contract.steps import Response
+from ...contract.verdict import Violation
 from ...text import excerpt, prefilter
+from ..case import Case, Violations
 
 _SENTENCE_END = re.compile(r"[.!?](?:\s|\Z)|[。！？]|\n[ \t]*+(?:\n|[-*•] )")
 _MARKS = re.compile(r"[*_`\"“”()\[\]]")
@@ -73,13 +76,30 @@ def _names_tier(sentence: str, tiers: tuple[str, ...]) -> bool:
     return bool(_tier_pattern(tiers).search(sentence) or (opens_with_tier and _NAMED_OWNER.search(sentence)))
 
 
-def unsafe_wording(text: str, policy: Policy) -> str | None:
-    """What a customer must not read in `text`, if anything."""
+def unsafe_wording(text: str, policy: Policy, scaling: bool = True) -> str | None:
+    """Says what a customer must not read in `text`, if anything. `scaling` is whether talk of our scaling counts."""
     tiers = policy.managed_tiers + policy.customer_managed_tiers
     for part in filter(_may_be_unsafe, _SENTENCE_END.split(text)):
         sentence = " ".join(_MARKS.sub(" ", part).split())
         if tiers and _OWNERSHIP.search(sentence) and _names_tier(sentence, tiers):
             return f"{excerpt(sentence)} tells who manages a tier."
-        if _SCALING.search(sentence):
+        if scaling and _SCALING.search(sentence):
             return f"{excerpt(sentence)} promises or reports our scaling."
     return None
+
+
+def customer_reply_unsafe(response: Response, case: Case) -> Violations:
+    return _check_wording(response, case.policy, scaling=True)
+
+
+def customer_reply_unsafe_where_tidb(response: Response, case: Case) -> Violations:
+    """The same, but talk of our scaling counts only in a run that has a TiDB scenario."""
+    has_tidb = any(scenario.is_tidb for scenario in case.diagnosis.scenarios.values())
+    return _check_wording(response, case.policy, scaling=has_tidb)
+
+
+def _check_wording(response: Response, policy: Policy, scaling: bool) -> Violations:
+    findings = {f"findings[{index}].text": finding.text for index, finding in enumerate(response.findings)}
+    for path, text in {"customerReply": response.customer_reply or "", **findings}.items():
+        if problem := unsafe_wording(text, policy, scaling):
+            yield Violation("customer_reply_unsafe", path, f"{problem} Move it to `internalNote`.")

@@ -1,0 +1,113 @@
+"""How each event of a run's own stream changes the run."""
+
+from functools import lru_cache
+
+import orjson
+
+from ..contract.intake import text_field
+from ..contract.policy import FrozenPolicy, Policy
+from ..text import clip
+from ..values import Json, instant
+from . import events as e
+from .records import AnswerRecord, AnswerSupport, BoundedFailure, RunStart
+from .state import Run
+
+_LONGEST_ERROR = 500
+
+
+def frozen_policy(values: Json) -> Policy:
+    """Reads a policy that an event holds."""
+    return _policy(orjson.dumps(values))
+
+
+@lru_cache(maxsize=64)
+def _policy(values: bytes) -> Policy:
+    fields: Json = {key: tuple(v) if isinstance(v, list) else v for key, v in orjson.loads(values).items()}
+    return FrozenPolicy.model_construct(**fields)
+
+
+def start(run: Run, event: e.RunStarted, _: int) -> Run:
+    step: RunStart = event.as_record()
+    cutoff = step.get("cutoff")
+    return run._replace(
+        start=step,
+        mode=event.mode,
+        policy=frozen_policy(event.policy),
+        cutoff=instant(cutoff) if cutoff else None,
+    )
+
+
+def discover(run: Run, event: e.AlertsDiscovered, _: int) -> Run:
+    return run._replace(alerts=(*(run.alerts or ()), *(event.content.get("alerts") or ())))
+
+
+def prompt(run: Run, _event: e.PromptGiven, _: int) -> Run:
+    return run._replace(last_turn="prompt")
+
+
+def call_tool(run: Run, event: e.ToolCalled, number: int) -> Run:
+    failure = _failure_of(event.step, number)
+    return run._replace(last_turn="tool_call", failures=run.failures.enqueue(failure) if failure else run.failures)
+
+
+def _failure_of(call: Json, number: int) -> BoundedFailure | None:
+    tool, error = clip(call["tool"]), text_field(call, "error")
+    if error:
+        detail = f"The call of {tool} failed: {clip(error, _LONGEST_ERROR)}"
+        return BoundedFailure(kind="acquisition_error", code="tool_failed", round=0, detail=detail, step=number)
+    if call.get("truncated"):
+        detail = f"The output of {tool} was cut."
+        return BoundedFailure(kind="coverage", code="truncated", round=0, detail=detail, step=number)
+    if call.get("output") is None:
+        detail = f"The output of {tool} was not recorded."
+        return BoundedFailure(kind="coverage", code="not_recorded", round=0, detail=detail, step=number)
+    return None
+
+
+def answer(run: Run, event: e.StepEvent, number: int) -> Run:
+    latest = AnswerRecord(
+        step=number,
+        at=event.at,
+        text=event.step["text"],
+        accepted=not event.violations,
+        support=_support(event),
+        specifics=list(event.specifics),
+    )
+    return run._replace(last_turn="answer", answer=latest)
+
+
+def _support(event: e.StepEvent) -> AnswerSupport:
+    if event.violations or event.waived:
+        return "unsupported"
+    receipts = (specific.get("receipt") for specific in event.specifics if specific["status"] == "found")
+    return "supported" if any(receipt and receipt["source"] == "output" for receipt in receipts) else "unchecked"
+
+
+def reject(run: Run, event: e.StepRejected, number: int) -> Run:
+    """Keeps an answer that was refused for what it says. Any other rejected step changes nothing."""
+    was_read = event.reading is not None
+    return answer(run, event, number) if was_read and event.type == "answer" else run
+
+
+def reconcile(run: Run, event: e.RunReconciled, _: int) -> Run:
+    return run._replace(reconciliation=event.as_record())
+
+
+def respond(run: Run, event: e.ResponseGiven, _: int) -> Run:
+    return run._replace(response=event.as_record())
+
+
+def abort(run: Run, event: e.RunAborted, _: int) -> Run:
+    return run._replace(abort=event.as_record())
+
+
+def review(run: Run, event: e.RunReviewed, _: int) -> Run:
+    return run._replace(reviews=(*run.reviews, event.as_record()))
+
+
+def place_hold(run: Run, event: e.HoldPlaced, _: int) -> Run:
+    return run._replace(hold=event.reason)
+
+
+def release_hold(run: Run, _event: e.HoldReleased, _: int) -> Run:
+    return run._replace(hold=None)
