@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from ...domain.contract.policy import Policy
 from ...domain.errors import Erased, NotFound, UserError
@@ -17,7 +18,7 @@ from ...domain.text import excerpt
 from ...domain.values import Json
 from ...ledger import feed
 from ...projections.agent_view import scoped_view
-from ...projections.diff import diff
+from ...projections.diff import Difference, diff
 from ...projections.run_view import artifacts_of, scenario_view
 from ...projections.timeline import timeline
 from .. import schemas
@@ -32,6 +33,28 @@ last = APIRouter(prefix="/v1", tags=["runs"])
 
 _SCENARIO = "/runs/{run:id}/scenarios/{scenario:id}"
 OtherPolicy = Annotated[Policy | None, Depends(Body(Policy, required=False))]
+
+
+class FeedEvent(TypedDict):
+    """An event of the log. An erased one has no body."""
+
+    position: int
+    topic: str
+    subject: str
+    number: int
+    stream: str
+    version: int
+    recordedAt: str
+    sender: str
+    arrival: str
+    body: Json | None
+
+
+class EventPage(TypedDict):
+    events: list[FeedEvent]
+    cursor: str | None
+    next: int
+    size: int
 
 
 @last.get("/runs/{run:rest}", response_model=schemas.Run)
@@ -88,7 +111,7 @@ def replay_under_policy(_: Reader, run: str, services: Wired, policy: OtherPolic
     return reply(services.ledger.replay(run, policy).as_json())
 
 
-@router.get("/runs/{run:id}/diff/{other:id}", response_model=schemas.Difference)
+@router.get("/runs/{run:id}/diff/{other:id}", response_model=Difference)
 def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
     """What differs in routes, questions, evidence, failures and conclusions."""
     return reply(diff(services.ledger.diagnosis(run), services.ledger.diagnosis(other)))
@@ -98,7 +121,7 @@ class FeedFromCursor(Feed):
     cursor: str | None = Field(default=None, pattern=feed.CURSOR_PATTERN, description="`cursor` of the page before.")
 
 
-@router.get("/events", response_model=schemas.Events)
+@router.get("/events", response_model=EventPage)
 def follow_events(_: Reader, asked: Annotated[FeedFromCursor, Query()], services: Wired) -> Response:
     """The whole log in commit order. A reader that resumes from `cursor` misses nothing, or is refused."""
     ledger = services.ledger
@@ -108,11 +131,11 @@ def follow_events(_: Reader, asked: Annotated[FeedFromCursor, Query()], services
         raise UserError("`cursor` and `after` both say where to resume. Give only `cursor`.")
     else:
         page = feed.read_from_cursor(ledger, asked.cursor, asked.limit)
-    events = [_event(recorded) for recorded in page.events]
-    return reply({"events": events, "cursor": page.cursor, "next": page.next, "size": ledger.size()})
+    events = [_show_event(recorded) for recorded in page.events]
+    return reply(EventPage(events=events, cursor=page.cursor, next=page.next, size=ledger.size()))
 
 
-def _event(recorded: Recorded) -> Json:
+def _show_event(recorded: Recorded) -> FeedEvent:
     erased = isinstance(recorded.event, BodyErased)
     return {
         "position": recorded.position,
