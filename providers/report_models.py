@@ -100,7 +100,7 @@ class CpuUsage(ReportPart):
 class DigestUsage(CpuUsage):
     """The CPU of one SQL digest, summed over its plans."""
 
-    digest: str = Field(min_length=1)
+    digest: str
     sql: str
     plan_digests: list[str] | None = None
 

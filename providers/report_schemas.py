@@ -29,6 +29,8 @@ def problems(request: Request, report: Report) -> list[str]:
         found.append("coverage must be ok, top_n_limited, aggregate_only or empty")
     if not body.rows and report.coverage in ("ok", "top_n_limited"):
         found.append("a report with no rows must have the coverage empty")
+    if isinstance(body, TopSqlReport) and not all(usage.digest for usage in body.digests):
+        found.append("a digest is empty: put CPU that has none in `others`")
     if isinstance(request, RangeRequest):
         found += _point_problems(request, body)
     if isinstance(request, SlowQuery) and isinstance(body, SlowQueryReport):

@@ -1,6 +1,7 @@
 """Where a chart draws its lines, bands and ticks, in percent of its plot. It has no size of its own."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -19,7 +20,7 @@ Point = tuple[float, float]
 
 class Line(NamedTuple):
     label: str
-    points: list[Point]
+    points: Sequence[Point]
     note: str = ""
     baseline: float | None = None
 

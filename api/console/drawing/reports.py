@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic.alias_generators import to_camel
 
 from ....domain.rules.quotes import spaced, texts_in
 from ....domain.text import clip
-from ....domain.values import Json, Span
+from ....domain.values import Span
+from ....providers.report_models import (
+    Baseline,
+    CpuUsage,
+    DigestUsage,
+    MetricReport,
+    MetricSeries,
+    ReportPart,
+    SlowQueryReport,
+    SlowRecord,
+    TopSqlReport,
+)
 from ..text import pretty
 from .charts import Chart, Line, Point, draw_chart
 
@@ -19,72 +29,43 @@ _MOST_RECORDS = 20
 _AROUND = 100
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
+# Any sender's report is drawn, so what a drawing can do without gets a stand-in.
+_ANY_RANGE = {"start": 0, "end": 0, "stepSeconds": 0}
 
 
-class _Baseline(_Part):
-    median: float
+class _SentRecord(SlowRecord):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # senders write ids as numbers too
 
 
-class _Series(_Part):
-    labels: dict[str, str] = Field(default_factory=dict)
-    points: list[Point]
-    baseline: _Baseline | None = None
+_STAND_INS = {
+    MetricReport: {**_ANY_RANGE, "query": "", "unit": ""},
+    MetricSeries: {"labels": {}},
+    Baseline: {"samples": 0, "spread": 0, "high": 0},
+    TopSqlReport: {**_ANY_RANGE, "component": "", "instance": "", "unit": "cores"},
+    DigestUsage: {"digest": "", "sql": "", "cpuMs": 0},
+    CpuUsage: {"cpuMs": 0},
+    SlowQueryReport: _ANY_RANGE,
+    _SentRecord: {"digest": "", "end": 0, "fields": {}},
+}
+_Model = TypeVar("_Model", bound=ReportPart)
 
 
-class _Metric(_Part):
-    query: str = ""
-    unit: str = ""
-    series: list[_Series]
-    omitted_series: int = 0
-    warnings: list[str] = Field(default_factory=list)
-
-
-class _Workload(_Part):
-    digest: str = ""
-    sql: str = ""
-    points: list[Point]
-
-
-class _TopSql(_Part):
-    instance: str = ""
-    unit: str = "cores"
-    digests: list[_Workload]
-    others: _Workload | None = None
-    omitted_digests: int = 0
-
-
-class _Row(_Part):
+class _Row(BaseModel):
     metric: dict[str, str] = Field(default_factory=dict)
     values: list[Point]
 
 
-class _Matrix(_Part):
+class _Matrix(BaseModel):
     result: list[_Row]
 
 
-class _Previous(_Part):
-    sql: str
-    link_key: str | None = None
+def _read_loosely(model: type[_Model], sent: Any) -> _Model:
+    return model.model_validate(sent, strict=False, context=_STAND_INS)
 
 
-class _Record(_Part):
-    digest: str = ""
-    sql: str
-    start: str
-    query_time: float
-    instance: str | None = None
-    conn_id: str | int | None = None
-    txn_start_ts: str | int | None = None
-    fields: Json = Field(default_factory=dict)
-    prev_stmt: _Previous | None = None
-
-
-class _SlowQuery(_Part):
-    kind: Literal["slow_query"]
-    records: list[_Record] = Field(min_length=1)
-    omitted_records: int = 0
+def _without_kind(report: Any) -> Any:
+    """A chart goes by a report's shape, whatever its sender calls it."""
+    return {key: value for key, value in report.items() if key != "kind"} if isinstance(report, dict) else report
 
 
 def _label(labels: dict[str, str]) -> str:
@@ -106,7 +87,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class SlowTable:
-    records: list[_Record]
+    records: Sequence[SlowRecord]
     omitted: int
 
 
@@ -118,13 +99,13 @@ class Excerpt:
 
 
 def _read_metric(report: Any) -> Plot:
-    read = _Metric.model_validate(report)
+    read = _read_loosely(MetricReport, _without_kind(report))
     lines = [Line(_label(s.labels), s.points, "", s.baseline and s.baseline.median) for s in read.series]
-    return Plot(lines, read.query, read.unit, read.omitted_series, read.warnings)
+    return Plot(lines, read.query, read.unit, read.omitted_series, read.warnings or ())
 
 
 def _read_top_sql(report: Any) -> Plot:
-    read = _TopSql.model_validate(report)
+    read = _read_loosely(TopSqlReport, _without_kind(report))
     lines = [Line(one.sql or one.digest, one.points, one.digest) for one in read.digests]
     if read.others:
         lines.append(Line("others, which is no workload", read.others.points))
@@ -138,6 +119,16 @@ def _read_matrix(report: Any) -> Plot:
     return Plot([Line(_label(row.metric), row.values) for row in _Matrix.model_validate(data).result])
 
 
+def _read_slow_query(report: Any) -> SlowTable | None:
+    match report:
+        case {"kind": "slow_query", "records": [_, *_] as sent}:
+            records = [_read_loosely(_SentRecord, record) for record in sent[:_MOST_RECORDS]]
+            read = _read_loosely(SlowQueryReport, {**report, "records": records})
+            return SlowTable(records, omitted=read.omitted_records + len(sent) - len(records))
+        case _:
+            return None
+
+
 def drawn(report: Any, window: Span | None, claimed: Span | None = None) -> Plot | SlowTable | None:
     """Draw a report. None if it has no known shape, or nothing in it to draw."""
     for read in (_read_metric, _read_top_sql, _read_matrix):
@@ -146,9 +137,7 @@ def drawn(report: Any, window: Span | None, claimed: Span | None = None) -> Plot
             if chart := draw_chart(plot.lines, window, claimed):
                 return replace(plot, chart=chart)
     with suppress(ValidationError):
-        slow = _SlowQuery.model_validate(report)
-        records = slow.records[:_MOST_RECORDS]
-        return SlowTable(records, omitted=slow.omitted_records + len(slow.records) - len(records))
+        return _read_slow_query(report)
     return None
 
 
