@@ -1,12 +1,12 @@
 """An event with what the ledger adds to it, and the opaque keys under which it is filed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from .run.events import CheckpointWritten, Event, ScenarioAborted
-from .values import is_run_key
+from .run.events import CheckpointWritten, Event, ScenarioAborted, StepEvent
+from .values import Json, is_run_key
 
 RUN = "run:"
 
@@ -30,7 +30,16 @@ def usual_arrival(sender: str) -> Arrival:
     return "api" if sender.startswith("token:") else "process"
 
 
+class Deferred(NamedTuple):
+    """An event whose body is large, and is read only when it is needed."""
+
+    kind: type[Event]
+    load: Callable[[], Event]
+
+
 class Recorded(NamedTuple):
+    """An event in the log. Keep these in lists, rather than their events, and a run of any size fits in memory."""
+
     position: int
     """In the whole log, from 1."""
     subject: str
@@ -43,9 +52,52 @@ class Recorded(NamedTuple):
     topic: str
     recorded_at: str
     sender: str
-    event: Event
+    body: Event | Deferred
     arrival: str = "process"
     """An `Arrival`, of this Causelog or of a later one."""
+
+    @property
+    def event(self) -> Event:
+        return self.body.load() if isinstance(self.body, Deferred) else self.body
+
+    @property
+    def kind(self) -> type[Event]:
+        """The event's class, which is known without reading its body."""
+        return self.body.kind if isinstance(self.body, Deferred) else type(self.body)
+
+
+class NewEvent(NamedTuple):
+    """An event that has its place in its subject, and none in the log yet."""
+
+    subject: str
+    number: int
+    originator_id: str
+    originator_version: int
+    sender: str
+    arrival: Arrival
+    event: Event
+
+    def recorded(self, position: int, topic: str, recorded_at: str) -> Recorded:
+        place = (position, self.subject, self.number, self.originator_id, self.originator_version)
+        return Recorded(*place, topic, recorded_at, self.sender, self.event, self.arrival)
+
+
+class RecordedBodies:
+    """The `Bodies` of recorded steps, each read when it is asked for."""
+
+    def __init__(self, steps: Mapping[int, Recorded]) -> None:
+        self._steps = steps
+
+    @classmethod
+    def of(cls, history: Iterable[Recorded]) -> "RecordedBodies":
+        """Numbers the steps of a run's whole history."""
+        steps = (recorded for recorded in history if issubclass(recorded.kind, StepEvent))
+        return cls(dict(enumerate(steps, 1)))
+
+    def step(self, number: int) -> Json:
+        event = self._steps[number].event
+        assert isinstance(event, StepEvent)
+        return event.step
 
 
 def key_of(kind: str, name: str) -> str:
@@ -76,7 +128,7 @@ def whole_steps(history: Iterable[Recorded]) -> Iterator[list[Recorded]]:
     """Each event together with those that it caused."""
     group: list[Recorded] = []
     for recorded in history:
-        if group and type(recorded.event) not in (CheckpointWritten, ScenarioAborted):
+        if group and recorded.kind not in (CheckpointWritten, ScenarioAborted):
             yield group
             group = []
         group.append(recorded)

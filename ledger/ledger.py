@@ -1,23 +1,23 @@
 """The ledger: record steps, and read back what was recorded. Safe to share between threads."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, Self, TypeVar, cast
 
-from eventsourcing.application import AggregateNotFoundError
+from eventsourcing.application import AggregateNotFoundError, Repository
+from eventsourcing.persistence import EventStore
 
 from ..domain.contract.intake import Submission, parse_json, to_submission
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
-from ..domain.decide import RunInMemory
 from ..domain.errors import NotFound, UserError
 from ..domain.principal import OPERATOR, Principal, check_owner
-from ..domain.recorded import LOCAL, Arrival, Recorded, run_key
-from ..domain.run.bodies import HeldBodies
-from ..domain.run.events import BodyErased, Event, RunEvent
-from ..domain.run.evolve import evolve_scenario, fold_events
+from ..domain.recorded import LOCAL, RUN, Arrival, Recorded, run_key, stream_key
+from ..domain.run.events import Event
+from ..domain.run.evolve import fold_events
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import excerpt
 from ..domain.tokens import fold_token
@@ -28,17 +28,18 @@ from ..projections.run_view import run_view
 from ..projections.summary import RunSummary
 from ..store.database import connect
 from ..store.log import reader as log
-from ..store.log.application import EventLog
+from ..store.log.format import MAPPER
+from ..store.log.recorder import PAGE_EVENTS, Recorder
 from ..store.tables import index
 from ..store.tables.leases import LEASE_SECONDS, Lease
 from ..store.tables.schema import open_schema
-from ..store.writer.batch import Batch, check_sender
-from ..store.writer.cache import Cache
+from ..store.writer.appender import Appender
+from ..store.writer.batch import Batch
+from ..store.writer.draft import Answer as Answer
+from ..store.writer.draft import Draft
 from ..store.writer.group_commit import QUEUE_BYTES, Writer
 
 T = TypeVar("T")
-Answer = Verdict | UserError
-"""A step's verdict, or why it was not recorded."""
 Clock = Callable[[], datetime]
 
 
@@ -58,6 +59,8 @@ class Ledger:
         self.policy = policy or Policy()
         """What a run freezes when it starts."""
         self.clock = clock
+        self.db = db
+        """Opens the same store in another process. It can hold a password."""
         self.database = connect(db, create)
         try:
             self.origin = open_schema(self.database, create)
@@ -65,9 +68,10 @@ class Ledger:
         except BaseException:
             self.database.close()
             raise
-        self._application = EventLog(self.database)
+        self._repository = Repository(EventStore(MAPPER, Recorder(self.database)))
         self._names: dict[str, str | None] = {}
-        self.writer = Writer(self.database, self._application, Cache(clock, self.name_of), queue_bytes)
+        self._appender = Appender(self.database, clock, self.name_of)
+        self.writer = Writer(self._appender, queue_bytes)
 
     def close(self) -> None:
         self.writer.close()
@@ -81,15 +85,14 @@ class Ledger:
 
     def submit(self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival) -> Future[list[Answer]]:
         """Queues steps. The answers come once they are durable. A step that is not the sender's to send is refused."""
-        keys = [run_key(submission.run) for submission in submissions]
+        runs = {run_key(submission.run) for submission in submissions}
+        size = sum(submission.size for submission in submissions)
+        return self.writer.submit(partial(self._judge, submissions, sender, arrival), runs, size)
 
-        def work(batch: Batch) -> list[Answer]:
-            return [
-                batch.record(key, step, sender, self.policy, arrival)
-                for key, step in zip(keys, submissions, strict=True)
-            ]
-
-        return self.writer.submit(work, keys, sum(submission.size for submission in submissions))
+    def _judge(
+        self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival, draft: Draft
+    ) -> list[Answer]:
+        return [draft.record(run_key(step.run), step, sender, arrival, self.policy) for step in submissions]
 
     def record(
         self, steps: Iterable[Json], sender: Principal = OPERATOR, arrival: Arrival = "process"
@@ -106,24 +109,18 @@ class Ledger:
 
     def dry_run(self, submissions: Sequence[Submission], sender: Principal) -> list[Answer]:
         """What `submit` would answer now. Writes nothing."""
-        histories = {run: self.events(run_key(run)) for run in {submission.run for submission in submissions}}
-        summaries = {run: RunSummary.of(history) for run, history in histories.items() if history}
-        runs = {
-            run: RunInMemory(self.policy, diagnosis_of(history, run), HeldBodies.of(r.event for r in history))
-            for run, history in histories.items()
-        }
-        answers: list[Answer] = []
-        for submission in submissions:
-            try:
-                check_sender(sender, submission, summaries.get(submission.run), self.name_of)
-                answers.append(runs[submission.run].judge(submission).verdict)
-            except UserError as error:
-                answers.append(error)
-        return answers
+        return self.draft(submissions, sender, "process")[1]
+
+    def draft(
+        self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival
+    ) -> tuple[Draft, list[Answer]]:
+        """Judges steps in the caller's thread. The answers hold only if the draft is then committed."""
+        draft = self._appender.start_draft({run_key(submission.run) for submission in submissions}, exact=True)
+        return draft, self._judge(submissions, sender, arrival, draft)
 
     def check_owner(self, sender: Principal, run: str) -> None:
         """Raises Forbidden if the run belongs to another sender."""
-        check_owner(sender, RunSummary.of(self.history(run)).started_by, self.name_of)
+        check_owner(sender, self._current(self.key(run)).started_by, self.name_of)
 
     def name_of(self, sender: str) -> str | None:
         """The name of the token with this key. It never changes, so it is read once."""
@@ -131,9 +128,9 @@ class Ledger:
             self._names[sender] = token.name
         return self._names.get(sender)
 
-    def transact(self, work: Callable[[Batch], T]) -> T:
-        """Runs `work` under the append lock, and commits what it appended."""
-        return self.writer.submit(work).result()
+    def transact(self, work: Callable[[Batch], T], runs: Collection[str] = ()) -> T:
+        """Runs `work` under the append lock, and commits what it appended. Name the keys of the runs that it reads."""
+        return self.writer.transact(work, runs)
 
     def change(
         self, subject: str, decide: Callable[[list[Recorded]], Sequence[Event]], sender: str = LOCAL
@@ -143,7 +140,8 @@ class Ledger:
 
     def append(self, subject: str, events: Sequence[Event], sender: str = LOCAL) -> list[Recorded]:
         """Appends events that do not depend on the subject's state."""
-        return self.transact(lambda batch: batch.append(subject, events, sender))
+        runs = [subject] if subject.startswith(RUN) else []
+        return self.transact(lambda batch: batch.append(subject, events, sender), runs)
 
     def key(self, run: str) -> str:
         """The key of a recorded run, given its id or, as a tombstone is named, the key itself."""
@@ -167,29 +165,34 @@ class Ledger:
     def replay(self, run: str, policy: Policy | None = None) -> Replay:
         return replay(self.history(run), policy, run)
 
-    def aggregate(self, stream: str, fold: Callable[[Any, Iterable[Any]], T | None]) -> T | None:
-        """One stream's state, through the application's repository."""
+    def aggregate(self, subject: str, fold: Callable[[Any, Iterable[Any]], T | None]) -> T | None:
+        """Folds a subject's events, through the repository. None if it has none."""
         try:
-            return self._application.repository.get(stream, projector_func=fold)  # pyright: ignore
+            return self._repository.get(subject, projector_func=fold)  # pyright: ignore
         except AggregateNotFoundError:
             return None
 
     def scenario(self, stream: str) -> Scenario | None:
-        """A scenario from its own stream, with nothing else of its run."""
-        return self.aggregate(stream, _fold_scenario)
+        """The scenario with this stream key. None if it was never routed, or is erased."""
+        key = stream.partition("/")[0]
+        scenarios = self._current(key).diagnosis.scenarios
+        return next((scenario for name, scenario in scenarios.items() if stream_key(key, name) == stream), None)
+
+    def _current(self, key: str) -> RunSummary:
+        """A run that is being written to, from the writer's own memory where that is up to date."""
+        return self._appender.cache.load(self.database, [key])[key].summary
 
     def subjects(self, kind: str) -> list[str]:
         """The keys that start with `kind` and a colon, oldest first."""
         return log.subjects(self.database, kind)
 
-    def feed(self, after: int, limit: int = 1000) -> list[Recorded]:
+    def feed(self, after: int, limit: int = PAGE_EVENTS) -> list[Recorded]:
         """The next events of the whole log. A reader that resumes after the last position it saw misses none."""
-        stored = self._application.recorder.select_notifications(after, limit, inclusive_of_start=False)
-        return [cast(Recorded, self._application.mapper.to_domain_event(event)) for event in stored]
+        return log.feed(self.database, after, limit)
 
     def size(self) -> int:
         """The last position."""
-        return self._application.recorder.max_notification_id() or 0
+        return log.size(self.database)
 
     def lease(self, name: str, seconds: float = LEASE_SECONDS) -> Lease:
         return Lease(self.database, name, seconds)
@@ -199,10 +202,3 @@ def diagnosis_of(history: list[Recorded], name: str) -> Diagnosis:
     """`name` stands in where no step is left to give the run's id."""
     diagnosis = fold_events(recorded.event for recorded in history)
     return diagnosis if diagnosis.id else diagnosis._replace(id=name)
-
-
-def _fold_scenario(scenario: Scenario | None, history: Iterable[Recorded]) -> Scenario | None:
-    for recorded in history:
-        if isinstance(recorded.event, RunEvent) and not isinstance(recorded.event, BodyErased):
-            scenario = evolve_scenario(scenario, recorded.event)
-    return scenario

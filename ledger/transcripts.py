@@ -1,13 +1,12 @@
 """Transcripts into a store and out of it."""
 
-import marshal
 import secrets
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import IO
 
 import orjson
 
@@ -20,10 +19,11 @@ from ..domain.recorded import IMPORT, Arrival, Recorded
 from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
 from ..domain.values import Json
 from .ledger import Answer, Ledger
+from .shared_import import import_in_processes, is_worth_sharing
+from .spool import Spool, chunks, unpack
 
 _HANDOFF_BYTES = Policy().max_handoff_bytes
-_CHUNK_STEPS = 1000
-_CHUNK_BYTES = 4 * 2**20
+_STEPS_PER_NOTICE = 1000
 _MOST_ERRORS = 100
 
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], object]]]
@@ -59,18 +59,6 @@ class Imported:
             self.rejected += 1
 
 
-def chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
-    chunk, size = [], 0
-    for submission in submissions:
-        chunk.append(submission)
-        size += submission.size
-        if len(chunk) == _CHUNK_STEPS or size > _CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
-
-
 def import_file(
     ledger: Ledger,
     submissions: Iterable[Submission],
@@ -79,32 +67,26 @@ def import_file(
     arrival: Arrival = IMPORT,
 ) -> Imported:
     """Records a file's steps, once all of them are read. What waits in `scratch` is masked, and has no name."""
-    with tempfile.TemporaryFile(dir=scratch) as spool:
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        spool = Spool(file)
         with progress("Reading", None) as done:
-            imported = Imported(_write_spool(submissions, spool, done))
-        with progress("Recording", imported.steps) as done:
-            for number, answer in enumerate(import_steps(ledger, _read_spool(spool), arrival), 1):
+            for chunk in chunks(map(ImportKeys().keyed, submissions)):
+                spool.write(chunk)
+                done(spool.steps)
+        imported = Imported(spool.steps)
+        with progress("Recording", spool.steps) as done, closing(_record(ledger, spool, arrival)) as answers:
+            for number, answer in enumerate(answers, 1):
                 imported.count(number, answer)
-                if not number % _CHUNK_STEPS:
+                if not number % _STEPS_PER_NOTICE:
                     done(number)
     return imported
 
 
-def _write_spool(submissions: Iterable[Submission], spool: IO[bytes], done: Callable[[int], object]) -> int:
-    """Keys the steps, writes them a chunk at a time, and returns their number."""
-    total = 0
-    for chunk in chunks(map(ImportKeys().keyed, submissions)):
-        data = marshal.dumps(list(map(tuple, chunk)))
-        spool.write(len(data).to_bytes(8) + data)
-        total += len(chunk)
-        done(total)
-    return total
-
-
-def _read_spool(spool: IO[bytes]) -> Iterator[Submission]:
-    spool.seek(0)
-    while size := int.from_bytes(spool.read(8)):
-        yield from map(Submission._make, marshal.loads(spool.read(size)))
+def _record(ledger: Ledger, spool: Spool, arrival: Arrival) -> Generator[Answer]:
+    if is_worth_sharing(spool):
+        yield from import_in_processes(ledger, spool, arrival)
+    else:
+        yield from import_steps(ledger, chain.from_iterable(map(unpack, spool.read())), arrival)
 
 
 def import_steps(ledger: Ledger, submissions: Iterable[Submission], arrival: Arrival = IMPORT) -> Iterator[Answer]:
@@ -121,7 +103,7 @@ def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes
     """The lines of a transcript, rejected steps too. The export is on record before its first line is read."""
     key = None if run is None else ledger.key(run)
     history = ledger.events(key) if key else []
-    if any(isinstance(recorded.event, RunErased) for recorded in history):
+    if any(recorded.kind is RunErased for recorded in history):
         raise Erased("This run was erased, so it has no steps to export.")
     [export] = ledger.append(f"export:{secrets.token_hex(8)}", [StepsExported(run_key=key)], sender)
     events = (recorded.event for recorded in (history if key else _log_before(ledger, export.position)))

@@ -22,7 +22,7 @@ NOW = Cutoff()
 
 def until(history: list[Recorded], cutoff: Cutoff) -> list[Recorded]:
     # No cutoff reaches back to before an erasure: the run is a tombstone at every moment.
-    if cutoff == NOW or any(type(recorded.event) is RunErased for recorded in history):
+    if cutoff == NOW or any(recorded.kind is RunErased for recorded in history):
         return history
     steps = [step for step in whole_steps(history) if _known(step[-1], cutoff)]
     if cutoff.as_of:

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from copy import copy
 from datetime import datetime
-from typing import get_args
+from functools import cache
+from typing import TypedDict, get_args
 
 from ..domain.contract.intake import text_field
 from ..domain.recorded import IMPORT, LOCAL, Recorded, is_import
 from ..domain.run.checkpoint import bounded_failures
-from ..domain.run.events import RunErased, RunStarted, StepEvent
+from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
 from ..domain.run.evolve import evolve
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import normalize
@@ -27,14 +29,22 @@ _MOST_USAGE = 10**14
 Tag = tuple[str, str]
 
 
+class Placing(TypedDict):
+    """The keys of a summary that depend on where and when the run's events were recorded."""
+
+    position: int
+    lastPosition: int
+    startedAt: str
+    updatedAt: str
+
+
 class RunSummary:
     """Folds a run's events, with what only the ledger knows about them: who sent them, and when."""
 
-    def __init__(self, first: Recorded) -> None:
-        self.key = first.subject
-        self.position = first.position
-        self.recorded_at = self.updated_at = first.recorded_at
-        self.last_position = first.position
+    def __init__(self, key: str, position: int = 0, recorded_at: str = "") -> None:
+        self.key = key
+        self.position = self.last_position = position
+        self.recorded_at = self.updated_at = recorded_at
         self.diagnosis = Diagnosis()
         self._forget()
 
@@ -52,31 +62,47 @@ class RunSummary:
 
     @classmethod
     def of(cls, history: list[Recorded]) -> "RunSummary":
-        summary = cls(history[0])
+        summary = cls(history[0].subject)
         summary.fold(history)
         return summary
 
+    def copy(self) -> "RunSummary":
+        """Returns a summary that can take more events and leave this one as it is."""
+        twin = copy(self)
+        twin.authors = self.authors.copy()
+        twin._arrivals = self._arrivals.copy()
+        twin._reviewers = self._reviewers.copy()
+        twin._usage = {model: total.copy() for model, total in self._usage.items()}
+        twin._rejections = self._rejections.copy()
+        return twin
+
     def fold(self, history: Iterable[Recorded]) -> None:
         for recorded in history:
-            self.diagnosis = evolve(self.diagnosis, recorded.event)
-            self.note(recorded)
+            event = recorded.event
+            self.diagnosis = evolve(self.diagnosis, event)
+            self.note(event, recorded.sender, recorded.arrival)
+            self.place(type(event), recorded.number, recorded.position, recorded.recorded_at)
 
-    def note(self, recorded: Recorded) -> None:
-        """All of `fold` but the diagnosis, for a caller who has evolved that already."""
-        event = recorded.event
+    def note(self, event: Event, sender: str, arrival: str) -> None:
+        """Takes in who sent an event, and what it cost. A writer knows this much before the event has a place."""
         if type(event) is RunErased:
             self._forget()
-            self.updated_at, self.last_position = recorded.recorded_at, recorded.position
         elif isinstance(event, StepEvent):
-            self.updated_at, self.last_position = recorded.recorded_at, recorded.position
-            self._arrivals.add(recorded.arrival)
+            self._arrivals.add(arrival)
             if event.type == "review":
-                self._reviewers.add(recorded.sender)
+                self._reviewers.add(sender)
             else:
-                self.authors[recorded.sender] += 1
+                self.authors[sender] += 1
             if type(event) is RunStarted:
-                self.started_by, self.arrival = recorded.sender, recorded.arrival
+                self.started_by, self.arrival = sender, arrival
             self._count(event)
+
+    def place(self, kind: type[Event], number: int, position: int, recorded_at: str) -> None:
+        """Takes in where and when the run's event of this number was recorded."""
+        if number == 1:
+            self.position, self.recorded_at = position, recorded_at
+        if number == 1 or _is_update(kind):
+            self.last_position, self.updated_at = position, recorded_at
 
     def _count(self, event: StepEvent) -> None:
         model, usage = _short(text_field(event.step.get("producer"), "model")), event.step.get("usage")
@@ -99,14 +125,21 @@ class RunSummary:
     def started(self) -> datetime:
         return instant((self.diagnosis.run.start or {}).get("at") or self.recorded_at)
 
+    def placing(self) -> Placing:
+        return {
+            "position": self.position,
+            "lastPosition": self.last_position,
+            "startedAt": (self.diagnosis.run.start or {}).get("at") or self.recorded_at,
+            "updatedAt": self.updated_at,
+        }
+
     def as_json(self) -> SummaryRow:
         diagnosis, run = self.diagnosis, self.diagnosis.run
         start, revised = run.start or {}, run.revised
         return {
             "run": diagnosis.id or self.key,
             "key": self.key,
-            "position": self.position,
-            "lastPosition": self.last_position,
+            **self.placing(),
             "ticket": _short(start.get("ticket")),
             "build": _short(start.get("build")),
             "environment": _short(start.get("environment")),
@@ -121,8 +154,6 @@ class RunSummary:
             "state": state_of(diagnosis),
             "outcome": run.outcome,
             "humanRequired": needs_human(diagnosis),
-            "startedAt": start.get("at") or self.recorded_at,
-            "updatedAt": self.updated_at,
             "steps": diagnosis.steps,
             "rejected": len(diagnosis.rejections),
             "reviews": [review["decision"] for review in run.reviews],
@@ -133,6 +164,11 @@ class RunSummary:
             "rejections": [{"code": c, "model": m, "count": n} for (c, m), n in self._rejections.items()],
             "usage": [total.copy() for total in self._usage.values()],
         }
+
+
+@cache
+def _is_update(kind: type[Event]) -> bool:
+    return issubclass(kind, StepEvent | RunErased)
 
 
 def _short(text: str | None) -> str | None:

@@ -30,10 +30,10 @@ class OpenedRun:
         self.whole = services.ledger.events(self.key)
         self.history = until(self.whole, cutoffs.cutoff)
         self.all_steps = timeline(self.whole)
-        self.erasure = next((r for r in self.whole if type(r.event) is RunErased), None)
+        self.erasure = next((r for r in self.whole if r.kind is RunErased), None)
         first = self.whole[0].event
         self.id: str = first.step["run"] if isinstance(first, StepEvent) else run
-        self.summary = RunSummary(self.whole[0])
+        self.summary = RunSummary(self.key, self.whole[0].position, self.whole[0].recorded_at)
         self.summary.fold(self.history)
         self.diagnosis = self.summary.diagnosis._replace(id=self.id)
         self.cutoff = cutoff_parameters(cutoffs)
@@ -56,7 +56,7 @@ class OpenedRun:
 
     @cached_property
     def _numbered(self) -> list[Recorded]:
-        return [step[0] for step in whole_steps(self.whole) if isinstance(step[0].event, StepEvent)]
+        return [step[0] for step in whole_steps(self.whole) if issubclass(step[0].kind, StepEvent)]
 
     @cached_property
     def _numbers(self) -> dict[int, int]:

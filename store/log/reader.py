@@ -5,29 +5,25 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ...domain.recorded import RUN, Recorded
+from ...domain.run.events import BodyErased, Event
 from ..database.base import Reader, Rows, marks
 from .erased import BODY
-from .format import decode
+from .format import MAPPER
+from .recorder import MAX_POSITION as MAX_POSITION
+from .recorder import PAGE_EVENTS, Recorder, select_page
+from .topics import RUN_BUNDLED, RUN_ERASED
 
-_PAGE_EVENTS = 1000
-_PAGE_BYTES = 8 * 2**20
 _KEYS_AT_ONCE = 500
-MAX_POSITION = 2**63 - 1
 
 
 def size(reader: Reader) -> int:
-    return reader.query("SELECT max(position) FROM causelog_events")[0][0] or 0
+    """The last position."""
+    return Recorder(reader).max_notification_id()
 
 
-def page(reader: Reader, columns: str, after: int, limit: int = _PAGE_EVENTS) -> Rows:
-    """The rows after a position: at most `limit`, and fewer where their bodies are large."""
-    sql = "SELECT position, length(body) FROM causelog_events WHERE position > ? ORDER BY position LIMIT ?"
-    last, weight = after, 0
-    for last, length in reader.query(sql, [after, limit]):  # noqa: B007 (the loop finds `last`)
-        if (weight := weight + (length or 0)) > _PAGE_BYTES:
-            break
-    sql = f"SELECT {columns} FROM causelog_events WHERE position > ? AND position <= ? ORDER BY position"
-    return reader.query(sql, [after, last]) if last > after else []
+def page(reader: Reader, columns: str, after: int) -> Rows:
+    """The next rows after a position, as they are stored."""
+    return select_page(reader, columns, after, PAGE_EVENTS)
 
 
 def scan(reader: Reader, columns: str, after: int = 0) -> Iterator[tuple[Any, ...]]:
@@ -37,10 +33,45 @@ def scan(reader: Reader, columns: str, after: int = 0) -> Iterator[tuple[Any, ..
         after = rows[-1][0]
 
 
+def feed(reader: Reader, after: int, limit: int) -> list[Recorded]:
+    """The next events of the whole log: at most `limit`, and fewer where their bodies are large."""
+    stored = Recorder(reader).select_notifications(after, limit, inclusive_of_start=False)
+    return list(map(MAPPER.to_domain_event, stored))
+
+
 def history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
-    """A subject's events with a number above `after`."""
-    sql = f"SELECT header, {BODY} FROM causelog_events WHERE subject = ? AND number > ? ORDER BY number"
-    return [decode(header, body) for header, body in reader.query(sql, [subject, after])]
+    """A subject's events with a number above `after`. Large bodies are read through `reader` when they are needed."""
+    return list(map(MAPPER.to_domain_event, Recorder(reader).select_events(subject, gt=after)))
+
+
+def event_at(reader: Reader, subject: str, number: int) -> Event:
+    """One event of a subject. Where there is none, it reads as erased."""
+    stored = Recorder(reader).select_events(subject, gt=number - 1, lte=number)
+    return MAPPER.to_domain_event(stored[0]).event if stored else BodyErased()
+
+
+def last_number(reader: Reader, subject: str) -> int:
+    return reader.query("SELECT max(number) FROM causelog_events WHERE subject = ?", [subject])[0][0] or 0
+
+
+def tips(reader: Reader, subjects: Sequence[str]) -> dict[str, bytes | None]:
+    """The header of each subject's last event, or None where it has none."""
+    return dict(_ask_about_each(reader, "header", "", subjects))
+
+
+def erased_among(reader: Reader, runs: Sequence[str]) -> list[str]:
+    # Only bundles follow an erasure, so one step back along the index finds it.
+    last_topics = _ask_about_each(reader, "topic", f"AND topic <> '{RUN_BUNDLED}'", runs)
+    return [run for run, topic in last_topics if topic == RUN_ERASED]
+
+
+def _ask_about_each(reader: Reader, column: str, condition: str, subjects: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """Yields each subject with a column of its last event that meets the condition."""
+    last = f"SELECT {column} FROM causelog_events WHERE subject = column1 {condition} ORDER BY number DESC LIMIT 1"
+    for start in range(0, len(subjects), _KEYS_AT_ONCE):
+        some = subjects[start : start + _KEYS_AT_ONCE]
+        values = ",".join(["(?)"] * len(some))
+        yield from reader.query(f"SELECT column1, ({last}) FROM (VALUES {values}) AS asked", some)
 
 
 def histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:

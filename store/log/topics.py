@@ -56,3 +56,4 @@ EVENTS: dict[str, type[Event]] = {
 }
 TOPICS: dict[type[Event], str] = {event: topic for topic, event in EVENTS.items()}
 RUN_ERASED = TOPICS[events.RunErased]
+RUN_BUNDLED = TOPICS[events.RunBundled]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
+from typing import NamedTuple
 
 import orjson
 
@@ -31,10 +32,6 @@ def tag_number(tag: Tag) -> int:
     return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
 
-def _row(summary: SummaryRow) -> bytes:
-    return orjson.dumps({**summary, _VERSION: SUMMARY_VERSION})
-
-
 def _version_of(row: bytes) -> int:
     """The version that wrote a row. A damaged row counts as ours, so that `differences` reports it."""
     with suppress(orjson.JSONDecodeError):
@@ -53,6 +50,23 @@ def read_summary(reader: Reader, key: str, row: bytes) -> SummaryRow:
     return RunSummary.of(log.history(reader, key)).as_json()
 
 
+class IndexEntry(NamedTuple):
+    """A run's rows, as far as they can be worked out before its events have their places."""
+
+    run: RunSummary
+    row: SummaryRow
+    tags: set[Tag]
+    added: list[int]
+    removed: list[int]
+
+    @classmethod
+    def of(cls, run: RunSummary, indexed: set[Tag]) -> "IndexEntry":
+        """`indexed` are the tags that the tables have for the run now."""
+        row = run.as_json()
+        tags = tags_of(row)
+        return cls(run, row, tags, list(map(tag_number, tags - indexed)), list(map(tag_number, indexed - tags)))
+
+
 class IndexChanges:
     """The rows to write for some runs."""
 
@@ -61,14 +75,12 @@ class IndexChanges:
         self.added: Rows = []
         self._removed: Rows = []
 
-    def add(self, run: RunSummary, indexed: set[Tag]) -> set[Tag]:
-        """`indexed` are the tags that the tables have for the run. Gives those that they will have."""
-        summary = run.as_json()
-        tags = tags_of(summary)
-        self.runs.append((run.position, run.key, microseconds(run.started), _row(summary)))
-        self.added += [(tag_number(tag), run.position) for tag in tags - indexed]
-        self._removed += [(tag_number(tag), run.position) for tag in indexed - tags]
-        return tags
+    def add(self, entry: IndexEntry) -> None:
+        run = entry.run
+        row = orjson.dumps({**entry.row, **run.placing(), _VERSION: SUMMARY_VERSION})
+        self.runs.append((run.position, run.key, microseconds(run.started), row))
+        self.added += [(tag, run.position) for tag in entry.added]
+        self._removed += [(tag, run.position) for tag in entry.removed]
 
     def write(self, connection: Connection) -> None:
         update = "ON CONFLICT (position) DO UPDATE SET started = excluded.started, summary = excluded.summary"
@@ -84,7 +96,7 @@ def rows_from_log(reader: Reader) -> Iterator[IndexChanges]:
     """The whole index as the log gives it, some runs at a time."""
     changes = IndexChanges()
     for key in log.run_keys(reader):
-        changes.add(RunSummary.of(log.history(reader, key)), set())
+        changes.add(IndexEntry.of(RunSummary.of(log.history(reader, key)), set()))
         if len(changes.runs) == _ROWS_AT_ONCE:
             yield changes
             changes = IndexChanges()

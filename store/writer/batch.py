@@ -1,157 +1,103 @@
-"""One transaction under the append lock: decide against exact state, then append events and index rows together."""
+"""Work that decides under the append lock: custody, tokens, fixes and deliveries, which are small and rare."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from ...domain.contract.intake import Submission
 from ...domain.contract.policy import Policy
-from ...domain.contract.verdict import Verdict
-from ...domain.decide import Judged, judge
-from ...domain.errors import Erased, UserError
-from ...domain.principal import NameOf, Principal, check_owner, check_role, check_share
-from ...domain.recorded import RUN, Arrival, Recorded, stream_key, usual_arrival
-from ...domain.run.bodies import HeldBodies
-from ...domain.run.events import Event, RunBundled, RunErased, RunEvent
+from ...domain.errors import Erased
+from ...domain.principal import NameOf, Principal
+from ...domain.recorded import RUN, Arrival, NewEvent, Recorded, usual_arrival
+from ...domain.run.events import Event, RunBundled, RunErased
 from ...domain.run.evolve import fold_events
 from ...domain.run.state import Diagnosis
-from ...domain.values import Json
 from ...projections.summary import RunSummary
 from ..database.base import Connection
 from ..log import reader as log
-from ..log.application import EventLog
-from ..log.format import Stored
-from ..log.topics import TOPICS
-from ..tables.index import IndexChanges
+from ..log.recorder import Head
 from ..tables.queue import dequeue
-from .cache import Cache, CachedRun, Subject
-
-
-def check_sender(sender: Principal, submission: Submission, summary: RunSummary | None, name_of: NameOf) -> None:
-    """Raises Forbidden for a step that is not this sender's to send."""
-    check_role(sender, submission.step)
-    if summary:
-        check_owner(sender, summary.started_by, name_of)
-        if (submission.key or "") not in summary.diagnosis.verdicts:
-            check_share(sender, submission.step, summary.authors)
-
-
-class _BodiesOf:
-    """A run's steps, read when a rule first asks for one."""
-
-    def __init__(self, batch: "Batch", key: str) -> None:
-        self._batch = batch
-        self._key = key
-
-    @cached_property
-    def _held(self) -> HeldBodies:
-        return HeldBodies.of(recorded.event for recorded in self._batch.history(self._key))
-
-    def step(self, number: int) -> Json:
-        return self._held.step(number)
-
-    def index(self, number: int, make: Callable[[Json], Any]) -> Any:
-        return self._held.index(number, make)
+from .cache import RunCache
+from .draft import Answer, Draft, append_drafts
+from .state import RunState
 
 
 class Batch:
-    def __init__(self, application: EventLog, connection: Connection, cache: Cache) -> None:
-        self._application = application
+    """One transaction. It reads exact state, and what it appends is written together at its end."""
+
+    def __init__(self, connection: Connection, head: Head, cache: RunCache, name_of: NameOf) -> None:
         self.connection = connection
+        self.now = head.now
+        self.draft = Draft(connection, name_of, {})
+        self._head = head
         self._cache = cache
-        cache.follow(connection)
-        self.now = max(cache.clock().strftime("%Y-%m-%dT%H:%M:%S.%fZ"), cache.recorded_at)
-        self.recorded: list[Recorded] = []
-        self.stored: list[Stored] = []
-        self.runs: dict[str, CachedRun] = {}
-        """Those that got events."""
-        self._erased: list[Recorded] = []
+        self._first_position = head.frontier.size + 1
+        self._erasures: list[Recorded] = []
+
+    def _run(self, key: str) -> RunState:
+        if key not in self.draft.read:
+            self.draft.read.update(self._cache.load(self.connection, [key]))
+        return self.draft.state(key)
+
+    def draft_of(self, runs: Iterable[str]) -> Draft:
+        """The batch's draft, with these runs read."""
+        for key in runs:
+            self._run(key)
+        return self.draft
 
     def diagnosis(self, key: str) -> Diagnosis:
-        return self._cache.run(self.connection, key).diagnosis
+        return self._run(key).diagnosis
 
     def summary(self, key: str) -> RunSummary | None:
-        return self._cache.run(self.connection, key).summary
+        """The run's summary, if it had events before this batch."""
+        run = self._run(key)
+        return run.summary if self.draft.read[key].number else None
 
     def history(self, subject: str) -> list[Recorded]:
-        return log.history(self.connection, subject) + [new for new in self.recorded if new.subject == subject]
+        return log.history(self.connection, subject) + [new for new in self._appended() if new.subject == subject]
 
     def record(
         self, key: str, submission: Submission, sender: Principal, policy: Policy, arrival: Arrival = "process"
-    ) -> Verdict | UserError:
+    ) -> Answer:
         """Judges one step. An error means that it is not recorded."""
-        run = self._cache.run(self.connection, key)
-        try:
-            check_sender(sender, submission, run.summary, self._cache.name_of)
-            judged: Judged = judge(run.diagnosis, submission, policy, _BodiesOf(self, key))
-        except UserError as error:
-            return error
-        if judged.events:
-            self._append_to_run(run, judged.events, sender.key, arrival, judged.diagnosis)
-        return judged.verdict
+        self._run(key)
+        return self.draft.record(key, submission, sender, arrival, policy)
 
     def append(self, subject: str, events: Sequence[Event], sender: str) -> list[Recorded]:
-        """For events that are no steps, on a run or on any other aggregate."""
+        """Appends events that are no steps, to a run or to any other aggregate."""
         if not events:
             return []
+        start = len(self.draft.events)
         if subject.startswith(RUN):
-            run = self._cache.run(self.connection, subject)
-            fit_for_tombstone = all(type(event) in (RunBundled, RunErased) for event in events)
-            if run.diagnosis.run.erasure is not None and not fit_for_tombstone:
-                raise Erased("This run was erased and takes no more events.")
-            return self._append_to_run(run, events, sender, usual_arrival(sender), fold_events(events, run.diagnosis))
-        other = Subject(subject)
-        sql = "SELECT max(number) FROM causelog_events WHERE subject = ?"
-        stored = self.connection.query(sql, [subject])[0][0] or 0
-        other.number = other.versions[subject] = stored + sum(new.subject == subject for new in self.recorded)
-        return self._stage(other, events, sender, usual_arrival(sender))
+            self._append_to_run(subject, events, sender)
+        else:
+            self._append_to_other(subject, events, sender)
+        return self._appended(start)
+
+    def _append_to_run(self, key: str, events: Sequence[Event], sender: str) -> None:
+        diagnosis = self.diagnosis(key)
+        fit_for_tombstone = all(type(event) in (RunBundled, RunErased) for event in events)
+        if diagnosis.run.erasure is not None and not fit_for_tombstone:
+            raise Erased("This run was erased and takes no more events.")
+        self.draft.add_to_run(key, events, sender, usual_arrival(sender), fold_events(events, diagnosis))
+
+    def _append_to_other(self, subject: str, events: Sequence[Event], sender: str) -> None:
+        unwritten = sum(encoded.new.subject == subject for encoded in self.draft.events)
+        last = log.last_number(self.connection, subject) + unwritten
+        for number, event in enumerate(events, last + 1):
+            self.draft.add(NewEvent(subject, number, subject, number, sender, usual_arrival(sender), event))
+
+    def _appended(self, start: int = 0) -> list[Recorded]:
+        """The batch's events from an index on, as the log will have them."""
+        placed = enumerate(self.draft.events[start:], self._first_position + start)
+        return [encoded.new.recorded(position, encoded.topic, self.now) for position, encoded in placed]
 
     def erase_before(self, erasure: Recorded) -> None:
         """Destroys the bodies that precede a `RunErased` of this batch."""
-        self._erased.append(erasure)
-
-    def _append_to_run(
-        self, run: CachedRun, events: Sequence[Event], sender: str, arrival: Arrival, after: Diagnosis
-    ) -> list[Recorded]:
-        staged = self._stage(run, events, sender, arrival)
-        run.summary = run.summary or RunSummary(staged[0])
-        run.summary.diagnosis = after
-        for recorded in staged:
-            run.summary.note(recorded)
-        self._cache.grew(run, sum(len(stored.state) for stored in self.stored[-len(staged) :]))
-        self.runs[run.key] = run
-        return staged
-
-    def _stage(self, subject: Subject, events: Sequence[Event], sender: str, arrival: Arrival) -> list[Recorded]:
-        staged = []
-        for event in events:
-            stream = stream_key(subject.key, event.scenario if isinstance(event, RunEvent) else None)
-            position = self._cache.frontier.size + len(self.stored) + 1
-            place = (position, subject.key, subject.number + 1, stream, subject.versions[stream] + 1)
-            recorded = Recorded(*place, TOPICS[type(event)], self.now, sender, event, arrival)
-            stored = self._application.mapper.to_stored_event(recorded)
-            assert isinstance(stored, Stored)
-            self.stored.append(stored)
-            self.recorded.append(recorded)
-            subject.advance(recorded)
-            staged.append(recorded)
-        return staged
+        self._erasures.append(erasure)
 
     def write(self) -> None:
-        if not self.stored:
-            return
-        numbers = [recorded.number for recorded in self.recorded]
-        self._application.recorder.insert_events(
-            self.stored, connection=self.connection, frontier=self._cache.frontier, numbers=numbers
-        )
-        self._cache.recorded_at = self.now
-        changes = IndexChanges()
-        for run in self.runs.values():
-            assert run.summary
-            run.tags = changes.add(run.summary, run.tags)
-        changes.write(self.connection)
-        for erasure in self._erased:
+        self.draft.finish()
+        append_drafts(self.connection, self._head, [self.draft])
+        for erasure in self._erasures:
             sql = "UPDATE causelog_events SET body = NULL, salt = NULL WHERE subject = ? AND number < ?"
             self.connection.query(sql, [erasure.subject, erasure.number])
             dequeue(self.connection, erasure.subject)
-            self._cache.drop(erasure.subject)

@@ -1,149 +1,186 @@
-"""Group commit: one thread commits whatever has queued, and each caller hears back only once that is durable."""
+"""Group commit: steps are judged outside the lock, and whatever is ready is committed together.
+
+One thread does both, in turns, which is the quickest way under Python's own lock. While it is held up by a heavy step,
+another takes over the rest. A caller hears back only once its steps are durable.
+"""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Collection
-from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+import time
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
-from ...domain.errors import Unavailable, UserError
-from ..database.base import ConnectionLost, Database
-from ..log.application import EventLog
+from ...domain.errors import Unavailable
+from .appender import Appender
 from .batch import Batch
-from .cache import Cache
+from .draft import Answer, Draft
+from .jobs import Job, JobQueue
 
 T = TypeVar("T")
 
 QUEUE_BYTES = 64 * 2**20
+MOST_CONFLICTS = 3
+"""A job that has lost this often to other replicas is judged under the lock, so that it cannot starve."""
 _GROUP_BYTES = 4 * 2**20
-_JOB_BYTES = 2000
+_MOST_THREADS = 8
+_HELD_UP_SECONDS = 0.05
 _IDLE_SECONDS = 2
-_KEPT_RUNS = 4
+_SHUTTING_DOWN = "The ledger is shutting down. Send this again shortly."
 
 
-class Job(NamedTuple):
-    work: Callable[[Batch], Any]
-    """It may run more than once, so it does nothing outside the batch."""
-    runs: Collection[str]
-    size: int
-    future: Future[Any]
+class _Judged(NamedTuple):
+    job: Job
+    draft: Draft
+    answers: list[Answer]
 
 
 class Writer:
-    def __init__(self, database: Database, application: EventLog, cache: Cache, queue_bytes: int = QUEUE_BYTES) -> None:
-        self._database = database
-        self._application = application
-        self._cache = cache
-        self._jobs: deque[Job] = deque()
-        self._changed = threading.Condition()
+    def __init__(self, appender: Appender, queue_bytes: int = QUEUE_BYTES) -> None:
+        self.appender = appender
+        self._changed = threading.Condition()  # guards all that follows
+        self._jobs = JobQueue(queue_bytes)
+        self._ready: list[_Judged] = []
+        self._ready_bytes = 0
+        self._threads = 0
+        self._last_progress = 0.0
         self._closing = False
-        self._queue_bytes = queue_bytes
-        self.queued_bytes = 0
-        self.written = 0
-        """Events that this process has committed."""
-        self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
-        self._thread.start()
+        self._pool = ThreadPoolExecutor(_MOST_THREADS, "writer")
+        self._watcher = threading.Thread(target=self._watch, name="writer-watch", daemon=True)
+        self._watcher.start()
 
-    def submit(self, work: Callable[[Batch], T], runs: Collection[str] = (), size: int = 0) -> Future[T]:
-        job = Job(work, runs, size + _JOB_BYTES, Future())
+    @property
+    def queued_bytes(self) -> int:
+        return self._jobs.bytes
+
+    @property
+    def written(self) -> int:
+        return self.appender.written
+
+    def submit(self, judge: Callable[[Draft], list[Answer]], runs: Collection[str], size: int) -> Future[list[Answer]]:
+        """Queues steps of these runs. `size` is theirs in bytes."""
+        job = Job(judge, frozenset(runs), size)
+        job.future.set_running_or_notify_cancel()  # a caller that leaves cannot take its steps back
         with self._changed:
             if self._closing:
-                raise Unavailable("The ledger is shutting down. Send this again shortly.")
-            if self.queued_bytes and self.queued_bytes + job.size > self._queue_bytes:
-                raise Unavailable("The write queue is full. Send this again shortly.")
-            self.queued_bytes += job.size
-            self._jobs.append(job)
-            self._changed.notify()
+                raise Unavailable(_SHUTTING_DOWN)
+            self._jobs.add(job)
+            if not self._threads:
+                self._add_thread()
+                self._changed.notify_all()
         return job.future
+
+    def transact(self, work: Callable[[Batch], T], runs: Collection[str] = ()) -> T:
+        """Runs `work` under the lock, in the caller's thread."""
+        if self._closing:
+            raise Unavailable(_SHUTTING_DOWN)
+        return self.appender.transact(work, runs)
 
     def close(self) -> None:
         """Commits what is queued, and takes no more."""
         with self._changed:
             self._closing = True
-            self._changed.notify()
-        self._thread.join()
+            self._changed.notify_all()
+        self._watcher.join()
+        self._pool.shutdown()
 
-    def _run(self) -> None:
-        while (group := self._next_group()) is not None:
-            if group:
-                self._answer([job for job in group if job.future.set_running_or_notify_cancel()])
-                with self._changed:
-                    self.queued_bytes -= sum(job.size for job in group)
-            elif not self._cache.is_empty:
-                self._follow()
+    def _add_thread(self) -> None:
+        self._pool.submit(self._work)
+        self._threads += 1
+        self._last_progress = time.monotonic()
 
-    def _next_group(self) -> list[Job] | None:
+    def _watch(self) -> None:
+        """Adds a thread whenever work waits behind those that are held up, and looks for erasures."""
+        next_look = time.monotonic() + _IDLE_SECONDS
+        while self._relieve():
+            if time.monotonic() > next_look:
+                self._forget_erased()
+                next_look = time.monotonic() + _IDLE_SECONDS
+
+    def _relieve(self) -> bool:
+        """Waits a moment, and adds a thread if one is needed. False once the writer has closed."""
         with self._changed:
-            if not self._changed.wait_for(lambda: self._jobs or self._closing, _IDLE_SECONDS):
-                return []
-            group, size = [], 0
-            while self._jobs and size < _GROUP_BYTES:
-                group.append(self._jobs.popleft())
-                size += group[-1].size
-            return group or None
+            if self._closing and not self._threads:
+                return False
+            self._changed.wait(_HELD_UP_SECONDS if self._threads else _IDLE_SECONDS)
+            is_held_up = time.monotonic() - self._last_progress > _HELD_UP_SECONDS
+            if is_held_up and self._threads < _MOST_THREADS and (self._ready or self._jobs.peek()):
+                self._add_thread()
+            return True
 
-    def _follow(self) -> None:
-        """While idle, so that a run erased elsewhere leaves this process's memory too."""
+    def _forget_erased(self) -> None:
         try:
-            self._cache.follow(self._database)
-        except Exception:
-            self._cache.clear()
+            self.appender.forget_erased()
+        except Exception:  # with no answer from the store, any run may have been erased
+            self.appender.cache.drop(self.appender.cache.keys())
 
-    def _answer(self, group: list[Job]) -> None:
-        try:
-            results = self._commit(group)
-        except Exception as error:
-            self._cache.clear()
-            if len(group) > 1 and not isinstance(error, Unavailable):
-                for job in group:  # one bad job must not fail its neighbours
-                    self._answer([job])
-                return
-            results = [error] * len(group)
-        for job, result in zip(group, results, strict=True):
-            if isinstance(result, Exception):
-                job.future.set_exception(result)
+    def _work(self) -> None:
+        while task := self._next_task():
+            if isinstance(task, Job):
+                self._judge(task)
             else:
-                job.future.set_result(result)
-        self._cache.trim(keep=_KEPT_RUNS)
+                self._commit(task)
 
-    def _commit(self, group: list[Job]) -> list[Any]:
-        attempt = _Attempt(group)
+    def _next_task(self) -> Job | list[_Judged] | None:
+        """The next job to judge; else the group to commit; else None, which ends the thread's turn."""
+        with self._changed:
+            self._last_progress = time.monotonic()
+            if self._ready_bytes < _GROUP_BYTES and (job := self._jobs.take()):
+                return job
+            group, self._ready, self._ready_bytes = self._ready, [], 0
+            if group:
+                return group
+            self._threads -= 1
+            if self._closing:
+                self._changed.notify_all()
+            return None
+
+    def _judge(self, job: Job) -> None:
         try:
-            with self._database.locked() as connection:
-                attempt.run(Batch(self._application, connection, self._cache), self._cache)
-        except ConnectionLost:
-            self._cache.clear()
-            # Taking the lock waits for the lost transaction to end, one way or the other.
-            with self._database.locked() as connection:
-                sql = "SELECT 1 FROM causelog_events WHERE position = ? AND header = ?"
-                if not (attempt.last and connection.query(sql, attempt.last)):
-                    attempt.run(Batch(self._application, connection, self._cache), self._cache)
-        self.written += attempt.events
-        return attempt.results
+            if job.conflicts >= MOST_CONFLICTS:
+                answers = self.appender.transact(lambda batch: job.judge(batch.draft_of(job.runs)), job.runs)
+                self._answer([(job, answers)])
+                return
+            draft = self.appender.start_draft(job.runs, exact=job.conflicts > 0)
+            judged = _Judged(job, draft, job.judge(draft))
+            draft.finish()
+        except Unavailable as error:
+            with self._changed:  # each of the others would wait for the same answer from the store
+                waiting = self._jobs.take_all()
+            self._fail([job, *waiting], error)
+        except Exception as error:
+            self._fail([job], error)
+        else:
+            with self._changed:
+                self._ready.append(judged)
+                self._ready_bytes += job.weight
 
+    def _commit(self, group: list[_Judged]) -> None:
+        try:
+            committed = set(self.appender.commit([judged.draft for judged in group]))
+        except Exception as error:
+            if len(group) == 1 or isinstance(error, Unavailable):
+                self._fail([judged.job for judged in group], error)
+                return
+            for judged in group:  # one bad job must not fail its neighbours
+                self._commit([judged])
+            return
+        with self._changed:
+            for job, draft, _ in group:
+                if draft not in committed:
+                    job.conflicts += 1
+                    self._jobs.put_back(job)
+        self._answer([(job, answers) for job, draft, answers in group if draft in committed])
 
-class _Attempt:
-    def __init__(self, group: list[Job]) -> None:
-        self._group = group
-        self.results: list[Any] = []
-        self.events = 0
-        self.last: tuple[int, bytes] | None = None
-        """The position and header of the last event written, by which a commit can be recognized."""
+    def _answer(self, answered: Sequence[tuple[Job, list[Answer]]]) -> None:
+        with self._changed:
+            self._jobs.finish(job for job, _ in answered)
+        for job, answers in answered:
+            job.future.set_result(answers)
 
-    def run(self, batch: Batch, cache: Cache) -> None:
-        cache.load(batch.connection, {key for job in self._group for key in job.runs})
-        self.results = [_result(job, batch) for job in self._group]
-        batch.write()
-        self.events = len(batch.stored)
-        self.last = (batch.stored[-1].id, batch.stored[-1].header) if batch.stored else None
-
-
-def _result(job: Job, batch: Batch) -> Any:
-    """A refusal that changed nothing is the job's own answer. Any other error undoes the transaction."""
-    before = len(batch.stored)
-    try:
-        return job.work(batch)
-    except UserError as error:
-        if isinstance(error, Unavailable) or len(batch.stored) > before:
-            raise
-        return error
+    def _fail(self, jobs: Sequence[Job], error: Exception) -> None:
+        for job in jobs:
+            self.appender.cache.drop(job.runs)
+        with self._changed:
+            self._jobs.finish(jobs)
+        for job in jobs:
+            job.future.set_exception(error)

@@ -4,10 +4,10 @@ from hashlib import sha256
 
 import pytest
 
-from causelog.domain.recorded import Recorded, run_key, stream_key
+from causelog.domain.recorded import NewEvent, run_key, stream_key
 from causelog.domain.run.events import StepRejected
 from causelog.proofs.merkle import leaf_hash
-from causelog.store.log.format import Unreadable, decode, encode
+from causelog.store.log.format import Unreadable, decode, encode, write_header
 
 SALT = bytes(range(32))
 BODY = (
@@ -26,13 +26,13 @@ LEAF = "9070874a1495168771c7fed484bdf662e7a071e8a5a316ba7ce2d198667691a3"
 def test_an_event_is_stored_as_the_golden_vector():
     step = {"type": "question", "run": "r1", "scenario": "s1", "question": "订单?"}
     event = StepRejected(scenario="s1", step=step, rules=1, violations=[("schema_invalid", "stopCondition", "Add it.")])
-    place = (7, run_key("r1"), 3, stream_key(run_key("r1"), "s1"), 2)
-    recorded = Recorded(*place, "StepRejected.v1", "2026-07-31T10:00:00.000000Z", "import", event, "import")
-    stored = encode(recorded, SALT)
+    new = NewEvent(run_key("r1"), 3, stream_key(run_key("r1"), "s1"), 2, "import", "import", event)
+    encoded = encode(new, SALT)
+    header = write_header(encoded, 7, "2026-07-31T10:00:00.000000Z")
 
-    assert (stored.header, stored.state, leaf_hash(stored.header).hex()) == (HEADER, BODY, LEAF)
-    assert sha256(SALT + BODY).hexdigest().encode() in stored.header
-    assert decode(HEADER, BODY) == recorded
+    assert (header, encoded.state, leaf_hash(header).hex()) == (HEADER, BODY, LEAF)
+    assert sha256(SALT + BODY).hexdigest().encode() in header
+    assert decode(HEADER, BODY) == new.recorded(7, "StepRejected.v1", "2026-07-31T10:00:00.000000Z")
 
 
 @pytest.mark.parametrize(("old", "new"), [(b'"format":1', b'"format":2'), (b"Rejected.v1", b"Rejected.v2")])
