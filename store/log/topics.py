@@ -8,6 +8,9 @@ from ...domain.run.events import Event
 EVENTS: dict[str, type[Event]] = {
     "RunStarted.v1": events.RunStarted,
     "AlertsDiscovered.v1": events.AlertsDiscovered,
+    "PromptGiven.v1": events.PromptGiven,
+    "ToolCalled.v1": events.ToolCalled,
+    "AnswerGiven.v1": events.AnswerGiven,
     "RunReconciled.v1": events.RunReconciled,
     "ResponseGiven.v1": events.ResponseGiven,
     "RunAborted.v1": events.RunAborted,

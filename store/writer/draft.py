@@ -7,7 +7,7 @@ from ...domain.contract.policy import Policy
 from ...domain.contract.verdict import Verdict
 from ...domain.decide import judge
 from ...domain.errors import Unavailable, UserError
-from ...domain.principal import NameOf, Principal, check_owner, check_role, check_share
+from ...domain.principal import SCOPED, NameOf, Principal, check_owner, check_role, check_share
 from ...domain.recorded import Arrival, NewEvent, stream_key
 from ...domain.run.bodies import HeldBodies
 from ...domain.run.events import Event, RunEvent
@@ -53,7 +53,8 @@ class Draft:
         if events:
             self.add_to_run(key, events, sender.key, arrival, diagnosis)
             self._bodies[key].add(diagnosis.steps, submission.step)
-        return verdict
+        # A hint or a receipt copies from a raw report, which no scoped role may read.
+        return verdict.without_evidence() if sender.role in SCOPED else verdict
 
     def _check_sender(self, run: RunState, submission: Submission, sender: Principal) -> None:
         check_role(sender, submission.step)

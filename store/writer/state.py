@@ -5,7 +5,7 @@ from copy import copy
 
 from ...domain.errors import Unavailable
 from ...domain.recorded import NewEvent, Recorded
-from ...domain.run.events import Event, QueryRecorded, StepEvent, StepRejected
+from ...domain.run.events import Event, PromptGiven, QueryRecorded, StepEvent, StepRejected, ToolCalled
 from ...domain.run.state import Diagnosis
 from ...domain.values import Json
 from ...projections.summary import RunSummary, Tag, tags_of
@@ -73,9 +73,9 @@ class RunState:
 
 def _kept_bytes(event: Event, size: int) -> int:
     """Estimates how much of an event's body the state holds."""
-    if type(event) is StepRejected and not event.errors:
+    if type(event) is StepRejected and not event.errors and not event.reading:
         return _NOTE_BYTES * len(event.violations)
-    is_evidence = type(event) is QueryRecorded
+    is_evidence = type(event) in (QueryRecorded, ToolCalled, PromptGiven)
     return min(size, _NOTE_BYTES) if is_evidence else size
 
 
