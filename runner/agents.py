@@ -11,16 +11,28 @@ or an `AgentError`, the only call that may still come is the Evidence Agent's `h
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol, TypeVar
+from typing import NotRequired, Protocol, TypedDict, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ..domain.contract.verdict import Violation
+from ..domain.run.records import (
+    AlertRecord,
+    BoundedFailure,
+    Cited,
+    DiscoveredAlertRecord,
+    ErrorRecord,
+    HandoffRecord,
+    PacketRecord,
+    ReconciliationRecord,
+    RouteRecord,
+    Status,
+)
+from ..domain.values import Json
 from ..providers.base import Series, TaggedRequest
 from ..providers.report_models import ReportBody
 
-Json = dict[str, Any]
 Body = TypeVar("Body", bound=ReportBody)
 
 
@@ -28,13 +40,27 @@ class AgentError(Exception):
     """The agent could not answer. The message is recorded."""
 
 
+class Producer(TypedDict, total=False):
+    name: str
+    model: str
+    promptHash: str
+    threadId: str
+
+
+class Usage(TypedDict, total=False):
+    inputTokens: int
+    outputTokens: int
+    costUsd: float
+    durationMs: float
+
+
 @dataclass(frozen=True)
 class Draft:
-    """`producer` and `usage` have the contract's fields, and go on the step as they are."""
+    """A step that nobody has judged yet, so its `body` may have any shape. The rest goes on the step as it is."""
 
     body: Json
-    producer: Json = field(default_factory=dict[str, Any])
-    usage: Json = field(default_factory=dict[str, Any])
+    producer: Producer = field(default_factory=Producer)
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)
@@ -44,9 +70,27 @@ class Incident:
     now: datetime
     ticket: str | None = None
     context: str | None = None
-    alert: Json | None = None
+    alert: AlertRecord | None = None
     since: datetime | None = None  # when the alert began to fire, if that is known
     gaps: tuple[str, ...] = ()  # what is missing from the ticket's text
+
+
+class FoundAlert(DiscoveredAlertRecord):
+    """An alert that a provider listed. A recorded rerun has only what the `discovery` step kept."""
+
+    labels: NotRequired[dict[str, str]]
+    provider: NotRequired[str]
+
+
+class ClosedScenario(TypedDict):
+    scenario: str
+    route: RouteRecord
+    status: Status
+    humanRequired: bool
+    decision: PacketRecord | None
+    """Its last accepted packet, or None after a reserve."""
+    observations: list[Cited]
+    boundedFailures: list[BoundedFailure]
 
 
 class ListLabels(Protocol):
@@ -60,9 +104,9 @@ class Survey:
     """What the Router chooses from. It sees names and alerts, never samples."""
 
     providers: Mapping[str, frozenset[str]]  # the operations of each, by name
-    targets: Sequence[Json]  # auto-discovery: the firing alerts to route, as in an `alerts` report, with `provider`
-    firing: Sequence[Json]  # every other firing alert, in the same shape; never a target beside a payload
-    earlier_routes: Sequence[Json]  # in a rerun, the routes of the original
+    targets: Sequence[FoundAlert]  # auto-discovery: the firing alerts to route
+    firing: Sequence[FoundAlert]  # every other firing alert; never a target beside a payload
+    earlier_routes: Sequence[RouteRecord]  # in a rerun, the routes of the original
     labels: ListLabels
     expressions: Callable[[str, str], Awaitable[list[str]]]  # of a provider's rules with this name
     tools: Mapping[str, Sequence[str]]  # the tools of each provider that has some
@@ -87,7 +131,7 @@ class Plan:
 
     queries: Sequence[Query]
     more: bool = False
-    usage: Json = field(default_factory=dict[str, Any])  # added to that of the round's handoff
+    usage: Usage = field(default_factory=Usage)  # added to that of the round's handoff
 
 
 @dataclass(frozen=True)
@@ -98,8 +142,8 @@ class Result:
     operation: str
     status: str
     ref: str | None = None
-    report: Json | None = None
-    error: Json | None = None  # {code, message, queryId, terminal}; beside a report, it says why that is partial
+    report: Json | None = None  # as recorded; `read` gives its model
+    error: ErrorRecord | None = None  # beside a report, it says why that is partial
 
     def read(self, model: type[Body]) -> Body | None:
         """Read the report as this model. Returns None if there is no such report."""
@@ -114,7 +158,7 @@ class Objective:
     more_providers: Mapping[str, frozenset[str]]  # the operations of the route's further providers, by name
 
 
-def list_providers(route: Json) -> list[str]:
+def list_providers(route: RouteRecord) -> list[str]:
     """List the providers that a route names, its own first."""
     more = (route.get("meta") or {}).get("moreProviders")
     names = [name for name in more if isinstance(name, str)] if isinstance(more, list) else []
@@ -135,9 +179,8 @@ class Router(Author, Protocol):
         """
         ...
 
-    async def reconcile(self, scenarios: Sequence[Json]) -> Draft:
-        """The `reconciliation`. Each scenario is {scenario, route, status, humanRequired, decision, observations,
-        boundedFailures}, where `decision` is its last accepted packet, or None after a reserve."""
+    async def reconcile(self, scenarios: Sequence[ClosedScenario]) -> Draft:
+        """The `reconciliation`."""
         ...
 
 
@@ -148,7 +191,7 @@ class DiagnosticAgent(Author, Protocol):
         """The `question`."""
         ...
 
-    async def decide(self, handoff: Json, rounds_left: int) -> Draft:
+    async def decide(self, handoff: HandoffRecord, rounds_left: int) -> Draft:
         """The `packet`, given the round's accepted handoff."""
         ...
 
@@ -172,7 +215,9 @@ class EvidenceAgent(Author, Protocol):
 
 
 class ResponseAgent(Author, Protocol):
-    async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
+    async def respond(
+        self, reconciliation: ReconciliationRecord, scenarios: Sequence[ClosedScenario], related: Sequence[str]
+    ) -> Draft:
         """The `response`, in wording only. `scenarios` are those of `Router.reconcile`, with their statuses revised.
         `related` names other firing alerts, which may appear only in `relatedRisks`."""
         ...
@@ -183,8 +228,8 @@ class Agents(Protocol):
 
     def router(self) -> Router: ...
 
-    def diagnostic(self, incident: Incident, route: Json) -> DiagnosticAgent: ...
+    def diagnostic(self, incident: Incident, route: RouteRecord) -> DiagnosticAgent: ...
 
-    def evidence(self, route: Json, operations: frozenset[str]) -> EvidenceAgent: ...
+    def evidence(self, route: RouteRecord, operations: frozenset[str]) -> EvidenceAgent: ...
 
     def responder(self, incident: Incident) -> ResponseAgent: ...

@@ -1,6 +1,6 @@
 """Grafana's alerts about a rule that could not see, which carry the words of a rule that did not fire."""
 
-from ..domain.values import Json
+from ..domain.run.records import AlertRecord
 from ..providers.alert_webhooks import STATE_REASON
 
 _NO_DATA = "its query returned no data"
@@ -9,7 +9,7 @@ _BY_ALERT_NAME = {"DatasourceNoData": _NO_DATA, "DatasourceError": _ERROR}
 _BY_STATE_REASON = {"NoData": _NO_DATA, "Error": _ERROR}
 
 
-def explain_blindness(alert: Json) -> str | None:
+def explain_blindness(alert: AlertRecord) -> str | None:
     """Say why the alert's rule could not be evaluated, or return None for an alert that measured something."""
     labels = alert.get("labels") or {}
     name = alert.get("alertName") or labels.get("alertname") or ""

@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import cast
 
 from ..domain.contract.policy import Policy
+from ..domain.run.records import AlertRecord
 from ..domain.text import normalize
 from ..domain.values import Json, instant
 from ..providers.base import Alerts
+from .agents import FoundAlert
 from .execution.sources import Source, answer_within
 
 MAX_RELATED = 5
@@ -15,12 +18,12 @@ MAX_RELATED = 5
 
 async def discover(
     sources: Mapping[str, Source], cutoff: datetime | None, seconds: float
-) -> tuple[list[Json], list[str]]:
+) -> tuple[list[FoundAlert], list[str]]:
     """The active alerts of every provider that has any, and why some providers could not say."""
     names = [name for name, source in sources.items() if "alerts" in source.operations]
     answers = await asyncio.gather(*(answer_within(sources[name], Alerts(at=cutoff), seconds) for name in names))
-    alerts = [
-        {**alert, "provider": name}
+    alerts: list[FoundAlert] = [
+        cast(FoundAlert, {**alert, "provider": name})
         for name, answer in zip(names, answers, strict=True)
         for alert in (answer.report or {}).get("alerts", ())
         if normalize(alert.get("severity")) != "none"  # a heartbeat, which always fires
@@ -29,45 +32,41 @@ async def discover(
     return alerts, failures
 
 
-def discovery_step(alerts: Sequence[Json]) -> Json:
+def discovery_step(alerts: Sequence[FoundAlert]) -> Json:
     fields = ("alertName", "service", "severity", "state", "activeAt")
-    return {"alerts": [{name: alert[name] for name in fields if name in alert} for alert in alerts]}
+    return {"alerts": [{name: value for name, value in alert.items() if name in fields} for alert in alerts]}
 
 
-def firing(alerts: Sequence[Json]) -> list[Json]:
+def firing(alerts: Sequence[FoundAlert]) -> list[FoundAlert]:
     """The longest-firing comes first."""
     return sorted(
         (a for a in alerts if normalize(a["state"]) == "firing"), key=lambda alert: instant(alert["activeAt"])
     )
 
 
-def targets(alerts: Sequence[Json], policy: Policy) -> list[Json]:
+def targets(alerts: Sequence[FoundAlert], policy: Policy) -> list[FoundAlert]:
     """The urgent alerts or, with none, the longest-firing."""
     candidates = firing(alerts)
-    return [
-        alert for alert in candidates if normalize(alert.get("severity")) in policy.urgent_severities
-    ] or candidates[:1]
+    return [alert for alert in candidates if policy.is_urgent(alert.get("severity"))] or candidates[:1]
 
 
-def is_same(payload: Json, alert: Json) -> bool:
+def is_same(payload: AlertRecord, alert: FoundAlert) -> bool:
     """Whether a discovered alert is the payload's: the same name, and no field or label that differs."""
     ours, theirs = _identity(payload), _identity(alert)
     return ours.get("alertName") == theirs["alertName"] and all(theirs.get(key, ours[key]) == ours[key] for key in ours)
 
 
-def _identity(alert: Json) -> dict[str, str]:
+def _identity(alert: AlertRecord | FoundAlert) -> dict[str, str]:
     fields = {**(alert.get("labels") or {}), "alertName": alert.get("alertName"), "service": alert.get("service")}
     return {key: normalize(value) for key, value in fields.items() if value}
 
 
-def related_risks(alerts: Sequence[Json], policy: Policy) -> list[str]:
-    by_urgency = sorted(
-        firing(alerts), key=lambda alert: normalize(alert.get("severity")) not in policy.urgent_severities
-    )
+def related_risks(alerts: Sequence[FoundAlert], policy: Policy) -> list[str]:
+    by_urgency = sorted(firing(alerts), key=lambda alert: not policy.is_urgent(alert.get("severity")))
     return list(dict.fromkeys(map(_described, by_urgency)))[:MAX_RELATED]
 
 
-def _described(alert: Json) -> str:
+def _described(alert: FoundAlert) -> str:
     where = (alert.get("labels") or {}).get("instance") or alert.get("service")
     name = f"{alert['alertName']} on {where}" if where else alert["alertName"]
     return f"{name[:400]} has been firing since {alert['activeAt']}. It was not diagnosed."

@@ -2,10 +2,10 @@
 
 import itertools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from ..domain.contract.codes import Code
 from ..domain.contract.masking import mask_step
@@ -53,7 +53,7 @@ class Journal:
     def ref(self, query_id: str) -> str:
         return self.policy.make_ref(self.scenario or "", query_id)
 
-    def write(self, kind: str, fields: Json) -> Json:
+    def write(self, kind: str, fields: Mapping[str, Any]) -> Json:
         """Send a step, and return it as it was accepted."""
         stamp = {"type": kind, "run": self.run, "id": f"step-{next(self.numbers)}", "at": timestamp(datetime.now(UTC))}
         step = {"producer": RUNNER, **fields, **stamp, "scenario": self.scenario}

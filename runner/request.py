@@ -5,10 +5,12 @@ from typing import Literal, Self
 from uuid import uuid4
 
 import charset_normalizer
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SkipValidation, ValidationError
 
 from ..domain.contract.masking import mask_text
-from ..domain.text import has_text
+from ..domain.contract.steps import RunStep
+from ..domain.rules.scope import mode_of
+from ..domain.run.records import Mode, RouteRecord
 from ..domain.values import Json
 
 MAX_ATTACHMENTS = 8
@@ -52,17 +54,23 @@ class DiagnosisRequest(_Frozen):
     environment: str | None = None
     requested_by: str | None = None
     attachments: tuple[Attachment, ...] = Field(default=(), max_length=MAX_ATTACHMENTS)
-    earlier_routes: tuple[Json, ...] = ()  # in a rerun, those of the original
+    earlier_routes: SkipValidation[tuple[RouteRecord, ...]] = ()  # in a rerun, those of the original
 
     @property
     def has_payload(self) -> bool:
-        fields = dict(self.alert or {})
-        labels = fields.pop("labels", None) or {}
-        return any(has_text(str(value)) for value in (*fields.values(), *labels.values()) if value)
+        return self._mode == "payload"
 
     @property
     def discovers(self) -> bool:
-        return not (self.has_payload or has_text(self.ticket) or has_text(self.context))
+        return self._mode == "auto_discovery"
+
+    @property
+    def _mode(self) -> Mode:
+        start = {"type": "run", "run": "any", "ticket": self.ticket, "context": self.context, "alert": self.alert}
+        try:
+            return mode_of(RunStep.model_validate(start))
+        except ValidationError:  # a malformed alert, which the ledger will refuse with its reason
+            return "payload"
 
 
 class Limits(_Frozen):

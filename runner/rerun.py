@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import cast
 
 import orjson
 from pydantic import ValidationError
@@ -10,10 +11,11 @@ from pydantic import ValidationError
 from ..domain.contract.masking import mask
 from ..domain.errors import UserError
 from ..domain.run.events import Event, StepEvent
+from ..domain.run.records import ErrorRecord, RouteRecord
 from ..domain.values import Json, instant
 from ..providers.base import Request
 from ..providers.report_models import ToolsReport
-from .agents import list_providers
+from .agents import FoundAlert, list_providers
 from .execution.sources import Answer
 from .request import MAX_ATTACHMENTS, Attachment, DiagnosisRequest
 
@@ -30,7 +32,7 @@ class RecordedSource:
     tools: tuple[str, ...] = ()
     answers: dict[bytes, Answer] = field(default_factory=dict[bytes, Answer])
 
-    def add(self, query: Json, error: Json | None) -> None:
+    def add(self, query: Json, error: ErrorRecord | None) -> None:
         report, notes = query.get("report"), {**(query.get("meta") or {}), "recorded": True}
         self.operations |= {query["operation"]}
         if listed := ToolsReport.read(report):
@@ -55,6 +57,7 @@ class Original:
         for event in events:
             if isinstance(event, StepEvent) and not event.violations:
                 self._steps[event.type].append({**event.content, "at": event.at})
+        self._routes = tuple(cast(RouteRecord, route) for route in self._steps["route"])
         if not self._steps["run"]:
             raise UserError(f"The run {run} never started, or was erased, so there is nothing to rerun.")
 
@@ -72,7 +75,7 @@ class Original:
             rerun_of=start["run"],
             build=build,
             attachments=self._attachments(),
-            earlier_routes=tuple(self._steps["route"]),
+            earlier_routes=self._routes,
         )
         ours = {key: value for key, value in (start.get("meta") or {}).items() if key in ("since", "gaps")}
         try:
@@ -80,14 +83,16 @@ class Original:
         except ValidationError:  # another runner's `meta` may use these names for anything
             return request
 
-    def alerts(self) -> list[Json]:
+    def alerts(self) -> list[FoundAlert]:
         return [alert for step in self._steps["discovery"] for alert in step.get("alerts") or ()]
 
     def sources(self) -> dict[str, RecordedSource]:
-        providers = {route["scenario"]: list_providers(route) for route in self._steps["route"]}
+        providers = {route["scenario"]: list_providers(route) for route in self._routes}
         sources = {name: RecordedSource() for names in providers.values() for name in names}
         errors = {
-            (step["scenario"], step.get("queryId")): {key: step.get(key) for key in ("code", "message", "terminal")}
+            (step["scenario"], step.get("queryId")): ErrorRecord(
+                code=step["code"], message=step["message"], terminal=step.get("terminal")
+            )
             for step in self._steps["acquisition_error"]
         }
         for query in self._steps["query"]:

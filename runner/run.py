@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 from pydantic.alias_generators import to_camel
 
@@ -13,10 +13,22 @@ from ..domain.contract.masking import mask
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
 from ..domain.errors import Conflict, UserError
+from ..domain.run.records import PacketRecord, ReconciliationRecord, RouteRecord, Status
 from ..domain.text import normalize
 from ..domain.values import Json, instant, timestamp
 from . import discovery
-from .agents import AgentError, Agents, Author, Draft, Incident, Router, Survey, list_providers
+from .agents import (
+    AgentError,
+    Agents,
+    Author,
+    ClosedScenario,
+    Draft,
+    FoundAlert,
+    Incident,
+    Router,
+    Survey,
+    list_providers,
+)
 from .blind_alerts import explain_blindness
 from .execution.executor import Executor
 from .execution.scope import Scope
@@ -38,7 +50,7 @@ class Runner:
     sources: Mapping[str, Source]
     limits: Limits
     progress: Callable[[Json, Verdict], None] = lambda step, verdict: None
-    recorded_alerts: Sequence[Json] | None = None
+    recorded_alerts: Sequence[FoundAlert] | None = None
     """In a recorded rerun, what the original discovered."""
 
     def diagnose(self, request: DiagnosisRequest) -> Json:
@@ -80,7 +92,7 @@ class Runner:
 
 
 def _start(journal: Journal, request: DiagnosisRequest) -> Json:
-    given = request.model_dump(mode="json", exclude_none=True)
+    given = request.model_dump(mode="json", exclude_none=True, exclude={"attachments", "earlier_routes"})
     fields = {
         key: given.get(key) for key in ("ticket", "context", "alert", "purpose", "cutoff", "build", "environment")
     }
@@ -100,6 +112,19 @@ def _incident(start: Json, request: DiagnosisRequest) -> Incident:
     since = request.since and min(request.since, now)
     alert = start["alert"] if request.has_payload else None
     return Incident(now, start.get("ticket"), start.get("context"), alert, since, tuple(mask(list(request.gaps))))
+
+
+def _describe_closed(shown: Mapping[str, Any], route: RouteRecord, packet: PacketRecord | None) -> ClosedScenario:
+    """Describe a scenario from the ledger's view of it, and the steps that this runner sent."""
+    return ClosedScenario(
+        scenario=shown["scenario"],
+        status=shown["status"],
+        humanRequired=shown["humanRequired"],
+        observations=shown["observations"],
+        boundedFailures=shown["boundedFailures"],
+        route=route,
+        decision=packet,
+    )
 
 
 def _abort(journal: Journal, reason: str) -> None:
@@ -141,7 +166,7 @@ class _Run:
         self.journal.write("reconciliation", outcome)
         self.journal.write("response", {**outcome, "customerReply": reason, "relatedRisks": list(related)})
 
-    async def _discover(self) -> Sequence[Json]:
+    async def _discover(self) -> Sequence[FoundAlert]:
         alerts, failures = self.runner.recorded_alerts, []
         if alerts is None:
             limits = self.runner.limits
@@ -154,14 +179,16 @@ class _Run:
             self.journal.write("discovery", {**discovery.discovery_step(alerts), "meta": meta})
         return alerts
 
-    async def _route(self, router: Router, targets: Sequence[Json], others: Sequence[Json]) -> list[Json]:
+    async def _route(
+        self, router: Router, targets: Sequence[FoundAlert], others: Sequence[FoundAlert]
+    ) -> list[RouteRecord]:
         operations = {name: source.operations for name, source in self.runner.sources.items()}
         inventory = Inventory(self.runner.sources, self.incident.now, self.runner.limits.glance_seconds)
         tools = {name: source.tools for name, source in self.runner.sources.items() if source.tools}
         survey = Survey(
             operations, targets, others, self.request.earlier_routes, inventory.labels, inventory.expressions, tools
         )
-        routes: list[Json] = []
+        routes: list[RouteRecord] = []
         try:
             async with asyncio.timeout(self.runner.limits.deadline_seconds):
                 drafts = await router.route(self.incident, survey)
@@ -169,9 +196,8 @@ class _Run:
                 owned = {"deadline": timestamp(deadline), "attempt": 1}
                 for number, draft in enumerate(drafts[: self.runner.limits.max_scenarios], 1):
                     with suppress(Rejected):
-                        routes.append(
-                            await self.journal.of_scenario(f"s{number}").submit("route", router, draft, owned)
-                        )
+                        route = await self.journal.of_scenario(f"s{number}").submit("route", router, draft, owned)
+                        routes.append(cast(RouteRecord, route))
                 if drafts and not routes:
                     raise AgentError("Every route was rejected.")
                 if inventory.failures and not routes:
@@ -182,7 +208,7 @@ class _Run:
                 raise AgentError(f"Routing failed. {reason}") from None
         return routes
 
-    def _scenario(self, route: Json) -> ScenarioLoop:
+    def _scenario(self, route: RouteRecord) -> ScenarioLoop:
         journal, agents = self.journal.of_scenario(route["scenario"]), self.runner.agents
         sources = {name: self.runner.sources.get(name) or UnknownSource(name) for name in list_providers(route)}
         scope = Scope(route, self.incident.now, at_cutoff=self.request.cutoff is not None)
@@ -192,22 +218,25 @@ class _Run:
         return ScenarioLoop(journal, route, self.request, self.runner.limits, executor, diagnostic, evidence)
 
     async def _close(
-        self, router: Router, routes: Sequence[Json], packets: Sequence[Json | None], related: Sequence[str]
+        self,
+        router: Router,
+        routes: Sequence[RouteRecord],
+        packets: Sequence[PacketRecord | None],
+        related: Sequence[str],
     ) -> None:
         shown = {
             scenario["scenario"]: scenario for scenario in self.runner.recorder.show(self.request.run)["scenarios"]
         }
-        derived = ("scenario", "status", "humanRequired", "observations", "boundedFailures")
         scenarios = [
-            {**{key: shown[route["scenario"]][key] for key in derived}, "route": route, "decision": packet}
+            _describe_closed(shown[route["scenario"]], route, packet)
             for route, packet in zip(routes, packets, strict=True)
         ]
         plain = plain_reconciliation(scenarios)
-        reconciliation = await self._or_plain("reconciliation", router, router.reconcile(scenarios), plain)
-        revised = {
-            revision["scenario"]: normalize(revision["status"]) for revision in reconciliation.get("revisions") or ()
-        }
-        scenarios = [{**one, "status": revised.get(one["scenario"], one["status"])} for one in scenarios]
+        accepted = await self._or_plain("reconciliation", router, router.reconcile(scenarios), plain)
+        reconciliation = cast(ReconciliationRecord, accepted)
+        revised = {revision["scenario"]: revision["status"] for revision in reconciliation.get("revisions") or ()}
+        for scenario in scenarios:
+            scenario["status"] = cast(Status, normalize(revised.get(scenario["scenario"], scenario["status"])))
         responder = self.runner.agents.responder(self.incident)
         plain = plain_response(reconciliation, scenarios, related, quote=False)
         await self._or_plain("response", responder, responder.respond(reconciliation, scenarios, related), plain)

@@ -4,10 +4,12 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import cast
 
 from ..domain.errors import UserError
-from ..domain.values import Json, instant
-from .agents import AgentError, DiagnosticAgent, EvidenceAgent, Objective
+from ..domain.run.records import HandoffRecord, PacketRecord, RouteRecord
+from ..domain.values import instant
+from .agents import AgentError, DiagnosticAgent, EvidenceAgent, Objective, Usage
 from .execution.executor import Executor
 from .journal import Journal, Rejected
 from .request import DiagnosisRequest, Limits
@@ -31,7 +33,7 @@ def failure_of(error: Exception) -> str:
 @dataclass
 class ScenarioLoop:
     journal: Journal
-    route: Json
+    route: RouteRecord
     request: DiagnosisRequest
     limits: Limits
     executor: Executor
@@ -40,7 +42,7 @@ class ScenarioLoop:
     planning: Counter[str] = field(default_factory=Counter[str])
     """The usage of the open round's plans, which have no step of their own."""
 
-    async def run(self) -> Json | None:
+    async def run(self) -> PacketRecord | None:
         """The packet that closed the scenario, or None after a reserve."""
         try:
             async with asyncio.timeout(self._seconds_left()):
@@ -55,7 +57,7 @@ class ScenarioLoop:
     def _evidence_seconds_left(self) -> float:
         return self._seconds_left() - self.limits.finalization_seconds
 
-    async def _rounds(self) -> Json:
+    async def _rounds(self) -> PacketRecord:
         async with asyncio.timeout(self._evidence_seconds_left()):
             asked = await self.journal.submit("question", self.diagnostic, await self.diagnostic.ask())
         self.executor.attach(self.request.attachments)
@@ -65,7 +67,7 @@ class ScenarioLoop:
             handoff = await self._acquire(objective)
             rounds_left = last - number if self._evidence_seconds_left() > 0 else 0
             draft = await self.diagnostic.decide(handoff, rounds_left)
-            packet = await self.journal.submit("packet", self.diagnostic, draft)
+            packet = cast(PacketRecord, await self.journal.submit("packet", self.diagnostic, draft))
             asked = packet["evidenceRefinement"]
             if not asked["required"] or number == last:
                 return packet
@@ -74,7 +76,7 @@ class ScenarioLoop:
             number += 1
             self.executor.next_round()
 
-    async def _acquire(self, objective: Objective) -> Json:
+    async def _acquire(self, objective: Objective) -> HandoffRecord:
         try:
             async with asyncio.timeout(self._evidence_seconds_left()):
                 await self._query(objective)
@@ -98,14 +100,14 @@ class ScenarioLoop:
             if not plan.more:
                 return
 
-    async def _hand_off(self, objective: Objective) -> Json:
+    async def _hand_off(self, objective: Objective) -> HandoffRecord:
         results = self.executor.results
         draft = await self.evidence.handoff(objective, results)
         usage = self.planning.copy()
         usage.update(draft.usage)
         owned = {
             "round": objective.round,
-            "attempt": self.route["attempt"],
+            "attempt": self.route.get("attempt"),
             "timeWindow": self.route["timeWindow"],
             "queryCoverage": [{"queryId": r.query_id, "status": r.status, "ref": r.ref} for r in results],
             "acquisitionErrors": [result.error for result in results if result.error],
@@ -114,7 +116,8 @@ class ScenarioLoop:
         body = draft.body
         if self.request.gaps and isinstance(gaps := body.get("gaps") or [], list):
             body = {**body, "gaps": [*gaps, *self.request.gaps]}
-        return await self.journal.submit("handoff", self.evidence, replace(draft, body=body, usage=dict(usage)), owned)
+        draft = replace(draft, body=body, usage=cast(Usage, dict(usage)))
+        return cast(HandoffRecord, await self.journal.submit("handoff", self.evidence, draft, owned))
 
     def _reserve(self, reason: str) -> None:
         try:

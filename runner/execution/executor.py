@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from ...domain.contract.masking import mask
+from ...domain.run.records import ErrorRecord
 from ...domain.values import Json
 from ...providers.base import ProviderError, TerminalError, TransientError
 from ...providers.report_models import MetricReport
@@ -98,7 +99,7 @@ class Executor:
 
     def _record(self, wanted_id: str, provider: str, request: Json, answer: Answer) -> Result:
         query_id = self._unused(wanted_id)
-        error = answer.error and {**answer.error, "queryId": query_id}
+        error: ErrorRecord | None = answer.error and {**answer.error, "queryId": query_id}
         ref = self._journal.ref(query_id) if answer.report else None
         read = answer.notes.get("changedRequest", request)
         notes = answer.notes if provider == self._own_provider else {**answer.notes, "provider": provider}

@@ -1,9 +1,11 @@
 """What a scenario may ask for: nothing past the cutoff, and no wider target than its route."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
+from typing import Any
 
 from ...domain.text import normalize
-from ...domain.values import Json, Span, timestamp
+from ...domain.values import Span, timestamp
 from ...providers import promql
 from ...providers.base import (
     Alerts,
@@ -28,7 +30,7 @@ MAX_LOOKBACK = timedelta(days=7)
 class Scope:
     """`now` is the run's start or, with `at_cutoff`, a time in the past."""
 
-    def __init__(self, route: Json, now: datetime, at_cutoff: bool = False) -> None:
+    def __init__(self, route: Mapping[str, Any], now: datetime, at_cutoff: bool = False) -> None:
         self._now = now
         self._at_cutoff = at_cutoff
         self._earliest = Span.of(route["timeWindow"]).start - MAX_LOOKBACK
@@ -102,7 +104,7 @@ class Scope:
         return self._hosts is None or {_key(name) for name in names} <= self._hosts
 
 
-def _list_related(route: Json) -> list[str]:
+def _list_related(route: Mapping[str, Any]) -> list[str]:
     """List what the route froze beside its instance, such as the instance's workload and namespace."""
     related = (route.get("meta") or {}).get("related")
     return [name for name in related if isinstance(name, str)] if isinstance(related, list) else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Protocol
 
+from ...domain.run.records import ErrorRecord
 from ...domain.values import Json
 from ...providers import promql
 from ...providers.base import (
@@ -33,13 +34,13 @@ _STATUS_OF_ERROR = {"provider_unsupported": "unsupported", "provider_timeout": "
 class Answer:
     status: str
     report: Json | None = None
-    error: Json | None = None
+    error: ErrorRecord | None = None
     notes: Json = field(default_factory=Json)
     """How it was reached, for the query step's `meta`."""
 
     @classmethod
     def failure(cls, error: ProviderError) -> "Answer":
-        fields = {"code": error.code, "message": error.message, "terminal": isinstance(error, TerminalError)}
+        fields = ErrorRecord(code=error.code, message=error.message, terminal=isinstance(error, TerminalError))
         return cls(_STATUS_OF_ERROR.get(error.code, "failed"), error=fields)
 
     def read(self, model: type[Body]) -> Body | None:
@@ -133,7 +134,9 @@ class LiveSource:
 def _bound_partial(report: Report, warnings: object) -> Answer:
     """Make the answer of a reply that lacks data. It can show what happened, and never what did not."""
     reasons = " ".join(map(str, warnings)) if isinstance(warnings, list) else str(warnings)
-    error = {"code": "provider_partial_reply", "message": f"The reply is partial. {reasons}"[:1000], "terminal": False}
+    error = ErrorRecord(
+        code="provider_partial_reply", message=f"The reply is partial. {reasons}"[:1000], terminal=False
+    )
     if report.coverage == "empty":
         return Answer("unclassified_empty", error=error)
     return Answer("top_n_limited" if report.coverage == "ok" else report.coverage, report.body, error)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 from ...domain.contract.verdict import Violation
+from ...domain.run.records import HandoffRecord, ReconciliationRecord, RouteRecord
 from ...domain.values import Json, timestamp
 from ...providers.base import Series, Tools
-from ..agents import AgentError, Draft, Incident, Objective, Plan, Query, Result, Survey
+from ..agents import AgentError, ClosedScenario, Draft, Incident, Objective, Plan, Query, Result, Survey, Usage
 from .forms import Batch, form
 from .settings import ModelSettings
 from .thread import Thread
@@ -38,30 +39,31 @@ class ModelRouter(Thread):
         if not isinstance(routes, list) or not all(isinstance(route, dict) for route in routes):
             raise AgentError("The model gave no list of routes.")
         # One turn wrote them all, so only the first bears its cost.
-        drafts = [Draft(body, producer, dict.fromkeys(usage, 0) if n else usage) for n, body in enumerate(routes)]
+        free = Usage(inputTokens=0, outputTokens=0, durationMs=0)
+        drafts = [Draft(body, producer, free if number else usage) for number, body in enumerate(routes)]
         return [_move_providers_to_meta(draft) for draft in drafts]
 
     async def repair(self, draft: Draft, violations: Sequence[Violation]) -> Draft:
         return _move_providers_to_meta(await super().repair(draft, violations))
 
-    async def reconcile(self, scenarios: Sequence[Json]) -> Draft:
+    async def reconcile(self, scenarios: Sequence[ClosedScenario]) -> Draft:
         return await self.write("reconciliation", {"scenarios": _closed(scenarios)})
 
 
 class ModelDiagnostic(Thread):
-    def __init__(self, settings: ModelSettings, incident: Incident, route: Json) -> None:
+    def __init__(self, settings: ModelSettings, incident: Incident, route: RouteRecord) -> None:
         super().__init__(settings, "diagnostic")
         self._brief = {"incident": _told(incident), "route": content(route)}
 
     async def ask(self) -> Draft:
         return await self.write("question", self._brief)
 
-    async def decide(self, handoff: Json, rounds_left: int) -> Draft:
+    async def decide(self, handoff: HandoffRecord, rounds_left: int) -> Draft:
         return await self.write("packet", {"handoff": content(handoff), "roundsLeft": rounds_left})
 
 
 class ModelEvidence(Thread):
-    def __init__(self, settings: ModelSettings, route: Json, operations: frozenset[str]) -> None:
+    def __init__(self, settings: ModelSettings, route: RouteRecord, operations: frozenset[str]) -> None:
         super().__init__(settings, "evidence")
         self._route = route
         self._operations = operations
@@ -103,7 +105,9 @@ class ModelResponder(Thread):
         super().__init__(settings, "response")
         self._incident = incident
 
-    async def respond(self, reconciliation: Json, scenarios: Sequence[Json], related: Sequence[str]) -> Draft:
+    async def respond(
+        self, reconciliation: ReconciliationRecord, scenarios: Sequence[ClosedScenario], related: Sequence[str]
+    ) -> Draft:
         data = {"incident": _told(self._incident), "reconciliation": content(reconciliation)}
         return await self.write("response", {**data, "scenarios": _closed(scenarios), "related": list(related)})
 
@@ -115,10 +119,10 @@ class ModelAgents:
     def router(self) -> ModelRouter:
         return ModelRouter(self._settings, "router")
 
-    def diagnostic(self, incident: Incident, route: Json) -> ModelDiagnostic:
+    def diagnostic(self, incident: Incident, route: RouteRecord) -> ModelDiagnostic:
         return ModelDiagnostic(self._settings, incident, route)
 
-    def evidence(self, route: Json, operations: frozenset[str]) -> ModelEvidence:
+    def evidence(self, route: RouteRecord, operations: frozenset[str]) -> ModelEvidence:
         return ModelEvidence(self._settings, route, operations)
 
     def responder(self, incident: Incident) -> ModelResponder:
@@ -146,7 +150,7 @@ def _told(incident: Incident) -> Json:
     return {key: value for key, value in told.items() if value}
 
 
-def _closed(scenarios: Sequence[Json]) -> list[Json]:
+def _closed(scenarios: Sequence[ClosedScenario]) -> list[Json]:
     return [
         {**one, "route": content(one["route"]), "decision": one["decision"] and content(one["decision"])}
         for one in scenarios

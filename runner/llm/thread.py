@@ -22,7 +22,7 @@ from pydantic_ai.usage import UsageLimits
 from ...domain.contract.masking import mask_text
 from ...domain.contract.verdict import Violation
 from ...domain.values import Json
-from ..agents import AgentError, Draft
+from ..agents import AgentError, Draft, Producer, Usage
 from .forms import form
 from .settings import ModelSettings
 
@@ -38,7 +38,7 @@ class Thread:
         self._prompt = settings.prompts[role]
         self._history: list[ModelMessage] = []
         self._kind = ""  # of the step drafted last, which is the one that a repair is for
-        self._producer = {
+        self._producer: Producer = {
             "name": f"{role}-agent",
             "promptHash": sha256(self._prompt.encode()).hexdigest(),
             "threadId": str(uuid4()),
@@ -55,7 +55,7 @@ class Thread:
 
     async def turn(
         self, task: str, data: Json, output: Any, tools: Sequence[Callable[..., Any]] = ()
-    ) -> tuple[Any, Json, Json]:
+    ) -> tuple[Any, Producer, Usage]:
         """The output, its producer and its usage. A turn that fails or is interrupted leaves no trace in the thread."""
         options, started = self._settings.options, time.monotonic()
         agent = Agent(_model(self._settings), output_type=_OUTPUTS[options.output](output), tools=tools, retries=1)
@@ -72,12 +72,13 @@ class Thread:
         except AgentRunError as error:
             raise AgentError(self._reason(error)) from None
         self._history = result.all_messages()
-        usage = {
-            "inputTokens": result.usage.input_tokens,
-            "outputTokens": result.usage.output_tokens,
-            "durationMs": round(1000 * (time.monotonic() - started)),
-            **({} if result.usage.cost is None else {"costUsd": float(result.usage.cost)}),
-        }
+        usage = Usage(
+            inputTokens=result.usage.input_tokens,
+            outputTokens=result.usage.output_tokens,
+            durationMs=round(1000 * (time.monotonic() - started)),
+        )
+        if result.usage.cost is not None:
+            usage["costUsd"] = float(result.usage.cost)
         return result.output, {**self._producer, "model": result.response.model_name or options.name}, usage
 
     def _reason(self, error: AgentRunError) -> str:

@@ -1,6 +1,7 @@
 """Reports and steps as a model is shown them."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from ...domain.values import Json
@@ -11,7 +12,7 @@ _ENVELOPE = ("type", "run", "id", "at", "producer", "usage")
 _SIZES = (120, 60, 30, 16, 8, 4, 2)  # the items kept of each list, tried in turn
 
 
-def content(step: Json) -> Json:
+def content(step: Mapping[str, Any]) -> Json:
     return {key: value for key, value in step.items() if key not in _ENVELOPE}
 
 
