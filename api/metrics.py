@@ -48,6 +48,8 @@ class Metrics(Collector):
         yield from self._of_workers()
         writer = self._ledger.writer
         yield GaugeMetricFamily("causelog_write_queue_bytes", "Bytes that wait for a commit.", writer.queued_bytes)
+        locked = writer.appender.locked_seconds
+        yield CounterMetricFamily("causelog_append_lock_seconds", "Time for which the append lock was held.", locked)
         try:
             stored = list(self._of_store())
         except UserError:

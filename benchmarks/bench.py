@@ -21,7 +21,7 @@ STORES = ("sqlite", "postgres")
 
 def options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peers", required=True, help="the Python of an environment with peers.txt installed")
+    parser.add_argument("--peers", default=sys.executable, help="the Python of an environment with peers.txt installed")
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--stores", nargs="+", choices=STORES, default=STORES)
     parser.add_argument("--events", type=int, default=100_000, help="of the smaller store; `scale` has ten times more")

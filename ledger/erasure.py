@@ -26,7 +26,7 @@ def hold(ledger: Ledger, run: str, reason: str, sender: str = LOCAL, release: bo
     """Places a hold on a run, or releases it."""
     key = _key_of(ledger, run)
     decide = custody.release_hold if release else custody.place_hold
-    ledger.transact(lambda batch: batch.append(key, [decide(batch.diagnosis(key), reason)], sender))
+    ledger.transact(lambda batch: batch.append(key, [decide(batch.diagnosis(key), reason)], sender), [key])
 
 
 def list_erasure(ledger: Ledger, run: str) -> list[Member]:
@@ -41,9 +41,13 @@ def list_erasure(ledger: Ledger, run: str) -> list[Member]:
 def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> list[Member]:
     """Erases and gives all that `list_erasure` lists, unless one is on hold. Erasing again finishes what was left."""
     members = list_erasure(ledger, run)
-    ledger.transact(partial(_erase_all, members=members, reason=reason, sender=sender))
+    ledger.transact(partial(_erase_all, members=members, reason=reason, sender=sender), _keys(members))
     ledger.database.scrub()
     return members
+
+
+def _keys(members: Sequence[Member]) -> list[str]:
+    return [member.key for member in members]
 
 
 def _key_of(ledger: Ledger, run: str) -> str:
@@ -98,7 +102,7 @@ def apply_retention(ledger: Ledger, days: int, scrubbed: int = 0) -> int:
     """Erases the expired runs, and gives their number. Up to position `scrubbed`, erased text has left the files."""
     erased = 0
     for members in expired(ledger, days):
-        erased += ledger.transact(partial(_erase_if_expired, members=members, days=days))
+        erased += ledger.transact(partial(_erase_if_expired, members=members, days=days), _keys(members))
     # Not `if erased`: the last pass may have been cut short between its erasures and its scrub.
     sql = "SELECT 1 FROM causelog_events WHERE position > ? AND topic = ? LIMIT 1"
     if ledger.database.query(sql, [scrubbed, RUN_ERASED]):

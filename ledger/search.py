@@ -107,8 +107,7 @@ def _mentions(ledger: Ledger, subject: str, text: str) -> bool:
     """Free text has no index: that would be a second copy of every word, to keep true and to erase."""
     words = text.casefold().encode("utf-8", "replace").decode().split()
     phrase, longest = " ".join(words), orjson.dumps(max(words, key=len)).decode()[1:-1]
-    sql = f"SELECT header, {BODY} FROM causelog_events WHERE subject = ?"
-    rows = [(header, body) for header, body in ledger.database.query(sql, [subject]) if body is not None]
+    rows = (row for row in log.rows_of(ledger.database, subject, f"header, {BODY}") if row[1] is not None)
     likely = (decode(header, body).event for header, body in rows if longest in stored_text(body).casefold())
     steps = (event.step for event in likely if isinstance(event, StepEvent))
     return any(phrase in found.casefold() for step in steps for found in texts_in(step, keys=False))

@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from ..domain.contract.packet import Citation, Claim
 from ..domain.contract.steps import Packet
-from ..domain.recorded import Recorded
+from ..domain.recorded import Recorded, stream_key
 from ..domain.rules.citations import Citations
 from ..domain.run import records
 from ..domain.run.checkpoint import facts_of
-from ..domain.run.events import QueryRecorded, RunEvent, StepEvent
+from ..domain.run.events import BodyErased, QueryRecorded, RunEvent, StepEvent
 from ..domain.run.evolve import evolve_scenario
 from ..domain.run.state import Scenario
 from ..domain.values import Json
@@ -43,12 +43,14 @@ class JudgedClaim(NamedTuple):
 
 
 def scenario_events(history: list[Recorded], name: str) -> list[Recorded]:
-    return [r for r in history if isinstance(r.event, RunEvent) and r.event.scenario == name]
+    stream = stream_key(history[0].subject, name) if history else None
+    return [r for r in history if r.originator_id == stream and r.kind is not BodyErased]
 
 
 def packets_in(events: list[Recorded]) -> list[Recorded]:
     """Lists the packets, accepted or rejected."""
-    return [r for r in events if isinstance(r.event, StepEvent) and r.event.type == "packet"]
+    others = (recorded for recorded in events if recorded.kind is not QueryRecorded)  # no report is read for this
+    return [r for r in others if isinstance(r.event, StepEvent) and r.event.type == "packet"]
 
 
 class Evidence:

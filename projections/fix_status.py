@@ -76,7 +76,7 @@ def weigh(fix: Fix, history: list[Recorded]) -> Rerun | NotCounted | None:
     source = next((one for one in fix.proposal.sources if one["key"] == run_key(original or "")), None)
     if source is None:
         return None
-    positions = {type(recorded.event): recorded.position for recorded in history}
+    positions = {recorded.kind: recorded.position for recorded in history}
     finished = positions.get(ResponseGiven) or positions.get(RunAborted)
     reason = _find_wrong_rollout(fix, diagnosis, positions[RunStarted]) or _find_wrong_incident(source, diagnosis)
     if reason:

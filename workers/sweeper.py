@@ -61,7 +61,7 @@ class Sweeper:
             if instant(row["updatedAt"]) + self._quiet >= now or not self._may_be_due(row, now):
                 continue
             # The log decides, under the lock: a step may have come since the index was read.
-            if closed := self._ledger.transact(partial(self._close, key=row["key"], now=now)):
+            if closed := self._ledger.transact(partial(self._close, key=row["key"], now=now), [row["key"]]):
                 logger.info("run_swept", run=row["key"], steps=closed)
 
     def _may_be_due(self, row: SummaryRow, now: datetime) -> bool:

@@ -10,6 +10,7 @@ from statistics import median
 import httpx
 
 from causelog.ledger.ledger import Ledger
+from support.causelog import samples
 
 from .load import Load, bodies, load
 from .rig import Rig, Row
@@ -20,6 +21,7 @@ _BATCH, _BATCH_CONNECTIONS = 100, 4
 _GROWTH = 10
 _MOST_MEGABYTES = 400
 _QUERIES = 300
+_LOCKED = "causelog_append_lock_seconds_total"
 
 
 def _loaded(rig: Rig, server: AbstractContextManager[tuple[int, str]], connections: int, batch: int) -> Load:
@@ -52,9 +54,31 @@ def batches(rig: Rig, store: str) -> Iterator[Row]:
     yield Row("batches of 100 over HTTP", "steps/s", *rates, at_least=2 if store == "postgres" else 1)
 
 
+def lock(rig: Rig, _: str) -> Iterator[Row]:
+    """The time for which a server at full load holds the append lock, against all its time."""
+    loads = (("single steps", _CONNECTIONS, 1), ("batches of 100", _BATCH_CONNECTIONS, _BATCH))
+    for work, connections, batch in loads:
+        rounds = [_microseconds_locked(rig, connections, batch) for _ in range(rig.repeats)]
+        locked, whole = map(median, zip(*rounds, strict=True))
+        yield Row(f"under the lock, {work}", "µs a step", locked, whole, at_most=1 / 3)
+
+
+def _microseconds_locked(rig: Rig, connections: int, batch: int) -> tuple[float, float]:
+    """For each step: the time under the lock, and the whole."""
+    runs = count()
+    with rig.our_server(rig.new_db(), role="admin") as (port, token), _client(port, token) as client:
+        senders = [bodies(runs, batch) for _ in range(connections)]
+        before, started = samples(client), time.perf_counter()
+        load(port, token, senders, batch, rig.seconds)
+        seconds, after = time.perf_counter() - started, samples(client)
+    locked = after[_LOCKED] - before[_LOCKED]
+    steps = sum(number for name, number in after.items() if name.startswith("causelog_steps_total"))
+    return locked / steps * 1e6, seconds / steps * 1e6
+
+
 def bulk(rig: Rig, _: str) -> Iterator[Row]:
     transcript, stores = rig.folder / "bulk.jsonl", []
-    _, steps, events = write_transcript(transcript, rig.events)
+    steps, events = write_transcript(transcript, rig.events)[1:]
 
     def imported() -> float:
         stores.append(rig.new_db())
@@ -135,4 +159,4 @@ def _latencies(clients: list[httpx.Client], runs: list[int], path: Callable[[int
     return list(map(median, times))
 
 
-MEASURES = {measure.__name__: measure for measure in (single, batches, bulk, long, scale)}
+MEASURES = {measure.__name__: measure for measure in (single, batches, lock, bulk, long, scale)}

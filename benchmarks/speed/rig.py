@@ -78,10 +78,10 @@ class Rig:
         return float(subprocess.check_output([self.peers_python, _PEERS, *map(str, arguments)]))
 
     @contextmanager
-    def our_server(self, db: str) -> Generator[tuple[int, str]]:
+    def our_server(self, db: str, role: str = "runner") -> Generator[tuple[int, str]]:
         """Gives its port and a token."""
         token = subprocess.run(
-            [COMMAND, "token", "create", "--role", "runner", "--db", db], check=True, capture_output=True, text=True
+            [COMMAND, "token", "create", "--role", role, "--db", db], check=True, capture_output=True, text=True
         ).stdout.strip()
         with self._server([COMMAND, "serve", "--db", db, "--port"]) as port:
             yield port, token

@@ -1,24 +1,27 @@
 """One run with its proofs, in a file that can be checked with no store and no network."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from ...domain.recorded import Recorded, run_key
+from ...domain.recorded import Deferred, Recorded, run_key
 from ...domain.run.events import BodyErased, RunBundled, RunErased, StepEvent
 from ...proofs.merkle import ProofError, leaf_hash, verify_inclusion
 from ...proofs.notes import Seal, Verifier, decoded, encoded
+from ...store.log import reader as log
 from ...store.log import tree
 from ...store.log.erased import BODY, SALT
-from ...store.log.format import SALT_BYTES, Unreadable, commitment, decode
+from ...store.log.format import SALT_BYTES, Unreadable, commitment, decode, decode_body
 from ..ledger import Ledger
 from ..search import stored_text
 from .seals import Sealer
 
 _FORMAT = "causelog-bundle/1"
 MAX_LINE_BYTES = 64 * 2**20
+_SMALL_BYTES = 4 * 2**10
 
 
 class _Head(BaseModel, extra="forbid", strict=True):
@@ -46,8 +49,7 @@ def bundle(ledger: Ledger, sealer: Sealer, run: str, sender: str) -> Iterator[by
 def _lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
     yield orjson.dumps({"format": _FORMAT, "seal": seal.note}) + b"\n"
     columns = f"position, header, {SALT}, {BODY}"
-    sql = f"SELECT {columns} FROM causelog_events WHERE subject = ? AND number <= ? ORDER BY number"
-    for position, header, salt, body in ledger.database.query(sql, [closing.subject, closing.number]):
+    for position, header, salt, body in log.rows_of(ledger.database, closing.subject, columns, closing.number):
         proof = [encoded(node) for node in tree.inclusion_proof(ledger.database, position, seal.size)]
         entry = {"header": stored_text(header), "salt": salt and encoded(salt), "body": body and stored_text(body)}
         yield orjson.dumps({**entry, "proof": proof}) + b"\n"
@@ -102,14 +104,18 @@ def _included(entry: _Entry, seal: Seal) -> Recorded:
         salt = decoded(entry.salt or "")
         if len(salt) != SALT_BYTES or commitment(salt, body or b"") != orjson.loads(header)["commitment"]:
             raise ProofError(f"the body of the event at position {position} was edited")
-    return decode(header, body)
+    recorded = decode(header, body)
+    if body is None or len(body) <= _SMALL_BYTES:
+        return recorded
+    # As objects a report takes many times the room of its bytes, so it is decoded again when it is needed.
+    return recorded._replace(body=Deferred(recorded.kind, partial(decode_body, recorded.topic, body)))
 
 
 def _check_whole(history: list[Recorded], seal: Seal) -> None:
     """4. No event of the run is left out, and 5. the bodies that are missing are just those that were erased."""
-    if not history or not isinstance(history[-1].event, RunBundled) or history[-1].position != seal.size:
+    if not history or history[-1].kind is not RunBundled or history[-1].position != seal.size:
         raise ProofError("the run's last events are left out")
-    erased_before = max((r.number for r in history if isinstance(r.event, RunErased)), default=0)
+    erased_before = max((r.number for r in history if r.kind is RunErased), default=0)
     for number, recorded in enumerate(history, 1):
         event = recorded.event
         foreign = isinstance(event, StepEvent) and run_key(event.step["run"]) != recorded.subject

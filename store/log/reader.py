@@ -14,6 +14,7 @@ from .recorder import PAGE_EVENTS, Recorder, select_page
 from .topics import RUN_BUNDLED, RUN_ERASED
 
 _KEYS_AT_ONCE = 500
+_ROWS_AT_ONCE = 20
 
 
 def size(reader: Reader) -> int:
@@ -42,6 +43,19 @@ def feed(reader: Reader, after: int, limit: int) -> list[Recorded]:
 def history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
     """A subject's events with a number above `after`. Large bodies are read through `reader` when they are needed."""
     return list(map(MAPPER.to_domain_event, Recorder(reader).select_events(subject, gt=after)))
+
+
+def rows_of(reader: Reader, subject: str, columns: str, last: int = MAX_POSITION) -> Iterator[tuple[Any, ...]]:
+    """A subject's rows as they are stored, up to the number `last`. Only a few are in memory at a time."""
+    within = "subject = ? AND number > ? AND number <= ?"
+    sql = f"SELECT number, {columns} FROM causelog_events WHERE {within} ORDER BY number LIMIT {_ROWS_AT_ONCE}"
+    after = 0
+    while True:
+        rows = reader.query(sql, [subject, after, last])
+        yield from (row[1:] for row in rows)
+        if len(rows) < _ROWS_AT_ONCE:
+            return
+        after = rows[-1][0]
 
 
 def event_at(reader: Reader, subject: str, number: int) -> Event:
