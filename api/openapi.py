@@ -70,3 +70,8 @@ def _complete(operation: Json, route: APIRoute, schemas: Json) -> None:
             or status == "503"
         ):
             operation["responses"].setdefault(status, {"description": description, "content": problem})
+
+
+def describe_text(media_type: str) -> dict[int | str, Json]:
+    """Describe a reply that is text of this type."""
+    return {200: {"content": {media_type: {"schema": {"type": "string"}}}}}

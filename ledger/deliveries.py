@@ -22,6 +22,7 @@ from ..domain.values import Json
 from ..projections.comment.content import ticket_comment
 from ..projections.comment.text import Comment
 from ..projections.delivery_view import DeliveryOverview, DeliveryView, OverwrittenEdit, TicketStatus, WritesStopped
+from ..projections.run_types import RunView
 from ..projections.run_view import run_view
 from ..projections.summary import tag_value
 from ..store.database.base import marks
@@ -54,7 +55,7 @@ def all_deliveries(ledger: Ledger) -> Iterator[Delivery]:
             yield delivery_of(key, (decode(header, body) for header, body in rows))
 
 
-def ticket_views(ledger: Ledger, ticket: str) -> list[Json]:
+def ticket_views(ledger: Ledger, ticket: str) -> list[RunView]:
     """Give the `run_view` of each of a ticket's runs, oldest first."""
     views = run_views(ledger, _find_run_keys(ledger, ticket))
     return [view for view in views if normalize(view["ticket"]) == normalize(ticket)]
@@ -80,7 +81,7 @@ def _find_run_keys(ledger: Ledger, ticket: str) -> list[str]:
     return [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
 
 
-def run_views(ledger: Ledger, keys: Collection[str]) -> list[Json]:
+def run_views(ledger: Ledger, keys: Collection[str]) -> list[RunView]:
     """Oldest first, without the erased."""
     histories = sorted(map(ledger.events, keys), key=lambda history: history[0].position)
     views = (run_view(diagnosis_of(history, history[0].subject)) for history in histories)
@@ -180,5 +181,5 @@ def kept_edits(ledger: Ledger, runs: Collection[str]) -> list[CommentEditKept]:
     return [event for event in events if isinstance(event, CommentEditKept)]
 
 
-def concluded_runs(views: list[Json]) -> tuple[str, ...]:
+def concluded_runs(views: list[RunView]) -> tuple[str, ...]:
     return tuple(run_key(view["run"]) for view in views if view["outcome"])

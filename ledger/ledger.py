@@ -24,6 +24,7 @@ from ..domain.tokens import fold_token
 from ..domain.values import Json, is_run_key, timestamp
 from ..projections.cutoff import NOW, Cutoff, until
 from ..projections.replay import Replay, replay
+from ..projections.run_types import RunView
 from ..projections.run_view import run_view
 from ..projections.summary import RunSummary
 from ..store.database import connect
@@ -159,7 +160,7 @@ class Ledger:
     def diagnosis(self, run: str, cutoff: Cutoff = NOW) -> Diagnosis:
         return diagnosis_of(self.history(run, cutoff), run)
 
-    def view(self, run: str, cutoff: Cutoff = NOW) -> Json:
+    def view(self, run: str, cutoff: Cutoff = NOW) -> RunView:
         return run_view(self.diagnosis(run, cutoff))
 
     def replay(self, run: str, policy: Policy | None = None) -> Replay:

@@ -14,8 +14,7 @@ from itertools import islice
 
 from ..domain.contract.policy import Policy
 from ..domain.errors import UserError
-from ..domain.values import Json
-from ..projections.replay import replay
+from ..projections.replay import ReplayView, replay
 from ..store.database import connect
 from ..store.database.base import Database
 from ..store.log import reader as log
@@ -25,8 +24,10 @@ _MOST_PROCESSES = 4
 _RUNS_AT_ONCE = 50
 
 
-def replay_all(database: Database, db: str, policy: Policy | None, rules: int | None, whole: bool) -> Iterator[Json]:
-    """Oldest first. `db` opens the same store again. Unless `whole`, an identical run says only that it is."""
+def replay_all(
+    database: Database, db: str, policy: Policy | None, rules: int | None, whole: bool
+) -> Iterator[ReplayView | None]:
+    """Oldest first. `db` opens the same store again. Unless `whole`, an identical run gives only None."""
     keys = log.run_keys(database)
     processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
     if processes == 1 or log.size(database) < _LARGE_EVENTS:
@@ -40,8 +41,8 @@ def replay_all(database: Database, db: str, policy: Policy | None, rules: int | 
 
 def _shared(
     processes: int, db: str, keys: Iterator[str], policy: Policy | None, rules: int | None, whole: bool
-) -> Iterator[Json]:
-    waiting: deque[Future[list[Json]]] = deque()
+) -> Iterator[ReplayView | None]:
+    waiting: deque[Future[list[ReplayView | None]]] = deque()
     with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _start, gc.get_threshold()) as pool:
         while some := list(islice(keys, _RUNS_AT_ONCE)):
             waiting.append(pool.submit(_work, db, some, policy, rules, whole))
@@ -53,10 +54,10 @@ def _shared(
 
 def _replayed(
     database: Database, keys: Iterable[str], policy: Policy | None, rules: int | None, whole: bool
-) -> Iterator[Json]:
+) -> Iterator[ReplayView | None]:
     for key in keys:
         one = replay(log.history(database, key), policy, rules=rules)
-        yield one.as_json() if whole or not one.identical else {"identical": True}
+        yield one.as_json() if whole or not one.identical else None
 
 
 def _start(*thresholds: int) -> None:
@@ -76,5 +77,5 @@ def _store(db: str) -> Database:
     return connect(db, create=False)
 
 
-def _work(db: str, keys: list[str], policy: Policy | None, rules: int | None, whole: bool) -> list[Json]:
+def _work(db: str, keys: list[str], policy: Policy | None, rules: int | None, whole: bool) -> list[ReplayView | None]:
     return list(_replayed(_store(db), keys, policy, rules, whole))

@@ -1,28 +1,65 @@
 """All that an agent bound to one scenario may read."""
 
+from typing import Literal, NotRequired, cast
+
+from typing_extensions import TypedDict
+
 from ..domain.contract.steps import step_schema
 from ..domain.principal import SCOPED
+from ..domain.run.records import AlertRecord, EntityRecord, HandoffBody, IntervalRecord, QuestionRecord
 from ..domain.run.state import Scenario
 from ..domain.values import Json
 from .run_view import body_of
 
-_ROUTE = ("role", "entity", "timeWindow", "provider", "deadline", "attempt", "tier", "alert")
+
+class RouteScope(TypedDict):
+    """The fields of a route that its agents may read."""
+
+    role: str
+    entity: EntityRecord
+    timeWindow: IntervalRecord
+    provider: str
+    deadline: str
+    attempt: NotRequired[int | None]
+    tier: NotRequired[str | None]
+    alert: NotRequired[AlertRecord | None]
 
 
-def scoped_view(role: str, scenario: Scenario, start: Json) -> Json:
-    """`start` is the run's `run` step."""
-    view: Json = {
+class ScopedView(TypedDict):
+    """All that a scoped token may read. Only the diagnostic role gets the optional fields."""
+
+    role: str
+    run: str
+    scenario: str
+    cutoff: str | None
+    route: RouteScope
+    state: Literal["open", "closed"]
+    round: int
+    question: QuestionRecord | None
+    schemas: Json
+    ticket: NotRequired[str | None]
+    context: NotRequired[str | None]
+    alert: NotRequired[AlertRecord | None]
+    handoffs: NotRequired[list[HandoffBody]]
+
+
+def scoped_view(role: str, scenario: Scenario, start: Json) -> ScopedView:
+    """Show a scenario to one of its agents. `start` is the run's `run` step."""
+    route = {field: value for field, value in scenario.route.items() if field in RouteScope.__annotations__}
+    view: ScopedView = {
         "role": role,
         "run": start["run"],
         "scenario": scenario.id,
         "cutoff": start.get("cutoff"),
-        "route": {field: value for field, value in scenario.route.items() if field in _ROUTE},
+        "route": cast(RouteScope, route),
         "state": "open" if scenario.is_open else "closed",
         "round": scenario.round,
         "question": scenario.questions[-1] if scenario.is_open and scenario.questions else None,
         "schemas": {name: step_schema(name) for name in SCOPED[role]},
     }
     if role == "diagnostic":
-        view.update({field: start.get(field) for field in ("ticket", "context", "alert")})
+        view["ticket"] = start.get("ticket")
+        view["context"] = start.get("context")
+        view["alert"] = start.get("alert")
         view["handoffs"] = [body_of(handoff) for handoff in scenario.handoffs]
     return view

@@ -88,17 +88,22 @@ def _list_lines(diagnosis: Diagnosis, names: Mapping[str, str]) -> Iterator[_Lin
         "outcome": run.outcome or "none",
         "needs a person": (run.reconciliation or {}).get("humanReason"),
         "reply": (run.response or {}).get("customerReply"),
+        "answer": run.answer and run.answer["text"],
     }
     yield "routes", None, "cutoff", timestamp(run.cutoff) if run.cutoff else "none"
     yield from (("conclusions", None, field, text) for field, text in ending.items() if text)
     yield from (("failures", None, "waived", code) for code in waived_in(diagnosis))
     if run.abort:
         yield "failures", None, "aborted", run.abort["reason"]
+    yield from (
+        ("failures", None, failure["kind"], f"{failure['code']}: {failure['detail']}") for failure in run.failures
+    )
+    statuses = diagnosis.statuses()
     for name, scenario in diagnosis.scenarios.items():
         for section, field, text in (
             *_list_questions(scenario),
             *_list_evidence(scenario),
-            *_list_conclusions(scenario, run.revised.get(name)),
+            *_list_conclusions(scenario, statuses[name]),
         ):
             yield section, names.get(name, name), field, text
     for rejection in diagnosis.rejections:
@@ -127,10 +132,10 @@ def _list_evidence(scenario: Scenario) -> Iterator[_ScenarioLine]:
     yield from (("evidence", "facts", fact["statement"]) for fact in facts_of(scenario))
 
 
-def _list_conclusions(scenario: Scenario, revised: str | None) -> Iterator[_ScenarioLine]:
+def _list_conclusions(scenario: Scenario, status: str | None) -> Iterator[_ScenarioLine]:
     checkpoint = checkpoint_of(scenario)
     yield from (("failures", f["kind"], f"{f['code']}: {f['detail']}") for f in checkpoint["boundedFailures"])
-    yield "conclusions", "status", revised or scenario.status or "none"
+    yield "conclusions", "status", status or "none"
     yield "conclusions", "attribution", scenario.attribution or "none"
     yield "conclusions", "closed by", scenario.closed_by or "nothing"
     yield from (("conclusions", "gates", gate["reason"]) for gate in checkpoint["gates"])

@@ -27,6 +27,7 @@ def collect_codes(diagnosis: Diagnosis) -> set[str]:
     """Collect the codes of a run's rejections, bounded failures and waived rules."""
     rejected = {violation["code"] for rejection in diagnosis.rejections for violation in rejection["violations"]}
     failed = {failure["code"] for scenario in diagnosis.scenarios.values() for failure in bounded_failures(scenario)}
+    failed.update(failure["code"] for failure in diagnosis.run.failures)
     return rejected | failed | set(waived_in(diagnosis))
 
 

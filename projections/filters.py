@@ -9,7 +9,7 @@ from ..domain.contract.packet import Attribution, Status
 from ..domain.times import TypedTime
 from ..domain.values import CaseInsensitive
 
-_Outcome = Annotated[Literal["diagnosed", "inconclusive", "human_required", "aborted"], CaseInsensitive]
+_Outcome = Annotated[Literal["diagnosed", "inconclusive", "human_required", "answered", "aborted"], CaseInsensitive]
 _Decision = Annotated[Literal["approved", "declined", "action_taken", "correct", "incorrect"], CaseInsensitive]
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from ..domain.recorded import Recorded
 from ..domain.run.evolve import fold_events
 from ..domain.text import replace_unsafe
-from ..domain.values import EntityName, Json
+from ..domain.values import EntityName
+from .run_types import RunView, ScenarioView
 from .run_view import run_view
-from .timeline import timeline
+from .timeline import TimelineStep, timeline
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~&!$@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|\A[-+=]")
 _NUMBERED = re.compile(r"\A(\d{1,9})([.)] )")
@@ -27,10 +28,10 @@ def postmortem(ticket: str, histories: Iterable[list[Recorded]], seal: str | Non
     for view, _ in runs:
         outcome = view["outcome"] or "none yet"
         lines.append(
-            _row(view["run"], view["startedAt"], view["purpose"], view["build"], outcome, len(view["rejections"]))
+            _write_row(view["run"], view["startedAt"], view["purpose"], view["build"], outcome, len(view["rejections"]))
         )
     for view, steps in runs:
-        lines += _run(view, steps)
+        lines += _write_run(view, steps)
     lines += ["", "## Seal", ""]
     if seal:
         lines += ["This seal covers every step above. Keep it for `causelog verify --against`.", "", f"```\n{seal}```"]
@@ -39,16 +40,16 @@ def postmortem(ticket: str, histories: Iterable[list[Recorded]], seal: str | Non
     return "\n".join(lines) + "\n"
 
 
-def _row(*cells: object) -> str:
+def _write_row(*cells: object) -> str:
     return "| " + " | ".join("" if cell is None else plain(cell) for cell in cells) + " |"
 
 
-def _listed(title: str, items: Iterable[str], none: str | None = None) -> list[str]:
+def _write_list(title: str, items: Iterable[str], none: str | None = None) -> list[str]:
     bullets = [f"- {plain(item)}" for item in items] or ([f"- {none}"] if none else [])
     return ["", f"**{title}**", "", *bullets] if bullets else []
 
 
-def _run(view: Json, steps: list[Json]) -> Iterator[str]:
+def _write_run(view: RunView, steps: list[TimelineStep]) -> Iterator[str]:
     yield from ("", f"## Run {plain(view['run'])}")
     reconciliation, response = view["reconciliation"] or {}, view["response"] or {}
     for title, text in (
@@ -59,20 +60,20 @@ def _run(view: Json, steps: list[Json]) -> Iterator[str]:
     ):
         if text:
             yield from ("", f"**{title}:** {plain(text)}")
-    yield from _listed("Reviews", (f"{review['decision']}: {review['note']}" for review in view["reviews"]))
-    yield from _listed("Waived rules", view["waived"])
+    yield from _write_list("Reviews", (f"{review['decision']}: {review['note']}" for review in view["reviews"]))
+    yield from _write_list("Waived rules", view["waived"])
     for scenario in view["scenarios"]:
-        yield from _scenario(scenario)
+        yield from _write_scenario(scenario)
     yield from ("", "### Timeline", "", "| At | Scenario | Step | By | What happened |", "|---" * 5 + "|")
     for step in steps:
         codes = ", ".join(dict.fromkeys(violation["code"] for violation in step["violations"]))
         happened = f"Rejected: {codes}" if codes else step["summary"]
-        yield _row(
+        yield _write_row(
             step["at"], step["scenario"], step["type"], step["model"] or step["producer"] or step["sender"], happened
         )
 
 
-def _scenario(scenario: Json) -> Iterator[str]:
+def _write_scenario(scenario: ScenarioView) -> Iterator[str]:
     status, decision = scenario["status"] or "no decision", scenario["decision"] or {}
     if scenario["revisedStatus"]:
         status = f"{scenario['revisedStatus']} (revised from {status})"
@@ -80,11 +81,13 @@ def _scenario(scenario: Json) -> Iterator[str]:
     yield from ("", f"### Scenario {plain(scenario['scenario'])} on {plain(entity)}: {status}")
     if mechanism := decision.get("mechanism"):
         yield from ("", f"**Mechanism:** {plain(mechanism['statement'])} {plain(mechanism['boundary'])}")
-    if decision.get("alternative"):
-        yield from ("", f"**Strongest alternative:** {plain(decision['alternative'])}")
+    if alternative := decision.get("alternative"):
+        yield from ("", f"**Strongest alternative:** {plain(alternative)}")
     for title, field in (("Evidence for", "observations"), ("Evidence against", "counterEvidence")):
-        yield from _listed(title, (f"{c['statement']} ({', '.join(c['refs'])})" for c in scenario[field]), "None.")
+        yield from _write_list(title, (f"{c['statement']} ({', '.join(c['refs'])})" for c in scenario[field]), "None.")
     unknown = [f"{failure['code']}: {failure['detail']}" for failure in scenario["boundedFailures"]]
-    yield from _listed("What stayed unknown", [*(decision.get("missingSignals") or ()), *unknown], "Nothing recorded.")
+    yield from _write_list(
+        "What stayed unknown", [*(decision.get("missingSignals") or ()), *unknown], "Nothing recorded."
+    )
     mitigations = (scenario["humanHandoff"] or {}).get("mitigations") or ()
-    yield from _listed("Proposed mitigations", (f"{m['action']} (owner: {m['owner']})" for m in mitigations))
+    yield from _write_list("Proposed mitigations", (f"{m['action']} (owner: {m['owner']})" for m in mitigations))

@@ -1,28 +1,62 @@
 """Judges a run's recorded steps again, under its own ruleset unless another is named."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, cast
+
+from typing_extensions import TypedDict
 
 from ..domain.contract.intake import Submission, text_field
 from ..domain.contract.policy import Policy
+from ..domain.contract.verdict import VerdictRecord
 from ..domain.decide import decide
 from ..domain.recorded import Recorded, whole_steps
 from ..domain.run.bodies import Bodies, HeldBodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
 from ..domain.run.evolve import fold_events
+from ..domain.run.records import Checkpoint
 from ..domain.run.run_folds import frozen_policy
 from ..domain.run.state import Diagnosis
-from ..domain.values import Json
+from .run_types import RunView
 from .run_view import run_view
 
-Checkpoints = Mapping[str, Mapping[str, Any]]
+Checkpoints = Mapping[str, Checkpoint]
 """By scenario."""
+
+
+class VerdictChange(TypedDict):
+    kind: Literal["verdict"]
+    step: int
+    type: str
+    scenario: str | None
+    id: str | None
+    before: VerdictRecord
+    after: VerdictRecord
+
+
+class CheckpointChange(TypedDict):
+    kind: Literal["checkpoint"]
+    step: int
+    scenario: str
+    fields: list[str]
+    before: Checkpoint | None
+    after: Checkpoint | None
+
+
+class ReplayView(TypedDict):
+    """What changes when a run is judged again, and the run as it would be `after`."""
+
+    run: str
+    identical: bool
+    firstDivergence: int | None
+    changes: list[VerdictChange | CheckpointChange]
+    readAgain: list[int]
+    after: RunView
 
 
 class Replay(NamedTuple):
     diagnosis: Diagnosis
-    changes: list[Json]
+    changes: list[VerdictChange | CheckpointChange]
     read_again: list[int]
     """The steps whose recorded reading was not reused."""
 
@@ -30,7 +64,7 @@ class Replay(NamedTuple):
     def identical(self) -> bool:
         return not self.changes
 
-    def as_json(self) -> Json:
+    def as_json(self) -> ReplayView:
         return {
             "run": self.diagnosis.id,
             "identical": self.identical,
@@ -74,7 +108,7 @@ class _Replaying:
         # A reading holds while it would be made from the same accepted steps.
         self._reuses_readings = rules is None
         self.before = self.after = Diagnosis()
-        self.changes: list[Json] = []
+        self.changes: list[VerdictChange | CheckpointChange] = []
         self.read_again: list[int] = []
 
     def take(self, then: list[Event]) -> None:
@@ -109,7 +143,7 @@ class _Replaying:
         named = self._policy.rules if self._policy and self._policy.names_rules else None
         return policy.under(self._rules or named or recorded.rules)
 
-    def final_changes(self) -> list[Json]:
+    def final_changes(self) -> list[CheckpointChange]:
         """Finds the differences in scenarios that stayed open, which no written checkpoint shows."""
         if self.before is self.after:
             return []
@@ -120,7 +154,7 @@ class _Replaying:
         return [change for change in final if shown.get(change["scenario"]) != (change["before"], change["after"])]
 
 
-def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[Json]:
+def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[VerdictChange | CheckpointChange]:
     before, after = then[0], now[0]
     assert isinstance(before, StepEvent) and isinstance(after, StepEvent)
     if (before.verdict.codes, before.waived) != (after.verdict.codes, after.waived):
@@ -137,13 +171,15 @@ def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[
 
 
 def _written(events: list[Event]) -> Checkpoints:
-    return {e.checkpoint["scenario"]: e.checkpoint for e in events if isinstance(e, CheckpointWritten)}
+    written = (cast(Checkpoint, event.checkpoint) for event in events if isinstance(event, CheckpointWritten))
+    return {checkpoint["scenario"]: checkpoint for checkpoint in written}
 
 
-def _checkpoint_changes(number: int, then: Checkpoints, now: Checkpoints) -> Iterator[Json]:
+def _checkpoint_changes(number: int, then: Checkpoints, now: Checkpoints) -> Iterator[CheckpointChange]:
     for scenario in {**then, **now}:
         before, after = then.get(scenario), now.get(scenario)
         old, new = comparable(before) if before else {}, comparable(after) if after else {}
         if fields := [field for field in {**old, **new} if old.get(field) != new.get(field)]:
-            where = {"kind": "checkpoint", "step": number, "scenario": scenario}
-            yield {**where, "fields": fields, "before": before, "after": after}
+            yield CheckpointChange(
+                kind="checkpoint", step=number, scenario=scenario, fields=fields, before=before, after=after
+            )

@@ -1,25 +1,32 @@
-"""A run as `show` prints it. It holds only what the steps say, so equal transcripts give equal views in any store."""
+"""A run as `show` prints it."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TypeVar, cast
 
 from ..domain.run.bodies import Bodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
-from ..domain.run.records import Checkpoint
+from ..domain.run.records import Checkpoint, IntervalRecord, Status, StepBody
 from ..domain.run.state import Diagnosis, Scenario
-from ..domain.values import Json, Span, timestamp
+from ..domain.values import Span, timestamp
+from .run_types import Artifact, Readback, RunView, ScenarioView
 from .summary_row import RunState
 
 _ENVELOPE = ("type", "run", "scenario", "id", "meta")
-_START = ("ticket", "context", "alert", "cutoff", "build", "environment", "rerunOf")
+
+Body = TypeVar("Body", bound=StepBody | None)
 
 
-def run_view(diagnosis: Diagnosis) -> Json:
+def run_view(diagnosis: Diagnosis) -> RunView:
     run, start, revised = diagnosis.run, diagnosis.run.start or {}, diagnosis.run.revised
     scenarios = [scenario_view(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()]
     return {
         "run": diagnosis.id,
-        **{field: start.get(field) for field in _START},
+        "ticket": start.get("ticket"),
+        "context": start.get("context"),
+        "alert": start.get("alert"),
+        "cutoff": start.get("cutoff"),
+        "build": start.get("build"),
+        "environment": start.get("environment"),
+        "rerunOf": start.get("rerunOf"),
         "purpose": (start.get("purpose") or "live") if start else None,
         "startedAt": start.get("at"),
         "mode": run.mode,
@@ -61,17 +68,17 @@ def waived_in(diagnosis: Diagnosis) -> list[str]:
     return sorted(diagnosis.run.waived.union(*(scenario.waived for scenario in diagnosis.scenarios.values())))
 
 
-def scenario_view(scenario: Scenario, revised_status: str | None = None) -> Json:
+def scenario_view(scenario: Scenario, revised_status: Status | None = None) -> ScenarioView:
     checkpoint = checkpoint_of(scenario)
     return {
         **checkpoint,
         "revisedStatus": revised_status,
         "closedBy": scenario.closed_by,
-        "readback": _readback(scenario, checkpoint),
+        "readback": _read_back(scenario, checkpoint),
         "route": body_of(scenario.route),
         "questions": list(scenario.questions),
         "coverage": [
-            {"queryId": query_id, "status": entry.status, "ref": entry.ref, "interval": _interval(entry.span)}
+            {"queryId": query_id, "status": entry.status, "ref": entry.ref, "interval": _write_interval(entry.span)}
             for query_id, entry in scenario.coverage.items()
         ],
         "handoffs": [body_of(handoff) for handoff in scenario.handoffs],
@@ -80,8 +87,8 @@ def scenario_view(scenario: Scenario, revised_status: str | None = None) -> Json
     }
 
 
-def _readback(scenario: Scenario, current: Checkpoint) -> str | None:
-    """How the checkpoint written last compares with today's fold: `matches`, `superseded` or `differs`."""
+def _read_back(scenario: Scenario, current: Checkpoint) -> Readback | None:
+    """Compare the checkpoint written last with today's fold."""
     if scenario.checkpoint is None:
         return None
     if comparable(scenario.checkpoint) == comparable(current):
@@ -89,7 +96,7 @@ def _readback(scenario: Scenario, current: Checkpoint) -> str | None:
     return "superseded" if scenario.is_open else "differs"
 
 
-def artifacts_of(scenario: Scenario, bodies: Bodies) -> list[Json]:
+def artifacts_of(scenario: Scenario, bodies: Bodies) -> list[Artifact]:
     queries: dict[str, list[str]] = {ref: [] for ref in (*scenario.known_refs, *scenario.reports)}
     for query_id, entry in scenario.coverage.items():
         if entry.ref is not None:
@@ -105,10 +112,12 @@ def artifacts_of(scenario: Scenario, bodies: Bodies) -> list[Json]:
     ]
 
 
-def body_of(step: Mapping[str, Any] | None) -> Json | None:
-    """A step without the fields that only address it."""
-    return None if step is None else {field: value for field, value in step.items() if field not in _ENVELOPE}
+def body_of(step: Body) -> Body:
+    """Leave out the fields that only address a step."""
+    if step is None:
+        return step
+    return cast(Body, {field: value for field, value in step.items() if field not in _ENVELOPE})
 
 
-def _interval(span: Span | None) -> Json | None:
-    return span and {"start": timestamp(span.start), "end": timestamp(span.end)}
+def _write_interval(span: Span | None) -> IntervalRecord | None:
+    return {"start": timestamp(span.start), "end": timestamp(span.end)} if span else None

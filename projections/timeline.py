@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..domain.contract.intake import text_field
+from ..domain.contract.verdict import VerdictRecord
 from ..domain.recorded import Recorded, whole_steps
 from ..domain.run.events import CheckpointWritten, StepEvent
 from ..domain.text import clip
@@ -31,17 +32,36 @@ _LINES: dict[str, Callable[[Json], str]] = {
 }
 
 
-def timeline(history: list[Recorded]) -> list[Json]:
-    entries: list[Json] = []
+class TimelineStep(VerdictRecord):
+    """A step in one line, with its verdict and what the ledger added: position, time and sender."""
+
+    step: int
+    position: int
+    type: str
+    scenario: str | None
+    id: str | None
+    at: str | None
+    recordedAt: str
+    sender: str
+    arrival: str
+    producer: str | None
+    model: str | None
+    summary: str
+    wroteCheckpoint: bool
+
+
+def timeline(history: list[Recorded]) -> list[TimelineStep]:
+    entries: list[TimelineStep] = []
     for step in whole_steps(history):
         if isinstance(event := step[0].event, StepEvent):
-            entries.append({"step": len(entries) + 1, **_entry(event, step)})
+            entries.append(_describe_step(len(entries) + 1, event, step))
     return entries
 
 
-def _entry(event: StepEvent, step: list[Recorded]) -> Json:
+def _describe_step(number: int, event: StepEvent, step: list[Recorded]) -> TimelineStep:
     line = event.violations[0][2] if event.violations else _LINES[event.type](event.content)
     return {
+        "step": number,
         "position": step[-1].position,
         "type": event.type,
         "scenario": text_field(event.step, "scenario"),

@@ -6,19 +6,19 @@ from urllib.parse import quote
 from ...domain.errors import Erased, NotFound
 from ...domain.recorded import Recorded, whole_steps
 from ...domain.run.events import RunErased, StepEvent
-from ...domain.values import Json
 from ...projections.cutoff import until
+from ...projections.run_types import RunView
 from ...projections.run_view import run_view
 from ...projections.summary import RunSummary
-from ...projections.timeline import timeline
+from ...projections.timeline import TimelineStep, timeline
 from ..services import Services
 from ..transport.parameters import Cutoffs
 from .links import run_url, scenario_name, url
 from .text import when
 
 
-def cutoff_parameters(cutoffs: Cutoffs) -> Json:
-    """What links pass on, so that the next page is at the same moment."""
+def cutoff_parameters(cutoffs: Cutoffs) -> dict[str, str | int]:
+    """Give what links pass on, so that the next page is at the same moment."""
     return cutoffs.model_dump(mode="json", by_alias=True, exclude_none=True, include=set(Cutoffs.model_fields))
 
 
@@ -45,11 +45,11 @@ class OpenedRun:
         return self
 
     @cached_property
-    def view(self) -> Json:
+    def view(self) -> RunView:
         return run_view(self.diagnosis)
 
     @cached_property
-    def steps(self) -> list[Json]:
+    def steps(self) -> list[TimelineStep]:
         """Those within the cutoff, under their numbers in the whole run."""
         within = {recorded.position for recorded in self.history}
         return [step for step in self.all_steps if step["position"] in within]

@@ -10,14 +10,14 @@ from ...ledger.ledger import Ledger
 from ...ledger.search import find_runs
 from ...ledger.tallies import TALLIES, Total, sum_tally
 from ...projections.summary_row import SummaryRow
-from .. import schemas
 from ..access import Reader
+from ..openapi import describe_text
 from ..services import Wired
 from ..transport.parameters import Grouping, Listing, PagedCutoffs
 
 router = APIRouter(prefix="/v1", tags=["audit"])
 
-_CSV = schemas.also("text/csv")
+_CSV = describe_text("text/csv")
 
 
 class _Paged(TypedDict):
@@ -79,7 +79,7 @@ def list_known(_: Reader, ticket: str, asked: Annotated[PagedCutoffs, Query()], 
     return asked.answer("rows", page, audit.KNOWN_COLUMNS)
 
 
-@router.get("/tickets/{ticket:id}/report", response_class=Response, responses=schemas.also("text/markdown"))
+@router.get("/tickets/{ticket:id}/report", response_class=Response, responses=describe_text("text/markdown"))
 def draft_report(_: Reader, ticket: str, services: Wired) -> Response:
     """A postmortem draft across the ticket's runs."""
     return Response(audit.report(services.ledger, ticket), media_type="text/markdown")

@@ -12,8 +12,9 @@ from ...domain.principal import SCOPED, Role
 from ...domain.tokens import TokenView
 from ...ledger import erasure
 from ...ledger.transcripts import export_steps
-from .. import schemas
+from ...projections.run_types import RunView
 from ..access import Admin, Auditor, Reader, Runner
+from ..openapi import describe_text
 from ..services import Wired
 from ..transport.parameters import Body
 from ..transport.problems import reply
@@ -51,6 +52,12 @@ class ErasurePlan(TypedDict):
     runs: list[RunToErase]
 
 
+class Tombstone(RunView):
+    """An erased run, with the reruns that were erased with it."""
+
+    reruns: list[str]
+
+
 Asked = Annotated[TokenRequest, Depends(Body(TokenRequest))]
 Why = Annotated[Reason, Depends(Body(Reason))]
 
@@ -78,20 +85,20 @@ def revoke_token(token: Runner, id: str, services: Wired) -> Response:
     return reply(services.tokens.revoke(id, token.key).as_json())
 
 
-@router.post("/runs/{run:id}/export", response_class=Response, responses=schemas.also("application/jsonl"))
+@router.post("/runs/{run:id}/export", response_class=Response, responses=describe_text("application/jsonl"))
 def export_run(token: Reader, run: str, services: Wired) -> Response:
     """The run's transcript, rejected steps too."""
     return StreamingResponse(export_steps(services.ledger, run, token.key), media_type="application/jsonl")
 
 
-@router.post("/runs/{run:id}/hold", response_model=schemas.Run)
+@router.post("/runs/{run:id}/hold", response_model=RunView)
 def place_hold(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Blocks erasure and retention."""
     erasure.hold(services.ledger, run, asked.reason, token.key)
     return reply(services.ledger.view(run))
 
 
-@router.post("/runs/{run:id}/release", response_model=schemas.Run)
+@router.post("/runs/{run:id}/release", response_model=RunView)
 def release_hold(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Ends the hold."""
     erasure.hold(services.ledger, run, asked.reason, token.key, release=True)
@@ -105,8 +112,8 @@ def list_erasure(_: Admin, run: str, services: Wired) -> Response:
     return reply(ErasurePlan(runs=[RunToErase(key=member.key, run=member.run, held=member.held) for member in members]))
 
 
-@router.post("/runs/{run:id}/erase", response_model=schemas.Tombstone)
+@router.post("/runs/{run:id}/erase", response_model=Tombstone)
 def erase_run(token: Admin, run: str, asked: Why, services: Wired) -> Response:
     """Destroys the text of the run and of its reruns for good, and gives its tombstone. Every proof still verifies."""
     _, *reruns = erasure.erase(services.ledger, run, asked.reason, token.key)
-    return reply({**services.ledger.view(run), "reruns": [rerun.run for rerun in reruns]})
+    return reply(Tombstone(**services.ledger.view(run), reruns=[rerun.run for rerun in reruns]))

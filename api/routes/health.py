@@ -11,8 +11,8 @@ from typing_extensions import TypedDict
 from ...domain.errors import Unavailable, UserError
 from ...domain.tokens import Token
 from ...store.tables.schema import is_current
-from .. import schemas
 from ..access import READERS, Allow, Reader
+from ..openapi import describe_text
 from ..services import Wired
 from ..transport.problems import Unauthorized, reply
 
@@ -62,7 +62,7 @@ def check_readiness(services: Wired) -> Response:
     return reply(Health(status="ok"))
 
 
-@router.get("/metrics", response_class=Response, responses=schemas.also("text/plain"))
+@router.get("/metrics", response_class=Response, responses=describe_text("text/plain"))
 def show_metrics(_: Annotated[Token, Depends(_Scraper(*READERS))], request: Request) -> Response:
     """In Prometheus's text format."""
     return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)

@@ -14,8 +14,8 @@ from ...proofs.merkle import leaf_hash
 from ...proofs.notes import Seal, encoded
 from ...store.log import reader as log
 from ...store.log import tree
-from .. import schemas
 from ..access import Reader
+from ..openapi import describe_text
 from ..services import Wired
 from ..transport.problems import reply
 
@@ -102,7 +102,7 @@ def prove_consistency(_: Reader, services: Wired, first: Annotated[int, Query(ge
     return reply(ConsistencyProof(first=first, second=second, proof=list(map(encoded, proof))))
 
 
-@router.post("/runs/{run:id}/bundle", response_class=Response, responses=schemas.also("application/jsonl"))
+@router.post("/runs/{run:id}/bundle", response_class=Response, responses=describe_text("application/jsonl"))
 def make_bundle(token: Reader, run: str, services: Wired) -> Response:
     """One run with its proofs, for `causelog verify-bundle`. Making it is an event."""
     return StreamingResponse(bundle(services.ledger, services.sealer, run, token.key), media_type="application/jsonl")

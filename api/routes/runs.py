@@ -13,15 +13,17 @@ from ...domain.recorded import Recorded
 from ...domain.run.bodies import HeldBodies
 from ...domain.run.checkpoint import bounded_failures
 from ...domain.run.events import BodyErased, RunStarted
+from ...domain.run.records import BoundedFailure
 from ...domain.run.state import Diagnosis, Scenario
 from ...domain.text import excerpt
 from ...domain.values import Json
 from ...ledger import feed
-from ...projections.agent_view import scoped_view
+from ...projections.agent_view import ScopedView, scoped_view
 from ...projections.diff import Difference, diff
+from ...projections.replay import ReplayView
+from ...projections.run_types import Artifact, RunView, ScenarioView
 from ...projections.run_view import artifacts_of, scenario_view
-from ...projections.timeline import timeline
-from .. import schemas
+from ...projections.timeline import TimelineStep, timeline
 from ..access import Reader, Scoped
 from ..services import Wired
 from ..transport.parameters import AtCutoff, Body, Feed
@@ -33,6 +35,18 @@ last = APIRouter(prefix="/v1", tags=["runs"])
 
 _SCENARIO = "/runs/{run:id}/scenarios/{scenario:id}"
 OtherPolicy = Annotated[Policy | None, Depends(Body(Policy, required=False))]
+
+
+class Timeline(TypedDict):
+    steps: list[TimelineStep]
+
+
+class Inventory(TypedDict):
+    boundedFailures: list[BoundedFailure]
+
+
+class ArtifactList(TypedDict):
+    artifacts: list[Artifact]
 
 
 class FeedEvent(TypedDict):
@@ -57,16 +71,16 @@ class EventPage(TypedDict):
     size: int
 
 
-@last.get("/runs/{run:rest}", response_model=schemas.Run)
+@last.get("/runs/{run:rest}", response_model=RunView)
 def show_run(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response:
     """The run as `causelog show --json` prints it."""
     return reply(services.ledger.view(run, cutoff))
 
 
-@router.get("/runs/{run:id}/timeline", response_model=schemas.Timeline)
+@router.get("/runs/{run:id}/timeline", response_model=Timeline)
 def show_timeline(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response:
     """Each step with its verdict, position, recorded time and sender."""
-    return reply({"steps": timeline(services.ledger.history(run, cutoff))})
+    return reply(Timeline(steps=timeline(services.ledger.history(run, cutoff))))
 
 
 def _scenario(diagnosis: Diagnosis, name: str) -> Scenario:
@@ -77,35 +91,35 @@ def _scenario(diagnosis: Diagnosis, name: str) -> Scenario:
     return diagnosis.scenarios[name]
 
 
-@router.get(f"{_SCENARIO}/checkpoint", response_model=schemas.Scenario)
+@router.get(f"{_SCENARIO}/checkpoint", response_model=ScenarioView)
 def show_checkpoint(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """The scenario's checkpoint, rebuilt from its events, and how it reads back against the one written last."""
     diagnosis = services.ledger.diagnosis(run, cutoff)
     return reply(scenario_view(_scenario(diagnosis, scenario), diagnosis.run.revised.get(scenario)))
 
 
-@router.get(f"{_SCENARIO}/inventory", response_model=schemas.Inventory)
+@router.get(f"{_SCENARIO}/inventory", response_model=Inventory)
 def show_inventory(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """What the scenario did not learn."""
     found = _scenario(services.ledger.diagnosis(run, cutoff), scenario)
-    return reply({"boundedFailures": list(bounded_failures(found))})
+    return reply(Inventory(boundedFailures=list(bounded_failures(found))))
 
 
-@router.get(f"{_SCENARIO}/artifacts", response_model=schemas.Artifacts)
+@router.get(f"{_SCENARIO}/artifacts", response_model=ArtifactList)
 def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """Each ref with its reports. `known` says that an accepted handoff carried it."""
     found = _scenario(services.ledger.diagnosis(run, cutoff), scenario)
     bodies = HeldBodies.of(recorded.event for recorded in services.ledger.history(run, cutoff))
-    return reply({"artifacts": artifacts_of(found, bodies)})
+    return reply(ArtifactList(artifacts=artifacts_of(found, bodies)))
 
 
-@router.get("/runs/{run:id}/replay", response_model=schemas.Replayed)
+@router.get("/runs/{run:id}/replay", response_model=ReplayView)
 def replay_exactly(_: Reader, run: str, services: Wired) -> Response:
     """Today's rules on the recorded steps, under the run's frozen policy. Writes nothing."""
     return reply(services.ledger.replay(run).as_json())
 
 
-@router.post("/runs/{run:id}/replay", response_model=schemas.Replayed)
+@router.post("/runs/{run:id}/replay", response_model=ReplayView)
 def replay_under_policy(_: Reader, run: str, services: Wired, policy: OtherPolicy) -> Response:
     """The same under the policy in the body: `{}` is the default one. Writes nothing."""
     return reply(services.ledger.replay(run, policy).as_json())
@@ -151,7 +165,7 @@ def _show_event(recorded: Recorded) -> FeedEvent:
     }
 
 
-@router.get("/scope", response_model=schemas.Scope)
+@router.get("/scope", response_model=ScopedView)
 def show_scope(token: Scoped, services: Wired) -> Response:
     """All that an evidence or a diagnostic token may read."""
     stream = token.scope or ""

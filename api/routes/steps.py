@@ -1,19 +1,20 @@
 """POST /v1/steps."""
 
 import asyncio
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from typing_extensions import TypedDict
 
 from ...domain.contract.intake import MAX_REQUEST_STEPS, Submission, parse_json, to_submission
+from ...domain.contract.verdict import VerdictRecord, ViolationRecord
 from ...domain.errors import TooLarge, UserError
 from ...domain.principal import Principal
-from ...domain.values import Json, timestamp
+from ...domain.values import timestamp
 from ...ledger.ledger import Answer, Ledger
-from .. import schemas
 from ..access import Sender
-from ..transport.problems import problem_of, reply
+from ..transport.problems import Problem, problem_of, reply
 
 router = APIRouter(tags=["steps"])
 
@@ -36,10 +37,24 @@ _DESCRIBED = {
 }
 
 
+class Unrecorded(TypedDict):
+    """An item of an array that was neither judged nor recorded. `error` says why."""
+
+    verdict: Literal["unrecorded"]
+    duplicate: bool
+    waived: list[str]
+    violations: list[ViolationRecord]
+    error: Problem
+
+
+class VerdictList(TypedDict):
+    verdicts: list[VerdictRecord | Unrecorded]
+
+
 @router.post(
     "/v1/steps",
-    response_model=schemas.Verdict | schemas.Verdicts,
-    responses={422: {"model": schemas.Verdict, "description": "The step is recorded, and rejected."}},
+    response_model=VerdictRecord | VerdictList,
+    responses={422: {"model": VerdictRecord, "description": "The step is recorded, and rejected."}},
     openapi_extra=_DESCRIBED,
 )
 async def send_steps(request: Request, token: Sender) -> Response:
@@ -53,7 +68,7 @@ async def send_steps(request: Request, token: Sender) -> Response:
     if not dry_run:
         request.app.state.metrics.steps.update("duplicate" if v["duplicate"] else v["verdict"] for v in verdicts)
     if not single:
-        return reply({"verdicts": verdicts})
+        return reply(VerdictList(verdicts=verdicts))
     if isinstance(answers[0], UserError):
         raise answers[0]
     return reply(verdicts[0], 200 if answers[0].accepted else 422)
@@ -100,8 +115,7 @@ async def _answer(
     return [item if isinstance(item, UserError) else next(verdicts) for item in items]
 
 
-def _as_json(answer: Answer) -> Json:
+def _as_json(answer: Answer) -> VerdictRecord | Unrecorded:
     if isinstance(answer, UserError):
-        unjudged = {"verdict": "unrecorded", "duplicate": False, "waived": [], "violations": []}
-        return {**unjudged, "error": problem_of(answer)}
-    return dict(answer.as_json())
+        return Unrecorded(verdict="unrecorded", duplicate=False, waived=[], violations=[], error=problem_of(answer))
+    return answer.as_json()

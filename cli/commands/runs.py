@@ -9,11 +9,11 @@ import typer
 from ...domain.contract.policy import NEWEST_RULES
 from ...domain.errors import UserError
 from ...domain.text import counted
-from ...domain.values import Json
 from ...ledger.ledger import diagnosis_of
 from ...ledger.replay import replay_all
 from ...projections.cutoff import Cutoff
 from ...projections.diff import diff as difference
+from ...projections.replay import ReplayView
 from ...projections.replay import replay as replay_history
 from ...projections.run_view import run_view
 from ...projections.timeline import timeline
@@ -73,23 +73,27 @@ def replay(
     raise typer.Exit(1 if diverged else 0)
 
 
-def _write_replays(replays: Iterable[Json]) -> int:
+def _has_diverged(replayed: ReplayView | None) -> bool:
+    return replayed is not None and not replayed["identical"]
+
+
+def _write_replays(replays: Iterable[ReplayView | None]) -> int:
     """One run at a time, since a store may hold more than fits in memory."""
     diverged = 0
     write(b'{"runs":[')
     for index, one in enumerate(replays):
-        diverged += not one["identical"]
+        diverged += _has_diverged(one)
         write((b"," if index else b"") + orjson.dumps(one))
     write(b"]}\n")
     return diverged
 
 
-def _print_replays(replays: Iterable[Json], quiet: bool) -> int:
+def _print_replays(replays: Iterable[ReplayView | None], quiet: bool) -> int:
     total = diverged = 0
     with progress("Replaying") as done:
         for total, one in enumerate(replays, 1):
-            diverged += not one["identical"]
-            if not (quiet and one["identical"]):
+            diverged += _has_diverged(one)
+            if one and not (quiet and one["identical"]):
                 print_replay(one)
             done(total)
     say(f"{counted(total, 'run')} replayed: {total - diverged:,} identical, {diverged:,} changed.")

@@ -18,6 +18,8 @@ from ...projections.comment.content import LOCAL_CONSOLE
 from ...projections.comment.text import plain_text
 from ...projections.filters import RunFilter
 from ...projections.fix_view import FixView
+from ...projections.replay import ReplayView
+from ...projections.run_types import RunView, ScenarioView
 from ..commands.fixes import read_proposal
 from ..commands.transcripts import import_transcript
 from ..render.fixes import expectation_line
@@ -74,13 +76,13 @@ def _where_they_broke(ledger: Ledger, runs: list[str]) -> None:
     print_fields({_short(run): _breaks(ledger.view(run)) for run in runs})
 
 
-def _breaks(view: Json) -> list[str]:
+def _breaks(view: RunView) -> list[str]:
     failures = (failure for scenario in view["scenarios"] for failure in scenario["boundedFailures"])
     limits = ", ".join(failure["code"] for failure in failures if failure["kind"] == "limit")
     return [*_rejections(view), *([f"cut short: {limits}"] if limits else [])]
 
 
-def _rejections(view: Json) -> list[str]:
+def _rejections(view: RunView) -> list[str]:
     return [f"{rejection['type']} rejected: {', '.join(codes_of(rejection))}" for rejection in view["rejections"]]
 
 
@@ -100,12 +102,12 @@ def _what_comes_back(ledger: Ledger, runs: list[str]) -> None:
             print_fields({"gate reasons": gates, "readback": scenario["readback"]})
 
 
-def _changed_verdicts(replayed: Json) -> list[str]:
+def _changed_verdicts(replayed: ReplayView) -> list[str]:
     changes = (change for change in replayed["changes"] if change["kind"] == "verdict")
     return [f"{c['type']} was {c['before']['verdict']}, and is now {c['after']['verdict']}" for c in changes]
 
 
-def _evidence(scenario: Json) -> Json:
+def _evidence(scenario: ScenarioView) -> Json:
     errors = (failure for failure in scenario["boundedFailures"] if failure["kind"] == "acquisition_error")
     return {
         "observations": [claim["statement"] for claim in scenario["observations"]],
@@ -114,7 +116,7 @@ def _evidence(scenario: Json) -> Json:
     }
 
 
-def _print_diagnosis(view: Json) -> None:
+def _print_diagnosis(view: RunView) -> None:
     (scenario,) = view["scenarios"]
     found = (scenario["decision"] or {}).get("mechanism") or {}
     print_fields(

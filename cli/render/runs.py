@@ -6,27 +6,31 @@ from typing import Any
 import typer
 from rich.text import Text
 
-from ...domain.contract.verdict import Verdict
+from ...domain.contract.verdict import Verdict, VerdictRecord
+from ...domain.run.records import Checkpoint, Rejection
 from ...domain.text import counted
 from ...domain.values import EntityName, Json, instant, timestamp
 from ...projections.diff import Difference
+from ...projections.replay import CheckpointChange, ReplayView, VerdictChange
+from ...projections.run_types import RunView, ScenarioView
+from ...projections.timeline import TimelineStep
 from .terminal import heading, inert, print_fields, print_json, print_table, say, styled
 
 
 def clock(time: str | None) -> str | None:
-    """A time to the second, in UTC."""
+    """Write a time to the second, in UTC."""
     try:
         return time and timestamp(instant(time).replace(microsecond=0))
     except ValueError:  # the `at` of a rejected step
         return time
 
 
-def codes_of(verdict: Json) -> list[str]:
+def codes_of(verdict: VerdictRecord | Rejection) -> list[str]:
     return list(dict.fromkeys(violation["code"] for violation in verdict["violations"]))
 
 
-def print_run(view: Json, steps: list[Json] | None = None) -> None:
-    """The conclusion first, then each scenario, then the timeline."""
+def print_run(view: RunView, steps: list[TimelineStep] | None = None) -> None:
+    """Print the conclusion first, then each scenario, then the timeline."""
     say("Run ", styled(view["run"]), style="bold")
     if view["erased"]:
         print_fields({"state": "erased", "reason": view["erased"]["reason"]})
@@ -54,17 +58,17 @@ def print_run(view: Json, steps: list[Json] | None = None) -> None:
         print_scenario(scenario)
     if steps:
         heading("Timeline")
-        print_table(("#", "at", "scenario", "step", "what happened"), map(_timeline_row, steps), whole=("at", "step"))
+        print_table(("#", "at", "scenario", "step", "what happened"), map(_format_step, steps), whole=("at", "step"))
 
 
-def _timeline_row(step: Json) -> tuple[object, ...]:
+def _format_step(step: TimelineStep) -> tuple[object, ...]:
     happened = styled(step["summary"])
     if codes := codes_of(step):
         happened = Text.assemble(styled(f"rejected, {', '.join(codes)}. ", "red"), happened)
     return step["step"], clock(step["at"]), step["scenario"], step["type"], happened
 
 
-def print_scenario(scenario: Json) -> None:
+def print_scenario(scenario: ScenarioView) -> None:
     route, decision = scenario["route"], scenario["decision"] or {}
     heading(f"Scenario {scenario['scenario']}: {EntityName.of(route['entity'])} through {route['provider']}")
     state = f"closed by a {scenario['closedBy']}" if scenario["closedBy"] else "open"
@@ -77,14 +81,14 @@ def print_scenario(scenario: Json) -> None:
             "attribution": scenario["attribution"],
             "questions": [asked["question"] for asked in scenario["questions"]],
             "mechanism": (decision.get("mechanism") or {}).get("statement"),
-            **_evidence(scenario),
+            **_list_evidence(scenario),
             "mitigations": [f"{mitigation['action']} ({mitigation['owner']})" for mitigation in mitigations],
             "readback": scenario["readback"],
         }
     )
 
 
-def _evidence(checkpoint: Json) -> Json:
+def _list_evidence(checkpoint: Checkpoint) -> dict[str, list[str]]:
     return {
         "observations": [claim["statement"] for claim in checkpoint["observations"]],
         "counter-evidence": [claim["statement"] for claim in checkpoint["counterEvidence"]],
@@ -94,7 +98,7 @@ def _evidence(checkpoint: Json) -> Json:
     }
 
 
-def print_replay(replayed: Json) -> None:
+def print_replay(replayed: ReplayView) -> None:
     again = f", with {counted(len(steps), 'step')} read again" if (steps := replayed["readAgain"]) else ""
     if replayed["identical"]:
         say(styled(replayed["run"]), ": ", styled("identical"), again)
@@ -108,40 +112,43 @@ def print_replay(replayed: Json) -> None:
         again,
     )
     for change in replayed["changes"]:
-        (_print_verdicts if change["kind"] == "verdict" else _print_checkpoints)(change)
+        if change["kind"] == "verdict":
+            _print_verdicts(change)
+        else:
+            _print_checkpoints(change)
     say()
 
 
-def _print_verdicts(change: Json) -> None:
+def _print_verdicts(change: VerdictChange) -> None:
     say(styled(f"Step {change['step']}, {change['type']}", "bold"))
-    print_fields({"  recorded": _verdict(change["before"]), "  replayed": _verdict(change["after"])})
+    print_fields({"  recorded": _format_verdict(change["before"]), "  replayed": _format_verdict(change["after"])})
 
 
-def _verdict(verdict: Json) -> Text:
+def _format_verdict(verdict: VerdictRecord) -> Text:
     codes = [*codes_of(verdict), *(f"waived {code}" for code in verdict["waived"])]
     return Text(", ").join(map(styled, [verdict["verdict"], *codes]))
 
 
-def _print_checkpoints(change: Json) -> None:
+def _print_checkpoints(change: CheckpointChange) -> None:
     before, after = change["before"], change["after"]
     say(styled(f"Step {change['step']}, checkpoint of {change['scenario']}", "bold"))
     if before is None or after is None:
         recorded, replayed = ((side["status"] or "open") if side else "none" for side in (before, after))
         print_fields({"  recorded": recorded, "  replayed": replayed})
     else:
-        print_fields({f"  {field}": _changed(before[field], after[field]) for field in change["fields"]})
+        print_fields({f"  {field}": _format_change(before[field], after[field]) for field in change["fields"]})
 
 
-def _changed(before: Any, after: Any) -> list[Text]:
+def _format_change(before: Any, after: Any) -> list[Text]:
     if not isinstance(before, list):
         return [Text(" → ").join(styled("none" if side is None else side) for side in (before, after))]
-    gone = [styled(f"- {_line(item)}", "red") for item in before if item not in after]
-    new = [styled(f"+ {_line(item)}", "green") for item in after if item not in before]
+    gone = [styled(f"- {_format_item(item)}", "red") for item in before if item not in after]
+    new = [styled(f"+ {_format_item(item)}", "green") for item in after if item not in before]
     return gone + new or [Text("in another order")]
 
 
-def _line(item: Json | str) -> str:
-    """A ref, a code, a claim, a gate or a bounded failure."""
+def _format_item(item: Json | str) -> str:
+    """Write a ref, a code, a claim, a gate or a bounded failure."""
     if isinstance(item, str):
         return item
     if "statement" in item:
@@ -176,7 +183,7 @@ def print_step(step: Json, verdict: Verdict) -> None:
         say(place, styled(" ".join(told) or step.get("reason") or ""), style="dim", stderr=True)
 
 
-def print_diagnosis(view: Json, as_json: bool) -> None:
+def print_diagnosis(view: RunView, as_json: bool) -> None:
     if as_json:
         print_json(view)
     else:
@@ -193,8 +200,8 @@ def print_diagnosis(view: Json, as_json: bool) -> None:
                 "internal note": response.get("internalNote"),
             }
         )
-        if response:
+        if reply := response.get("customerReply"):
             heading("Response")
-            say(response["customerReply"])
+            say(reply)
     if view["abort"]:
         raise typer.Exit(1)

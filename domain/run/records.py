@@ -43,13 +43,18 @@ class DiscoveredAlertRecord(TypedDict):
     activeAt: str
 
 
-class StepRecord(TypedDict):
-    type: str
-    run: str
-    id: NotRequired[str | None]
+class StepBody(TypedDict):
+    """What a step says, as views show it: without the fields that address it."""
+
     at: str | None
     producer: NotRequired[Json | None]
     usage: NotRequired[Json | None]
+
+
+class StepRecord(StepBody):
+    type: str
+    run: str
+    id: NotRequired[str | None]
     meta: NotRequired[Json | None]
 
 
@@ -71,11 +76,15 @@ class RevisionRecord(TypedDict):
     supportedBy: NotRequired[str | None]
 
 
-class ReconciliationRecord(StepRecord):
+class ReconciliationBody(StepBody):
     outcome: Literal["diagnosed", "inconclusive", "human_required"]
     severity: NotRequired[str | None]
     humanReason: NotRequired[str | None]
     revisions: NotRequired[list[RevisionRecord] | None]
+
+
+class ReconciliationRecord(ReconciliationBody, StepRecord):
+    pass
 
 
 class FindingRecord(TypedDict):
@@ -84,7 +93,7 @@ class FindingRecord(TypedDict):
     text: str
 
 
-class ResponseRecord(StepRecord):
+class ResponseBody(StepBody):
     outcome: Literal["diagnosed", "inconclusive", "human_required"]
     findings: NotRequired[list[FindingRecord] | None]
     customerReply: NotRequired[str | None]
@@ -92,13 +101,25 @@ class ResponseRecord(StepRecord):
     relatedRisks: NotRequired[list[str] | None]
 
 
-class AbortRecord(StepRecord):
+class ResponseRecord(ResponseBody, StepRecord):
+    pass
+
+
+class AbortBody(StepBody):
     reason: str
 
 
-class ReviewRecord(StepRecord):
+class AbortRecord(AbortBody, StepRecord):
+    pass
+
+
+class ReviewBody(StepBody):
     decision: Literal["approved", "declined", "action_taken", "correct", "incorrect"]
     note: str
+
+
+class ReviewRecord(ReviewBody, StepRecord):
+    pass
 
 
 class AnswerRecord(TypedDict):
@@ -112,8 +133,7 @@ class AnswerRecord(TypedDict):
     specifics: list[Json]
 
 
-class RouteRecord(StepRecord):
-    scenario: str
+class RouteBody(StepBody):
     role: str
     entity: EntityRecord
     timeWindow: IntervalRecord
@@ -122,6 +142,10 @@ class RouteRecord(StepRecord):
     attempt: NotRequired[int | None]
     tier: NotRequired[str | None]
     alert: NotRequired[AlertRecord | None]
+
+
+class RouteRecord(RouteBody, StepRecord):
+    scenario: str
 
 
 class QuestionRecord(TypedDict):
@@ -151,8 +175,7 @@ class CoverageRecord(TypedDict):
     ref: NotRequired[str | None]
 
 
-class HandoffRecord(StepRecord):
-    scenario: str
+class HandoffBody(StepBody):
     round: int
     attempt: NotRequired[int | None]
     timeWindow: IntervalRecord
@@ -163,6 +186,10 @@ class HandoffRecord(StepRecord):
     queryCoverage: NotRequired[list[CoverageRecord] | None]
     acquisitionErrors: NotRequired[list[ErrorRecord] | None]
     artifactRefs: NotRequired[list[str] | None]
+
+
+class HandoffRecord(HandoffBody, StepRecord):
+    scenario: str
 
 
 class CitationRecord(TypedDict):
@@ -220,8 +247,7 @@ class HumanHandoffRecord(TypedDict):
     missingBoundary: NotRequired[str | None]
 
 
-class PacketRecord(StepRecord):
-    scenario: str
+class PacketBody(StepBody):
     status: Status
     observations: NotRequired[list[ClaimRecord] | None]
     counterEvidence: NotRequired[list[ClaimRecord] | None]
@@ -238,6 +264,10 @@ class PacketRecord(StepRecord):
     monitoringSemantics: NotRequired[Json | None]
     humanHandoff: NotRequired[HumanHandoffRecord | None]
     evidenceRefinement: Json
+
+
+class PacketRecord(PacketBody, StepRecord):
+    scenario: str
 
 
 class Rejection(TypedDict):

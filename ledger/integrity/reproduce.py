@@ -3,8 +3,7 @@
 from typing import TypedDict
 
 from ...domain.rules.rulesets import UnknownRuleset
-from ...domain.values import Json
-from ...projections.replay import replay
+from ...projections.replay import ReplayView, replay
 from .bundles import Bundle
 
 
@@ -15,7 +14,7 @@ class BundleAudit(TypedDict):
     """None if this release does not have the run's ruleset."""
     completeAt: str
     seal: str
-    replay: Json | None
+    replay: ReplayView | None
 
 
 def audit_bundle(bundle: Bundle) -> BundleAudit:

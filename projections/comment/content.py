@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ...domain.recorded import run_address
-from ...domain.values import Json
+from ...domain.run.records import Cited
+from ..run_types import RunView, ScenarioView
 from .repeats import adds_nothing, is_told, unknowns, untold
 from .text import Comment, Entry, Section, quoted
 
@@ -34,41 +35,42 @@ LOCAL_CONSOLE = "http://127.0.0.1:8787"
 NO_DIAGNOSIS = Comment((Section("Diagnosis", (Entry("No finished diagnosis of this ticket is on record."),)),))
 
 
-def shown_run(views: Sequence[Json]) -> Json | None:
+def shown_run(views: Sequence[RunView]) -> RunView | None:
     """Of a ticket's runs, oldest first, the newest with an outcome. An abort or a simulation displaces no diagnosis."""
     concluded = (view for view in reversed(views) if view["outcome"])
     return max(concluded, key=lambda view: (view["purpose"] != "simulation", not view["abort"]), default=None)
 
 
-def ticket_comment(views: Sequence[Json], console_url: str | None = None) -> Comment:
+def ticket_comment(views: Sequence[RunView], console_url: str | None = None) -> Comment:
     """`views` are the `run_view`s of a ticket's runs, oldest first."""
     view = shown_run(views)
     if view is None:
         return NO_DIAGNOSIS
-    revisions = _by_scenario((view["reconciliation"] or {}).get("revisions"))
+    revisions = (view["reconciliation"] or {}).get("revisions") or ()
+    reasons = {revision["scenario"]: revision["reason"] for revision in revisions}
     response = view["response"] or {}
-    findings = _by_scenario(response.get("findings"))
+    findings = {finding["scenario"]: finding["text"] for finding in response.get("findings") or ()}
     # With several scenarios, the summary does not show which of them a sentence is about.
     summary = response.get("customerReply") if len(view["scenarios"]) == 1 else None
     scenarios = tuple(
-        _scenario(number, one, revisions.get(one["scenario"], {}), findings.get(one["scenario"], {}), summary)
+        _write_scenario(number, one, reasons.get(one["scenario"]), findings.get(one["scenario"]), summary)
         for number, one in enumerate(view["scenarios"], 1)
     )
-    foot = (*_run(view["run"], console_url), _NO_ACTION, _EDITED_IN_PLACE)
-    return Comment((_summary(view, views), *_for_people(view)), scenarios, foot)
+    foot = (*_link_run(view["run"], console_url), _NO_ACTION, _EDITED_IN_PLACE)
+    return Comment((_write_summary(view, views), *_write_for_people(view)), scenarios, foot)
 
 
-def _run(run: str, console_url: str | None) -> tuple[Entry, ...]:
+def _link_run(run: str, console_url: str | None) -> tuple[Entry, ...]:
     if not console_url:
         return quoted("Run", run)
     link = Entry("Open the run", link=f"{console_url}/runs/{run_address(run)}")
     return (link,) if run_address(run) == run else (*quoted("Run", run), link)
 
 
-def _summary(view: Json, views: Sequence[Json]) -> Section:
+def _write_summary(view: RunView, views: Sequence[RunView]) -> Section:
     response, reconciliation = view["response"] or {}, view["reconciliation"] or {}
     later = views[next(number for number, other in enumerate(views) if other is view) + 1 :]
-    notices = [_PURPOSES.get(view["purpose"]), any(run["abort"] for run in later) and "A later run was aborted."]
+    notices = [_PURPOSES.get(view["purpose"] or ""), any(run["abort"] for run in later) and "A later run was aborted."]
     note = response.get("internalNote") or ""
     listed = [failure["detail"] for scenario in view["scenarios"] for failure in scenario["boundedFailures"]]
     entries = (
@@ -85,7 +87,7 @@ def _summary(view: Json, views: Sequence[Json]) -> Section:
     return Section(f"Outcome: {_words(view['outcome'])}", entries)
 
 
-def _for_people(view: Json) -> tuple[Section, ...]:
+def _write_for_people(view: RunView) -> tuple[Section, ...]:
     handoffs = [scenario["humanHandoff"] for scenario in view["scenarios"] if scenario["humanHandoff"]]
     mitigations = [mitigation for handoff in handoffs for mitigation in handoff.get("mitigations") or ()]
     reasons = [(view["reconciliation"] or {}).get("humanReason"), *(handoff["reason"] for handoff in handoffs)]
@@ -98,43 +100,44 @@ def _for_people(view: Json) -> tuple[Section, ...]:
     return (Section("For people to decide", entries),) if entries else ()
 
 
-def _scenario(number: int, scenario: Json, revision: Json, finding: Json, summary: str | None) -> Section:
+def _write_scenario(
+    number: int, scenario: ScenarioView, reason: str | None, found: str | None, summary: str | None
+) -> Section:
     decision, status = scenario["decision"] or {}, scenario["revisedStatus"] or scenario["status"]
     mechanism = decision.get("mechanism") or {}
     revised = f"Revised from {_words(scenario['status'])}, because" if status != scenario["status"] else "Reconciled"
-    found = finding.get("text")
     told = [text for text in (summary, found) if text]
     in_summary = is_told(found or mechanism.get("statement"), [summary or ""])
     entries = (
-        *quoted("Scope", _scope(scenario)),
+        *quoted("Scope", _describe_scope(scenario)),
         *((_AS_SUMMARISED,) if in_summary else quoted("Finding", found)),
-        *quoted(revised, revision.get("reason")),
+        *quoted(revised, reason),
         *quoted("Impact", (decision.get("impact") or {}).get("statement")),
-        *quoted(_MECHANISMS.get(status, "Mechanism considered"), untold(mechanism.get("statement"), told)),
+        *quoted(_MECHANISMS.get(status or "", "Mechanism considered"), untold(mechanism.get("statement"), told)),
         *quoted("Limit of that explanation", untold(mechanism.get("boundary"), told)),
-        *_workload(scenario, status, [*told, mechanism.get("statement") or ""]),
+        *_describe_workload(scenario, status, [*told, mechanism.get("statement") or ""]),
         *quoted("Trigger", decision.get("trigger")),
         *quoted("Recovery", decision.get("recovery")),
-        *quoted("Evidence for" if decision else "Facts gathered, with no decision", *_cited(scenario["observations"])),
-        *quoted("Evidence against", *_cited(scenario["counterEvidence"])),
+        *quoted("Evidence for" if decision else "Facts gathered, with no decision", *_cite(scenario["observations"])),
+        *quoted("Evidence against", *_cite(scenario["counterEvidence"])),
         *quoted("Strongest alternative", decision.get("alternative")),
         *quoted("Still unknown", *(decision.get("missingSignals") or ()), *unknowns(scenario["boundedFailures"])),
     )
     return Section(f"Scenario {number}: {_words(status)}", entries)
 
 
-def _scope(scenario: Json) -> str:
+def _describe_scope(scenario: ScenarioView) -> str:
     route = scenario["route"]
     entity = " ".join(filter(None, (route["entity"]["component"], route["entity"].get("instance"))))
     window = route["timeWindow"]
     return f"{scenario['scenario']} ({route['role']}): {entity}, {window['start']} to {window['end']}"
 
 
-def _workload(scenario: Json, status: str, told: list[str]) -> tuple[Entry, ...]:
+def _describe_workload(scenario: ScenarioView, status: str | None, told: list[str]) -> tuple[Entry, ...]:
     attribution = scenario["attribution"]
     if attribution == "causal_confirmed" and status != "confirmed":
         attribution = "identity_proven"  # a revision took the confirmation back
-    if attribution not in _WORKLOADS:
+    if attribution not in _WORKLOADS or scenario["decision"] is None:
         return ()
     identity = scenario["decision"]["workload"].get("identity") or {}
     sql = identity.get("sql") or ""
@@ -142,13 +145,9 @@ def _workload(scenario: Json, status: str, told: list[str]) -> tuple[Entry, ...]
     return quoted(_WORKLOADS[attribution], new_sql, f"digest {identity['digest']}" if identity else None)
 
 
-def _cited(claims: Iterable[Json]) -> Iterable[str]:
+def _cite(claims: Iterable[Cited]) -> Iterable[str]:
     return (f"{claim['statement']} ({', '.join(claim['refs'])})" for claim in claims)
 
 
-def _by_scenario(items: Iterable[Json] | None) -> dict[str, Json]:
-    return {item["scenario"]: item for item in items or ()}
-
-
-def _words(status: str) -> str:
-    return status.replace("_", " ")
+def _words(status: str | None) -> str:
+    return (status or "no decision").replace("_", " ")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ...domain.values import Json
+from ...domain.run.records import BoundedFailure
 
 _END = re.compile(r"(?<=[.!?:])\s+")
 
@@ -30,24 +30,24 @@ def adds_nothing(text: str, others: Iterable[str]) -> bool:
     return not rest
 
 
-def unknowns(failures: Sequence[Json]) -> list[str]:
+def unknowns(failures: Sequence[BoundedFailure]) -> list[str]:
     """A scenario's bounded failures. One failed query is often there three times: as an error, a status and a gap."""
     errors = [failure for failure in failures if failure["kind"] == "acquisition_error"]
-    explained = {error["queryId"] for error in errors}
+    explained = {error.get("queryId") for error in errors}
     gaps = {failure["detail"]: _sentences(failure["detail"]) for failure in failures if failure["kind"] == "gap"}
     lines = [_error_line(error, gaps) for error in errors]
     for failure in failures:
         is_bare_status = failure["kind"] == "coverage" and failure["code"] == "failed"
-        if failure["kind"] == "acquisition_error" or (is_bare_status and failure["queryId"] in explained):
+        if failure["kind"] == "acquisition_error" or (is_bare_status and failure.get("queryId") in explained):
             continue
         if failure["kind"] != "gap" or failure["detail"] in gaps:
             lines.append(failure["detail"])
     return lines
 
 
-def _error_line(error: Json, gaps: dict[str, str]) -> str:
+def _error_line(error: BoundedFailure, gaps: dict[str, str]) -> str:
     """The gap that repeats the error stands for both, and is taken out of `gaps`."""
-    message, query = _sentences(error["detail"]), error["queryId"]
+    message, query = _sentences(error["detail"]), error.get("queryId")
     gap = next((gap for gap, sentences in gaps.items() if message in sentences and (query or "") in gap), None)
     if gap is not None:
         del gaps[gap]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ....domain.run.coverage import Coverage
 from ....domain.run.events import QueryRecorded, StepEvent
-from ....domain.values import Json
 from ....projections.cutoff import time_of
 from ....projections.lanes import Lane, lanes
+from ....projections.timeline import TimelineStep
 from ..opened_run import OpenedRun
 from ..text import when
 
@@ -50,7 +50,7 @@ def _rising_times(events: list[StepEvent]) -> list[datetime]:
 class Mark(NamedTuple):
     x: float
     kind: str
-    step: Json
+    step: TimelineStep
 
 
 class Deadline(NamedTuple):

@@ -1,15 +1,16 @@
 """A run's page: its conclusion, its timeline and its steps."""
 
 import secrets
+from datetime import timedelta
 from itertools import pairwise
 from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 from pydantic import Field
 
-from ....domain.values import Json
 from ....projections.cutoff import time_of
 from ....projections.summary import USAGE
+from ....projections.timeline import TimelineStep
 from ....store.log import reader as log
 from ...services import Wired
 from ...transport.parameters import Cutoffs
@@ -30,6 +31,11 @@ _SCENARIOS_IN_FULL = 12
 class _Asked(Cutoffs):
     show: Literal["rejected"] | None = None
     page: int = Field(default=1, ge=1)
+
+
+class _StepRow(TimelineStep):
+    kind: str
+    wait: timedelta | None
 
 
 @router.get("/runs/{run:id}/changed")
@@ -62,7 +68,7 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
     opened = OpenedRun(services, run, wanted)
     if opened.erasure:
         return page(request, "tombstone", run=opened)
-    rows = _rows(opened)
+    rows = _list_rows(opened)
     usage = opened.summary.as_json()["usage"]
     return page(
         request,
@@ -83,12 +89,12 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
     )
 
 
-def _is_review(step: Json) -> bool:
+def _is_review(step: TimelineStep) -> bool:
     return step["type"] == "review" and not step["violations"]
 
 
-def _rows(run: OpenedRun) -> list[Json]:
-    """Each step with its kind, and the time since the step before it."""
+def _list_rows(run: OpenedRun) -> list[_StepRow]:
+    """List each step with its kind, and the time since the step before it."""
     events = [run.event_of(step["step"]) for step in run.steps]
     times = pairwise([None, *map(time_of, events)])
     return [

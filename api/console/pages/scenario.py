@@ -1,7 +1,8 @@
 """A scenario's page: each claim beside its evidence, coverage, what was not learned, and the checkpoint."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from fastapi import Request, Response
 from pydantic import Field
@@ -10,16 +11,17 @@ from ....domain.contract.packet import Claim
 from ....domain.errors import NotFound
 from ....domain.recorded import Recorded
 from ....domain.run.checkpoint import GATE_REASONS
+from ....domain.run.coverage import Coverage
 from ....domain.run.events import PacketValidated, QueryRecorded, StepEvent
 from ....domain.run.state import Scenario
 from ....domain.text import excerpt
-from ....domain.values import Json, Span
-from ....projections.claims import Cited, Evidence, SentPacket, packets_in, scenario_events
+from ....domain.values import Span
+from ....projections.claims import Cited, Evidence, JudgedClaim, SentPacket, packets_in, scenario_events
 from ....projections.lanes import lanes
 from ....projections.run_view import scenario_view
 from ...services import Wired
 from ...transport.parameters import Cutoffs
-from ..drawing.reports import as_json, drawn, passage
+from ..drawing.reports import Excerpt, Plot, SlowTable, as_json, drawn, passage
 from ..links import scenario_name
 from ..opened_run import OpenedRun
 from ..rendering import Part, asked, page, page_router
@@ -39,11 +41,45 @@ class _Asked(Cutoffs):
     queries: int = Field(default=1, ge=1)
 
 
+class _RefCard(NamedTuple):
+    """What stands behind a ref, with one of its reports drawn."""
+
+    ref: str
+    known: bool
+    coverage: list[tuple[str, str]]
+    facts: list[str]
+    step: int | None
+    """The query whose report is drawn."""
+    others: list[int]
+    """The other queries with a report under the ref."""
+    quoted: str | None
+    report: Plot | SlowTable | Excerpt | None
+
+
+@dataclass(frozen=True)
+class _ClaimCard:
+    """A claim beside its evidence. A handoff's fact was not judged as a claim."""
+
+    claim: Mapping[str, object]
+    evidence: list[_RefCard]
+    more: list[str]
+    """The refs that there is no room to draw."""
+    judged: JudgedClaim | None = None
+
+
+class _QueryRow(NamedTuple):
+    id: str
+    entry: Coverage
+    step: int | None
+    presence: bool
+    absence: bool
+
+
 @router.get("/runs/{run:id}/scenarios/{scenario:rest}")
 def show_scenario(request: Request, _: Visiting, run: str, scenario: str, services: Wired) -> Response:
     wanted = asked(request, _Asked)
     opened = OpenedRun(services, run, wanted).unerased()
-    name = _named(opened, scenario)
+    name = _find_scenario(opened, scenario)
     if (state := opened.diagnosis.scenarios.get(name)) is None:
         return page(request, "scenario", run=opened, name=name)
     events = scenario_events(opened.history, name)
@@ -52,9 +88,10 @@ def show_scenario(request: Request, _: Visiting, run: str, scenario: str, servic
     standing = accepted[-1] if state.packet else None
     chosen = wanted.packet if wanted.packet in packets else standing  # a cutoff may leave the wanted one out
     if chosen:
-        shown = _packet(opened, SentPacket(events, packets[chosen]), wanted.page)
+        sent = SentPacket(events, packets[chosen])
+        claims, decision = _show_claims(opened, sent, wanted.page), sent.decision
     else:
-        shown = _facts(opened, Evidence(events), wanted.page)
+        claims, decision = _show_facts(opened, Evidence(events), wanted.page), None
     return page(
         request,
         "scenario",
@@ -64,75 +101,73 @@ def show_scenario(request: Request, _: Visiting, run: str, scenario: str, servic
         packets=[opened.all_steps[number - 1] for number in packets],
         standing=standing,
         chosen=chosen,
-        coverage=_coverage(opened, state, events, wanted.queries),
+        coverage=_show_coverage(opened, state, events, wanted.queries),
         checkpoint=state.checkpoint and as_json(state.checkpoint, 100_000),
         readbacks=[step for step in opened.steps if step["type"] == "checkpoint" and step["scenario"] == name],
         gate_reasons=GATE_REASONS,
-        **shown,
+        claims=claims,
+        decision=decision and decision.model_dump(by_alias=True),
     )
 
 
-def _named(run: OpenedRun, wanted: str) -> str:
+def _find_scenario(run: OpenedRun, wanted: str) -> str:
     for lane in lanes(run.whole):
         if wanted in (lane.scenario, scenario_name(run.key, lane.scenario)):
             return lane.scenario
     raise NotFound(f"This run has no scenario {excerpt(wanted)}. The run's page lists its scenarios.")
 
 
-def _packet(run: OpenedRun, sent: SentPacket, number: int) -> Json:
-    part, cards = Part.of(sent.claims, number, _CLAIMS_A_PAGE), []
+def _show_claims(run: OpenedRun, sent: SentPacket, number: int) -> Part:
+    """Make a card for each claim on one page of a packet."""
+    part = Part.of(sent.claims, number, _CLAIMS_A_PAGE)
+    window = sent.evidence.scenario.window
+    cards: list[_ClaimCard] = []
     for judged in part.rows:
         claim = judged.claim
-        evidence = _evidence(run, claim.refs, partial(sent.behind, claim), sent.evidence.scenario.window, claim)
-        cards.append({**judged._asdict(), "claim": claim.model_dump(by_alias=True), **evidence})
-    decision = sent.decision and sent.decision.model_dump(by_alias=True)
-    return {"claims": part._replace(rows=cards), "decision": decision}
+        refs = list(dict.fromkeys(claim.refs))
+        evidence = [_show_ref(run, sent.behind(claim, ref), window, claim) for ref in refs[:_REFS_DRAWN]]
+        cards.append(_ClaimCard(claim.model_dump(by_alias=True), evidence, refs[_REFS_DRAWN:], judged))
+    return part._replace(rows=cards)
 
 
-def _facts(run: OpenedRun, held: Evidence, number: int) -> Json:
-    """With no decision, the handoffs' facts stand where its claims would."""
-    part, window = Part.of(held.facts, number, _CLAIMS_A_PAGE), held.scenario.window
-    cards = [{"claim": fact, **_evidence(run, fact["refs"], held.behind, window, None)} for fact in part.rows]
-    return {"claims": part._replace(rows=cards)}
+def _show_facts(run: OpenedRun, held: Evidence, number: int) -> Part:
+    """Make a card for each of the handoffs' facts, which stand where a decision's claims would."""
+    part = Part.of(held.facts, number, _CLAIMS_A_PAGE)
+    cards: list[_ClaimCard] = []
+    for fact in part.rows:
+        refs = list(dict.fromkeys(fact["refs"]))
+        evidence = [_show_ref(run, held.behind(ref), held.scenario.window, None) for ref in refs[:_REFS_DRAWN]]
+        cards.append(_ClaimCard(fact, evidence, refs[_REFS_DRAWN:]))
+    return part._replace(rows=cards)
 
 
-def _evidence(
-    run: OpenedRun, refs: list[str], behind: Callable[[str], Cited], window: Span, claim: Claim | None
-) -> Json:
-    refs = list(dict.fromkeys(refs))
-    return {
-        "evidence": [_cited(run, behind(ref), window, claim) for ref in refs[:_REFS_DRAWN]],
-        "more": refs[_REFS_DRAWN:],
-    }
-
-
-def _cited(run: OpenedRun, cited: Cited, window: Span, claim: Claim | None) -> Json:
-    """One report of the ref is drawn: the one with the quote, else the newest that the claim rests on."""
-    quote, rests_on = ((claim and claim.quote) or "").strip(), dict(cited.coverage)
+def _show_ref(run: OpenedRun, cited: Cited, window: Span, claim: Claim | None) -> _RefCard:
+    """Draw one report of a ref: the one with the quote, else the newest that the claim rests on."""
+    rests_on = dict(cited.coverage)
     queries = {run.number_of(r): r.event.content for r in cited.reports if isinstance(r.event, StepEvent)}
     ranked = sorted(queries, key=lambda number: queries[number]["queryId"] not in rests_on)
-    quoting = (
-        found for number in ranked if quote and (found := (number, passage(queries[number]["report"], quote)))[1]
-    )
-    number, quoted = next(quoting, (ranked[0] if ranked else None, None))
-    shown = {**cited._asdict(), "step": number, "quoted": quoted, "others": [n for n in ranked if n != number]}
-    if number is None:
-        return shown
-    report = queries[number]["report"]
-    return {**shown, "report": drawn(report, window, claim and claim.interval.span) or as_json(report)}
+    reports = {number: queries[number]["report"] for number in ranked}
+    step, quoted = _choose_report(reports, (claim.quote or "").strip() if claim else "")
+    report = None
+    if step is not None:
+        report = drawn(reports[step], window, claim and claim.interval.span) or as_json(reports[step])
+    others = [number for number in ranked if number != step]
+    return _RefCard(cited.ref, cited.known, cited.coverage, cited.facts, step, others, quoted, report)
 
 
-def _coverage(run: OpenedRun, state: Scenario, events: list[Recorded], number: int) -> Part:
-    queries = {r.event.content["queryId"]: run.number_of(r) for r in events if type(r.event) is QueryRecorded}
+def _choose_report(reports: Mapping[int, object], quote: str) -> tuple[int | None, str | None]:
+    """Choose the first step whose report holds the quote, and give the passage. Else choose the first step."""
+    for step, report in reports.items():
+        if quote and (quoted := passage(report, quote)):
+            return step, quoted
+    return next(iter(reports), None), None
+
+
+def _show_coverage(run: OpenedRun, state: Scenario, events: list[Recorded], number: int) -> Part:
+    steps = {r.event.content["queryId"]: run.number_of(r) for r in events if type(r.event) is QueryRecorded}
     part = Part.of(list(state.coverage.items()), number, _QUERIES_A_PAGE)
     rows = [
-        {
-            "id": query,
-            "entry": entry,
-            "step": queries.get(query),
-            "presence": entry.shows_presence(None),
-            "absence": not entry.is_bounded_failure,
-        }
+        _QueryRow(query, entry, steps.get(query), entry.shows_presence(None), absence=not entry.is_bounded_failure)
         for query, entry in part.rows
     ]
     return part._replace(rows=rows)
