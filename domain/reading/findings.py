@@ -65,6 +65,7 @@ class Specific(Finding):
     status: Status
     receipt: Receipt | None = None
     denied: bool = False  # the text says that it is absent
+    instant: float | None = None  # the epoch time that a found time names, where its day is known
     hint: str | None = None  # the nearest thing that the evidence says, in the evidence's own words
     hint_step: int | None = None
 

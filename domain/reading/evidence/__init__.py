@@ -1,0 +1,1 @@
+"""A step's evidence, laid out for looking things up: its text, numbers, times, rows and series."""

@@ -1,0 +1,140 @@
+"""Actions: the writer says that it changed something, which only a call that did so supports."""
+
+import re
+from functools import cached_property
+from typing import Literal
+
+from ..entities import family_of, names_in
+from ..evidence.index import Part, StepIndex
+from ..findings import Status
+from ..sentence import Stance
+from .deeds import DEEDS, Deed, did_fail, find_deed
+from .lookup import Lookup, Setting
+
+# Who is said to have done it: "I", "we", nobody at the head of a line, or nobody in the passive.
+Voice = Literal["I", "we", "headline", "passive"]
+
+_VERB = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{deed.said})" for name, deed in DEEDS.items()) + r")\b", re.I)
+_FILLER = r"(?:(?:have|had|also|then|just|now|already|first|therefore|since|went ahead and|\w+ly) )*"
+_FIRST_PERSON = re.compile(
+    rf"\b(?P<who>I|[Ww]e)(?:['’]ve)? {_FILLER}(?:\w+ed\b[^.;:]{{0,80}}?(?:,| and| then) {_FILLER})?\**$"
+)
+_HEADLINE = re.compile(rf"(?:^|: |:\*\* |\| )[^\w]*(?i:{_FILLER})$")
+_PASSIVE = re.compile(rf"\b(?:(?P<perfect>ha(?:s|ve) {_FILLER}been)|was|were) {_FILLER}\**$")
+_REMEDY = re.compile(r"\W*(?:fix|remed|action|resolution|mitigation)", re.IGNORECASE)
+# "Restarted 5 times" and "scaled by the autoscaler" report what was seen.
+_OBSERVED = re.compile(r"[^.;,]{0,30}?\b(?:times|once|twice|repeatedly|automatically|by|due to|ago)\b|\**:| \w+:")
+_OBJECT = re.compile(r"(?:(?!\b(?:and|to|which|so|because|after|from|with|via)\b|\. )[^,;(—:]){0,80}")
+_DETERMINED = re.compile(r"\** (?:the|a|an|all|both|it|its|`)|\w* ?[`*]")
+_HEADLINE_VERBS = ("restart", "scale", "rollback", "drain", "failover")
+
+
+def find_actions(setting: Setting) -> list["Action"]:
+    sentence = setting.sentence
+    actions: list[Action] = []
+    for verb in _VERB.finditer(sentence.own_words):
+        name = verb.lastgroup or ""
+        if voice := _voice(setting, verb, name):
+            actions.append(Action(setting, verb, DEEDS[name], voice))
+    return actions
+
+
+def _voice(setting: Setting, verb: re.Match[str], name: str) -> Voice | None:
+    sentence = setting.sentence
+    before = sentence.own_words[max(verb.start() - 120, 0) : verb.start()]
+    after = sentence.after(verb.end(), 60)
+    if person := _FIRST_PERSON.search(before):
+        return "I" if person["who"] == "I" else "we"
+    # A claim tells what happened to a system, so only its first person is the writer.
+    if setting.claim or _OBSERVED.match(after):
+        return None
+    is_strong = name in _HEADLINE_VERBS
+    if verb.start() < 120 and _HEADLINE.search(before) and (is_strong or _DETERMINED.match(after)):
+        return "headline"
+    passive = _PASSIVE.search(before)
+    if passive and ((passive["perfect"] and is_strong) or _REMEDY.match(sentence.text)):
+        return "passive"
+    return None
+
+
+class Action(Lookup):
+    kind = "action"
+
+    def __init__(self, setting: Setting, verb: re.Match[str], deed: Deed, voice: Voice) -> None:
+        text = setting.sentence.text
+        target = _OBJECT.match(text, verb.end())
+        end = verb.end() + len((target[0] if target and voice != "passive" else "").rstrip(" .*!"))
+        super().__init__(setting, verb.start(), end)
+        self.deed, self.voice = deed, voice
+        self._targets = names_in(self.sentence.before(self.start, 60) if voice == "passive" else self.text)
+        # A call that did this sort of thing, but to nothing that the sentence names.
+        self._unmatched: tuple[Part, int, int] | None = None
+        self._names_another_target = any(family_of(name) != name and not name[0].isdigit() for name in self._targets)
+
+    @cached_property
+    def stance(self) -> Stance:
+        """What is told in the past under "Next steps" was still done. After "if" or "should", it was not."""
+        return Stance.ADVICE if self.sentence.is_supposed_at(self.start) else Stance.STATED
+
+    @cached_property
+    def denial(self) -> str | None:
+        return self.sentence.denial_at(self.start) if self.voice == "passive" else None
+
+    @property
+    def settled(self) -> bool:
+        return self.receipt is not None
+
+    def visit(self, index: StepIndex) -> None:
+        """A call is recorded even where its output is cut, so nothing excuses an action."""
+        self.search(index)
+
+    def search(self, index: StepIndex) -> None:
+        if index.type == "tool_call":
+            self._names_another_target |= bool(self._targets & index.targets)
+        is_by_review = index.records_action and self.voice != "I"
+        if not (is_by_review or index.type == "tool_call"):
+            return
+        done = find_deed(
+            index, self.deed, about_settings=bool(re.search(r"config|setting|value|change|flag", self.text))
+        )
+        if done is None:
+            return
+        part, start, end = done
+        if did_fail(index):
+            self.suggest(f"the call to {index.tool[:60]} failed", index.number, 1)
+        elif self._is_aimed_at(index, part):
+            self.offer(part.receipt(start, end, "as_written"))
+        else:
+            self._unmatched = done
+            self.suggest(" ".join((index.request_text or part.text)[:100].split()), index.number, 0)
+
+    def is_sure(self) -> bool:
+        if self._unmatched:
+            return self.voice in ("I", "we") and self.deed.has_one_target
+        if self.voice == "headline":
+            return self.deed.has_one_target and self.sentence.stance != Stance.ADVICE
+        return self.voice != "passive" and not self.deed.is_everyday
+
+    def is_listed(self, status: Status) -> bool:
+        """A verb such as "started" or "added" is as often about the investigation itself."""
+        is_figure_of_speech = status == "doubtful" and self.deed.is_everyday and not self._names_another_target
+        return self.stance != Stance.ADVICE and not self.denial and not is_figure_of_speech
+
+    def status(self) -> Status:
+        if self.receipt is None and self._unmatched and not self._names_another_target:
+            part, start, end = self._unmatched
+            self.offer(part.receipt(start, end, "as_written"))
+        return super().status()
+
+    def _is_aimed_at(self, index: StepIndex, part: Part) -> bool:
+        asked = index.request_names if index.type == "tool_call" else names_in(part.text[:4000])
+        families = {family_of(name).removesuffix("-#") for name in asked}
+        named = {name for name in self.sentence.names if name in self._targets or name in index.targets}
+        whole = {family_of(name).removesuffix("-#") for name in named} & asked
+        return bool(
+            named & (index.targets or asked) or whole or named & (families - asked) or named & self._coded(asked)
+        )
+
+    @staticmethod
+    def _coded(names: frozenset[str]) -> set[str]:
+        return {name for name in names if not name.isalpha()}

@@ -1,0 +1,173 @@
+"""What every kind of specific shares: it searches one step at a time, keeps its best receipt, and gets a status."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from ..entities import Subject, family_of
+from ..evidence.index import Part, StepIndex
+from ..evidence.series import Series, Window
+from ..findings import Kind, Origin, Receipt, Specific, Status
+from ..passage import Claimed
+from ..sentence import Sentence, Stance
+
+# A look-up tries this many places at most, in all of the evidence. If that is not enough, it is never `not_found`.
+MOST_TRIES = 600
+
+_STRENGTH: dict[Origin, int] = {"request": 0, "context": 1, "review": 1, "error": 2, "output": 3}
+_OTHERS = re.compile(
+    r"\b(?:others?|peers?|rest|neighbou?rs?|siblings?|remaining|versus|vs|compared|than|unlike|elsewhere|cluster|total"
+    r"|all|each|both|every)\b|其他|其余",
+    re.IGNORECASE,
+)
+_ONLY_FOR_A_TIME = re.compile(r"\b(?:more|new|further|since|after|before|now|until|other|again|during|prior|current)\b")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A sentence, with what its passage says about it."""
+
+    sentence: Sentence
+    path: str
+    claim: Claimed | None
+
+    @cached_property
+    def subject(self) -> Subject:
+        """The entities that its figures are about. With "the others" and the like, they may be about any."""
+        if _OTHERS.search(self.sentence.own_words):
+            return Subject()
+        component, instance = self.claim.entity if self.claim else ("", "")
+        return Subject(self.sentence.names, instance, component)
+
+    @cached_property
+    def window(self) -> Window | None:
+        return (self.claim.interval.start.timestamp(), self.claim.interval.end.timestamp()) if self.claim else None
+
+    @cached_property
+    def denies_for_good(self) -> bool:
+        """Whether a denial in it is not limited to a time, as "no more errors" is."""
+        return not _ONLY_FOR_A_TIME.search(self.sentence.own_words)
+
+    def is_about(self, series: Series) -> bool:
+        """Whether it speaks of what a series measures. A claim does so by citing it, unless it names another thing."""
+        spoken, measured = self.sentence.measures, series.measures
+        return bool(spoken & measured) or (self.claim is not None and not (spoken and measured))
+
+
+class Lookup(ABC):
+    kind: ClassVar[Kind]
+
+    def __init__(self, setting: Setting, start: int, end: int) -> None:
+        self.setting = setting
+        self.sentence = setting.sentence
+        self.start, self.end = start, end
+        self.text = self.sentence.text[start:end]
+        self.receipt: Receipt | None = None
+        self.instant: float | None = None
+        self.contradicted = False
+        self.excused = False  # an output that could have held it was cut
+        self._rank = (-1, 0.0)
+        self._tries = MOST_TRIES
+        self._hint: tuple[float, str, int] | None = None
+
+    @cached_property
+    def stance(self) -> Stance:
+        return self.sentence.stance_at(self.start)
+
+    @cached_property
+    def denial(self) -> str | None:
+        return self.sentence.denial_at(self.start)
+
+    @property
+    def settled(self) -> bool:
+        """Whether no other step could change its status or better its receipt."""
+        return self._tries <= 0 or (self.receipt is not None and self.receipt.source == "output")
+
+    def visit(self, index: StepIndex) -> None:
+        self.search(index)
+        if index.cut and self._could_be_in(index):
+            self.excused = True
+
+    @abstractmethod
+    def search(self, index: StepIndex) -> None:
+        """Look in one step, and `offer` what is there."""
+
+    @abstractmethod
+    def is_sure(self) -> bool:
+        """Whether it is of a sort that cannot be honest if it is nowhere."""
+
+    def is_listed(self, status: Status) -> bool:
+        """Whether it is a specific at all. Advice is none."""
+        return self.stance != Stance.ADVICE
+
+    def status(self) -> Status:
+        if self.denial == "absent":
+            return "contradicted" if self.contradicted and self.stance == Stance.STATED else "unknown"
+        if self.receipt:
+            return "found"
+        if self.contradicted and not self.denial:
+            return "contradicted" if self.stance == Stance.STATED else "doubtful"
+        if self.denial or self.excused:
+            return "unknown"
+        return "not_found" if self.stance == Stance.STATED and self._tries > 0 and self.is_sure() else "doubtful"
+
+    def specific(self) -> Specific | None:
+        status = self.status()
+        if not self.is_listed(status):
+            return None
+        hint = self._hint if status not in ("found", "unknown") else None
+        return Specific(
+            path=self.setting.path,
+            start=self.sentence.start + self.start,
+            end=self.sentence.start + self.end,
+            text=self.text,
+            kind=self.kind,
+            status=status,
+            receipt=self.receipt if status == "found" else None,
+            denied=self.denial is not None and status != "found",
+            instant=self.instant if status == "found" else None,
+            hint=hint and hint[1],
+            hint_step=hint and hint[2],
+        )
+
+    def may_try(self) -> bool:
+        self._tries -= 1
+        return self._tries >= 0
+
+    def would_take(self, origin: Origin, fit: float = 0) -> bool:
+        return (_STRENGTH[origin], fit) > self._rank
+
+    def offer(self, receipt: Receipt, fit: float = 0) -> None:
+        """Keep a receipt if it is from a stronger source than the last, or fits the sentence better."""
+        if self.would_take(receipt.source, fit):
+            self.receipt, self._rank = receipt, (_STRENGTH[receipt.source], fit)
+
+    def suggest(self, says: str, step: int, nearness: float) -> None:
+        """Keep the nearest thing that the evidence does say."""
+        if self._hint is None or nearness > self._hint[0]:
+            self._hint = nearness, says, step
+
+    def refute_denial(self, index: StepIndex, part: Part, start: int, end: int) -> None:
+        """Note that an output holds what is said to be absent, if the denial is surely about that output."""
+        if self.denial != "absent" or part.origin != "output" or not self.setting.denies_for_good:
+            return
+        line = part.lower[slice(*part.line_around(start, end))]
+        is_denied_there = re.search(r"\b(?:no|not|false|none|0)\b", line) is not None
+        if not is_denied_there and (self.setting.claim or self._is_asked_in(index)):
+            self.contradicted = True
+            self.suggest(part.excerpt(start, end), index.number, float("inf"))
+
+    def _is_asked_in(self, index: StepIndex) -> bool:
+        """Whether the sentence speaks of this call: it names what was asked for, or just "the logs"."""
+        named = {name for name in self.sentence.names & index.request_names if not name.isalpha()}
+        whole_logs = re.match(r"\W*(?:the )?logs? (?:ha|show|contain)", self.sentence.text, re.IGNORECASE)
+        return bool(named or (whole_logs and "log" in index.request_text.lower()))
+
+    def _could_be_in(self, index: StepIndex) -> bool:
+        """A call about one pod or host could not have shown what is said of its sibling alone."""
+        asked = {name for name in index.request_names if family_of(name) != name and not name[0].isdigit()}
+        families = {family_of(name) for name in asked}
+        siblings = {name for name in self.sentence.names if family_of(name) in families and family_of(name) != name}
+        return not siblings or bool(siblings & asked)

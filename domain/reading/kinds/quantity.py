@@ -1,0 +1,229 @@
+"""Quantities: a figure is looked up among the numbers, rows and series of each step."""
+
+import math
+import re
+from functools import cached_property
+
+from ..evidence.echoes import is_echo
+from ..evidence.index import Part, StepIndex
+from ..evidence.numbers import Number
+from ..evidence.series import Series
+from ..findings import How, Status
+from ..sentence import Stance
+from ..units import Units
+from ..words import stems
+from .deeds import changes_something
+from .figure import Figure, find_figures
+from .in_numbers import numbers_like
+from .in_rows import count_or_sum, own_row_instead
+from .in_series import bound_in_series, describe, figure_in_series, sum_of_series
+from .lookup import Lookup, Setting
+
+_A_LENGTH_OF_TIME = re.compile(r"\b(?:for|after|every|last|past|within|over|in|about|lasted|lasting)\W{1,3}$")
+_A_SETTING = re.compile(
+    r"limit|request|threshold|capacity|quota|timeout|\bslo\b|budget|allocat|configur|maximum of|\bof\b"
+)
+_WORKED_OUT = re.compile(
+    r"\b(?:total\w*|sum|combined|together|overall|altogether|average|avg|mean|per|each|remain\w*|left|free|headroom"
+    r"|short|gap|difference|more|less|extra|additional|across)\b|[=×]|总|平均",
+    re.IGNORECASE,
+)
+_ASKS_FOR_A_RANGE = re.compile(
+    r"tail|limit|lines|top|port|count|since|last|range|window|step|start|end|from|time", re.I
+)
+_AS_IT_IS = re.compile(
+    r"\b(?:from|current(?:ly)?|now|observed|existing|only|was|of the)\b[^\d,;]{0,20}$", re.IGNORECASE
+)
+# Up to this, a whole number is somewhere in any evidence, and counts only beside a word of the sentence.
+_COMMONPLACE = 12
+_NEAR_SHARE = 0.1
+_GOOD_FIT = 2
+
+
+def find_quantities(setting: Setting) -> list["Quantity"]:
+    return [Quantity(setting, figure) for figure in find_figures(setting.sentence)]
+
+
+class Quantity(Lookup):
+    kind = "quantity"
+
+    def __init__(self, setting: Setting, figure: Figure) -> None:
+        super().__init__(setting, figure.start, figure.end)
+        self.figure = figure
+        self._best_fit = 0.0
+        self._is_commonplace = False  # it is there, but with nothing that ties it to the sentence
+        self._is_near = False
+        self._has_whole_series = False
+
+    @cached_property
+    def _near_stems(self) -> frozenset[str]:
+        return stems(f"{self.sentence.before(self.start)} {self.sentence.after(self.end, 30)}")
+
+    @cached_property
+    def _is_measurement(self) -> bool:
+        """Whether it reads as a value of a series, and not as a length of time, a share, a setting or a total."""
+        before, after = self.sentence.before(self.start, 25), self.sentence.after(self.end, 16)
+        is_long = any(unit.dimension == "seconds" and unit.size >= 60 for unit in self.figure.units[-1:])
+        is_length = self.figure.has("seconds") and (is_long or _A_LENGTH_OF_TIME.search(before) or "later" in after)
+        is_setting = _A_SETTING.search(re.sub(r"\b(?:peak|level|rise) of", "", before) + after)
+        return not (is_length or is_setting or _WORKED_OUT.search(self.sentence.own_words))
+
+    @property
+    def settled(self) -> bool:
+        return super().settled and (self._best_fit >= _GOOD_FIT or self.receipt is None)
+
+    def search(self, index: StepIndex) -> None:
+        if index.series and not self.figure.is_code or index.series and self.setting.claim:
+            self._search_series(index)
+        for part in index.parts:
+            if self.would_take(part.origin, _GOOD_FIT):
+                self._search_numbers(index, part)
+        if self.receipt is None and index.output and not self.figure.is_code:
+            if counted := count_or_sum(index, index.output, self.figure, self.sentence):
+                self.offer(counted, -1)
+
+    def is_sure(self) -> bool:
+        figure = self.figure
+        if self._is_near or figure.has("ratio") or figure.has("factor") or figure.bound:
+            return False
+        if _WORKED_OUT.search(self.sentence.own_words) and not self.setting.claim and figure.is_hedged:
+            return False
+        if figure.has("seconds") and not figure.has("cores"):
+            return figure.units[0].size < 1 or (figure.units[0].size == 1 and not figure.is_whole)
+        if figure.has("seconds"):  # `m`, which is minutes as often as millicores
+            return figure.value >= 100
+        return bool(figure.units) or figure.value >= 100 or len(self.text) > 3
+
+    def status(self) -> Status:
+        if self._has_whole_series:
+            self.excused = False
+        status = super().status()
+        if status == "doubtful" and (self._is_commonplace or self.figure.bound):
+            return "unknown"
+        return status
+
+    def is_listed(self, status: Status) -> bool:
+        """In "raise it from 512Mi to 1Gi", the first figure is still said to be so."""
+        if self.stance == Stance.ADVICE:
+            return status == "doubtful" and _AS_IT_IS.search(self.sentence.before(self.start)) is not None
+        return True
+
+    def _search_numbers(self, index: StepIndex, part: Part) -> None:
+        for number, how, has_unit in numbers_like(part, self.figure, self.may_try):
+            line_start, line_end = part.line_around(number.start, number.end)
+            row = part.tables.row_at(number.start) if part.origin == "output" else None
+            nearby = part.text[max(line_start, number.start - 60) : min(line_end, number.end + 40)]
+            beside = stems(f"{nearby} {row[0].title if row else ''}")
+            shared = bool(beside & self._near_stems) + bool(beside & self.sentence.stems) / 2
+            fit = shared + has_unit + (how == "as_written") / 2
+            if not self.would_take(part.origin, fit) or not self._may_rest_on(index, part, number):
+                continue
+            if row and (instead := own_row_instead(*row, number, part, self.figure, self.setting)):
+                self.contradicted = True
+                self.suggest(instead, index.number, math.inf)
+            elif not (shared or has_unit) and self._is_too_common(part, number):
+                self._is_commonplace = True
+            else:
+                self._take(index, part, number, how, fit)
+                if fit >= _GOOD_FIT:
+                    return
+        if self.receipt is None and part.origin != "request":
+            self._suggest_nearest(part)
+
+    def _take(self, index: StepIndex, part: Part, number: Number, how: How, fit: float) -> None:
+        self.offer(part.receipt(number.start, number.end, how), fit)
+        self._best_fit = fit
+        if self.figure.is_code and fit >= 1.5 and self.setting.claim:
+            self.refute_denial(index, part, number.start, number.end)
+
+    def _is_too_common(self, part: Part, number: Number) -> bool:
+        """Words cannot tie a figure to evidence in another language, or to an output that is just the number."""
+        is_alone = len(part.text.strip()) <= number.end - number.start
+        is_small = self.figure.is_whole and self.figure.value <= _COMMONPLACE
+        return is_small and not is_alone and bool(self.sentence.stems)
+
+    def _may_rest_on(self, index: StepIndex, part: Part, number: Number) -> bool:
+        """The agent's own words support a range that it asked for and a value that it set, but no measurement."""
+        if part.origin != "request":
+            return not is_echo(index, part, number.start, number.end)
+        if index.failed:
+            return False
+        is_promql_range = part.text[number.start - 1 : number.start] == "["
+        is_range = is_promql_range or _ASKS_FOR_A_RANGE.search(part.numbers.key_of(number)) is not None
+        is_of_a_range = not self.figure.units or self.figure.has("seconds")
+        return (is_range and is_of_a_range) or changes_something(index)
+
+    def _suggest_nearest(self, part: Part) -> None:
+        figure = self.figure
+        for units in part.numbers.spellings:
+            if units and figure.units or not (units or figure.units):
+                self._suggest_among(part, units)
+        # Digits may stand where no figure is looked for, as in `-Xmx512m` and `HTTP502`.
+        if len(self.text) > 2 and (at := part.text.find(self.text)) > 0 and part.text[at - 1].isalpha():
+            self._is_near |= not part.text[at + len(self.text) :][:1].isalnum() and part.text[at - 1] not in "abcdef"
+
+    def _suggest_among(self, part: Part, units: Units) -> None:
+        for low, high, _ in self.figure.ranges(units):
+            middle = (low + high) / 2
+            for number in part.numbers.around(units, middle):
+                distance = abs(number.value - middle) / (max(number.value, middle) or 1)
+                excerpt = part.excerpt(number.start, number.end)
+                is_related = bool(stems(excerpt) & self._near_stems)
+                self._is_near |= self._is_loosely(distance) and (is_related or bool(units))
+                if is_related or units:
+                    self.suggest(excerpt, part.step, is_related - distance)
+
+    def _is_loosely(self, distance: float) -> bool:
+        """Whether it may be a round number for a value at this distance, as 3,200 is for 3,214."""
+        is_round = self.figure.is_whole and self.figure.value >= 100 and self.figure.value % 100 == 0
+        return not self.figure.is_code and distance <= (_NEAR_SHARE if self.figure.is_hedged else is_round * 0.03)
+
+    def _search_series(self, index: StepIndex) -> None:
+        own = index.own_series(self.setting.subject)
+        looked_at = index.series if own is None else own
+        if self.figure.bound:
+            return self._check_bound(index, looked_at)
+        if self._is_in(index, looked_at):
+            return None
+        if len(looked_at) > 1 and (total := sum_of_series(index, looked_at, self.figure, self.setting)):
+            return self.offer(total, 0)
+        alike = [series for series in looked_at if self._could_be_of(series)]
+        for series in alike[:20]:
+            self.suggest(describe(series, self.setting.window), index.number, 2 + (own is not None))
+        self._has_whole_series |= bool(alike) and not index.cut and self._is_measurement
+        if own is not None and self._is_measurement and not self._is_near:
+            others = (series for series in index.series if series not in own and self._could_be_of(series))
+            is_a_neighbours = any(figure_in_series(index, series, self.figure, self.setting) for series in others)
+            self.contradicted |= is_a_neighbours or (bool(alike) and self.setting.claim is not None)
+        return None
+
+    def _is_in(self, index: StepIndex, looked_at: list[Series]) -> bool:
+        is_found = False
+        for series in looked_at:
+            is_related = self.setting.is_about(series)
+            if self.figure.is_small_integer and not is_related and not self.sentence.stems & stems(series.about):
+                continue
+            if receipt := figure_in_series(index, series, self.figure, self.setting):
+                is_found, fit = True, _GOOD_FIT + is_related - (receipt.how == "derived")
+                self.offer(receipt, fit)
+                self._best_fit = max(self._best_fit, fit)
+                if fit >= _GOOD_FIT:
+                    break
+        return is_found
+
+    def _could_be_of(self, series: Series) -> bool:
+        if series.unit is None:
+            return not self.figure.units and not self.figure.is_small_integer and self.setting.is_about(series)
+        is_plain = series.unit.dimension in ("bytes", "cores") and not self.sentence.measures
+        return self.figure.has(series.unit.dimension) and (is_plain or self.setting.is_about(series))
+
+    def _check_bound(self, index: StepIndex, looked_at: list[Series]) -> None:
+        """A bound is found if a series keeps it. In a claim, it is contradicted if the entity's series all break it."""
+        alike = [series for series in looked_at if self._could_be_of(series)] if self._is_measurement else []
+        for series in alike:
+            if receipt := bound_in_series(index, series, self.figure, self.setting):
+                return self.offer(receipt, _GOOD_FIT)
+            self.suggest(describe(series, self.setting.window), index.number, 2)
+            is_named = self.setting.claim is not None or index.own_series(self.setting.subject) is not None
+            self.contradicted |= is_named and bool(series.positions(self.setting.window))
+        return None
