@@ -27,7 +27,7 @@ def is_entity_key(key: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def short_forms(name: str) -> frozenset[str]:
-    """A name and the usual short forms of it: `tikv-2` for `tikv-2.peer.svc:20160`, a pod's suffix, a digest's start."""
+    """A name and its usual short forms: `tikv-2` for `tikv-2.peer.svc:20160`, a pod's suffix, a digest's start."""
     host = re.sub(r":\d+$", "", name.rpartition("/")[2] or name)
     forms = {name, host}
     if not host[:1].isdigit():

@@ -53,7 +53,7 @@ class Reader:
                 sources.setdefault(number, source)
                 by_step[number].append(search)
         limits = Limits()
-        for number in sorted(sources):
+        for number in sources:
             if waiting := [search for search in by_step[number] if not search.is_done()]:
                 index = self._cache.index_of(sources[number])
                 for search in waiting:

@@ -48,7 +48,8 @@ _GUESSES = re.compile(
     re.IGNORECASE,
 )
 _DENIES = re.compile(
-    r"\b(?P<absent>no(?! longer)|without|neither|none of|zero|absence of|free of|kein\w{0,2}|aucune?|pas de|sin|ningún)\b"
+    r"\b(?P<absent>no(?! longer)|without|neither|none of|zero|absence of|free of"
+    r"|kein\w{0,2}|aucune?|pas de|sin|ningún)\b"
     r"|\b(?:not|no longer|never|nor|cannot|missing|lack(?:s|ed|ing)?|rather than|instead of|nicht|не|нет)\b|n['’]t\b"
     r"|没有|未|无|不是",
     re.IGNORECASE,
@@ -60,8 +61,9 @@ _DENIED_AFTER = re.compile(
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(
-    r"[;—–()，；|]|: | - |\b(?:but|because|so|while|which|whereas|although|though|due to|causing|and (?:the|it|then|is|was))\b"
-    r"|,(?! ?\d{3})(?![^,;]{0,60}+(?:,[^,;]{0,60}+){0,8}?(?<=\bor\b)|.{0,200}\bn?or\b)"
+    r"[;—–()，；|]|: | - "
+    r"|\b(?:but|because|so|while|which|whereas|although|though|due to|causing|and (?:the|it|then|is|was))\b"
+    r"|,(?! ?\d{3})(?!.{0,200}\bn?or\b)"
 )
 _PREPOSITION = re.compile(r"\b(?:in|on|at|for|from|to|since|after|before|during|between|until|across|with|by|within)\b")
 _DENIAL_REACH = 240

@@ -5,11 +5,13 @@ import re
 from .sentence import Stance
 
 _ADVICE_HEADING = re.compile(
-    r"next.steps?|recommend|suggest|follow.?ups?|prevent|action.(?:items?|plan|required)|to.?do|how to|to (?:fix|resolve"
+    r"next.steps?|recommend|suggest|follow.?ups?|prevent|action.(?:items?|plan|required)|to.?do|how to"
+    r"|to (?:fix|resolve"
     r"|verify|confirm)|propos|(?:possible|potential|other|alternative) \w*+ ?(?:cause|fix|solution|reason|explanation)"
     r"|hypothes[ie]s|options?\b|workaround|(?:long|short).term|immediate|what (?:to|you|we can)|example|references"
     r"|see also|further|lessons|advice|(?:needed|required) (?:fix|action|change)|(?:fix|actions?) (?:needed|required)"
-    r"|建议|建議|下一步|后续|推奨|対策|次の|권장|다음 단계|empfehl|empfohl|nächste|recommand|prochaine|recomend|próximos"
+    r"|建议|建議|下一步|后续|推奨|対策|次の|권장|다음 단계"
+    r"|empfehl|empfohl|nächste|recommand|prochaine|recomend|próximos"
     r"|siguientes|consigli|prossimi|рекоменд|следующие",
     re.IGNORECASE,
 )

@@ -49,7 +49,7 @@ _BYTE_PREFIXES = {
 
 
 def _table() -> dict[str, Units]:
-    rows = list(_SPELLINGS)
+    rows: list[tuple[Dimension, float, str]] = [*_SPELLINGS]
     for power, (loose, binary) in enumerate(_BYTE_PREFIXES.items(), 1):
         rows += [("bytes", 1000**power, loose), ("bytes", 1024**power, f"{loose} {binary}")]
     table: dict[str, Units] = {}

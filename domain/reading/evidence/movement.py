@@ -85,22 +85,33 @@ def statistics_of(series: Series, window: Window | None) -> dict[str, float]:
         figures["level before"] = levels["the level before"] = movement.level
     if "median" in series.baseline:
         levels["the baseline"] = series.baseline["median"]
+    spans = {"the points": (series.times[inside.start], series.times[inside.stop - 1])}
+    if movement and movement.excursion:
+        spans["the excursion"] = movement.excursion
+    return (
+        figures | _changes(values, levels) | _durations(spans, series.step_seconds) | {"count of points": len(values)}
+    )
+
+
+def _changes(values: list[float], levels: dict[str, float]) -> dict[str, float]:
+    figures: dict[str, float] = {}
     reached = {"maximum": max(values), "minimum": min(values), "last": values[-1]}
-    if window:
-        reached |= {"mean": fmean(values), "median": median(values)}
+    reached |= {"mean": fmean(values), "median": median(values)}
     for level_name, level in levels.items():
         for name, value in reached.items():
             figures[f"change from {level_name} to the {name}"] = abs(value - level)
             if abs(level) > 1e-12:
                 figures[f"ratio of the {name} to {level_name}"] = value / level
                 figures[f"relative change from {level_name} to the {name}"] = abs(value / level - 1)
-    spans = {"the points": (series.times[inside.start], series.times[inside.stop - 1])}
-    if movement and movement.excursion:
-        spans["the excursion"] = movement.excursion
+    return figures
+
+
+def _durations(spans: dict[str, Window], step: float) -> dict[str, float]:
+    figures: dict[str, float] = {}
     for name, (first, last) in spans.items():
         figures[f"duration of {name}"] = last - first
-        figures[f"duration of {name} and one step"] = last - first + series.step_seconds
-    return figures | {"count of points": len(values)}
+        figures[f"duration of {name} and one step"] = last - first + step
+    return figures
 
 
 def _summary(values: list[float], suffix: str) -> dict[str, float]:

@@ -49,9 +49,10 @@ def _results(first: Quantity | Time, second: Quantity | Time) -> Iterator[Result
         if first.clock and second.clock:
             yield "difference", abs(first.clock.second - second.clock.second), (SECONDS,)
     elif isinstance(first, Quantity) and isinstance(second, Quantity):
-        if not (first.figure.is_code and second.figure.is_code):
-            for one, other in product(first.figure.units or (_ONES,), second.figure.units or (_ONES,)):
-                yield from _combine(first.figure.value * one.size, one, second.figure.value * other.size, other)
+        if first.figure.is_code and second.figure.is_code:
+            return
+        for one, other in product(first.figure.units or (_ONES,), second.figure.units or (_ONES,)):
+            yield from _combine(first.figure.value * one.size, one, second.figure.value * other.size, other)
 
 
 def _combine(first: float, first_unit: Unit, second: float, second_unit: Unit) -> Iterator[Result]:

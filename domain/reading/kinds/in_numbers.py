@@ -23,7 +23,7 @@ _MOST_OF_A_RANGE = 60
 
 def numbers_like(part: Part, figure: Figure, may_try: Callable[[], bool]) -> Iterator[tuple[Number, How, bool]]:
     """Give each number, how the figure follows from it, and whether the evidence confirms its unit."""
-    exact = figure.is_code or figure.is_small_integer and not figure.is_hedged
+    exact = figure.is_code or (figure.is_small_integer and not figure.is_hedged)
     for units in sorted(part.numbers.spellings, key=lambda units: bool(units) != bool(figure.units)):
         if units and figure.is_code and units != ():
             ranges = figure.ranges((), exact=True)

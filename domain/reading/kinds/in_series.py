@@ -1,6 +1,7 @@
 """Looks a figure up among the points and statistics of a series."""
 
 import re
+from itertools import product
 
 from ..evidence.index import StepIndex
 from ..evidence.series import Series, Window
@@ -15,22 +16,25 @@ _A_CHANGE = re.compile(
     r"\b(?:by|rise|increase|growth|drop|added|more|up|down|jump|change|gain\w*|higher|lower)\b|[+增]"
 )
 _A_SUM = re.compile(r"\b(?:total\w*|sum|together|combined|in all|altogether|overall)\b|总|合计")
+_LEVEL_BEFORE = re.compile(r"(?:\b(?:from|baseline|level|usual|normal|before|against|earlier)\b|从|由)\D{0,16}$")
 _MOST_SUMMED = 50
 
 
 def figure_in_series(index: StepIndex, series: Series, figure: Figure, setting: Setting) -> Receipt | None:
     window = setting.window
     units = _units_of(series)
-    if not figure.has("factor"):
-        for low, high, _ in (*figure.ranges(units), *(() if series.unit else figure.ranges(()))):
-            if (at := index.point_between(series, window, low, high)) is not None:
-                how = figure.follows_from(series.values[at], units) or "rounded"
-                return index.point_receipt(series, at, how)
+    before, after = setting.sentence.before(figure.start, 30), setting.sentence.after(figure.end, 20)
+    windows = [window]
+    if window and (_LEVEL_BEFORE.search(before) or re.search(r"\b(?:before|earlier)", after)):
+        windows.append((0, window[0]))
+    ranges = [] if figure.has("factor") else [*figure.ranges(units), *(() if series.unit else figure.ranges(()))]
+    for within, (low, high, _) in product(windows, ranges):
+        if (at := index.point_between(series, within, low, high)) is not None:
+            return index.point_receipt(series, at, figure.follows_from(series.values[at], units) or "rounded")
     if len(series.times) < 2 and not series.baseline:
         return None
-    nearby = setting.sentence.before(figure.start, 30) + setting.sentence.after(figure.end, 20)
     for name, value in index.statistics(series, window).items():
-        if _states(figure, name, value, series, nearby):
+        if _states(figure, name, value, series, before + after):
             return index.statistic_receipt(series, name, window)
     return None
 

@@ -176,10 +176,9 @@ class Name(Lookup):
         is_cut_short = self.sentence.after(self.end, 3).startswith(("…", "...", "*"))
         is_hash = HASH.fullmatch(self.name) is not None
         is_word = not self.is_coded and _CAMEL_CASE.search(self.text) is not None
-        if is_cut_short or is_hash or is_word:
-            if extent := find_token(part.lower, self.name.removesuffix("s") if is_word else self.name, as_prefix=True):
-                return extent
-        return find_name(part.lower, self.name) or self._find_by_parts(part)
+        stem = self.name.removesuffix("s") if is_word else self.name
+        extent = find_token(part.lower, stem, as_prefix=True) if is_cut_short or is_hash or is_word else None
+        return extent or find_name(part.lower, self.name) or self._find_by_parts(part)
 
     def _find_by_parts(self, part: Part) -> Extent | None:
         """Find a path such as `spec.limits.memory` or `/data/app.log`, whose parts the evidence gives one by one."""

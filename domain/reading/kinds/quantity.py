@@ -73,14 +73,18 @@ class Quantity(Lookup):
         return super().settled and (self._best_fit >= _GOOD_FIT or self.receipt is None)
 
     def search(self, index: StepIndex) -> None:
-        if index.series and not self.figure.is_code or index.series and self.setting.claim:
+        if index.series:
             self._search_series(index)
         for part in index.parts:
             if self.would_take(part.origin, _GOOD_FIT):
                 self._search_numbers(index, part)
-        if self.receipt is None and index.output and not self.figure.is_code:
-            if counted := count_or_sum(index, index.output, self.figure, self.sentence):
-                self.offer(counted, -1)
+        may_be_counted = self.receipt is None and not self.figure.is_code
+        if (
+            may_be_counted
+            and index.output
+            and (counted := count_or_sum(index, index.output, self.figure, self.sentence))
+        ):
+            self.offer(counted, -1)
 
     def is_sure(self) -> bool:
         figure = self.figure
@@ -156,7 +160,7 @@ class Quantity(Lookup):
     def _suggest_nearest(self, part: Part) -> None:
         figure = self.figure
         for units in part.numbers.spellings:
-            if units and figure.units or not (units or figure.units):
+            if bool(units) == bool(figure.units):
                 self._suggest_among(part, units)
         # Digits may stand where no figure is looked for, as in `-Xmx512m` and `HTTP502`.
         if len(self.text) > 2 and (at := part.text.find(self.text)) > 0 and part.text[at - 1].isalpha():
@@ -201,7 +205,8 @@ class Quantity(Lookup):
         is_found = False
         for series in looked_at:
             is_related = self.setting.is_about(series)
-            if self.figure.is_small_integer and not is_related and not self.sentence.stems & stems(series.about):
+            is_in_any_series = self.figure.is_small_integer or self.figure.is_code
+            if is_in_any_series and not is_related and not self.sentence.stems & stems(series.about):
                 continue
             if receipt := figure_in_series(index, series, self.figure, self.setting):
                 is_found, fit = True, _GOOD_FIT + is_related - (receipt.how == "derived")

@@ -15,7 +15,7 @@ from .lookup import Lookup, Setting
 _BETWEEN_DATE_AND_CLOCK = re.compile(r"T|,? ?(?:at |@ )?")
 _NAMED_ZONE = re.compile(rf"(?<![A-Za-z]){ZONE}")
 _OTHER_DATE = re.compile(
-    r"(?<![\d.])\d\d?[./]\d\d?[./]20\d\d\b|\b(?:in|of|since|January|February|March|April|May|June|July|August|September|October|November|December) 20\d\d\b|20\d\d年"
+    r"(?<![\d.])\d\d?[./]\d\d?[./]20\d\d\b|\b(?:in|of|since|[A-Z][a-z]+(?:uary|ber)) 20\d\d\b|20\d\d年"
 )
 _HEDGE = re.compile(r"(?:about|around|approx\w*\.?|roughly|circa|near|gegen|vers|约|~|≈)\W*$", re.IGNORECASE)
 _BOUND = re.compile(r"(?:before|after|by|until)\W*$", re.IGNORECASE)
