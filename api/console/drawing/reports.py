@@ -129,7 +129,7 @@ def _read_slow_query(report: Any) -> SlowTable | None:
             return None
 
 
-def drawn(report: Any, window: Span | None, claimed: Span | None = None) -> Plot | SlowTable | None:
+def draw_report(report: Any, window: Span | None, claimed: Span | None = None) -> Plot | SlowTable | None:
     """Draw a report. None if it has no known shape, or nothing in it to draw."""
     for read in (_read_metric, _read_top_sql, _read_matrix):
         with suppress(ValidationError):

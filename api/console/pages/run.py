@@ -15,7 +15,7 @@ from ....store.log import reader as log
 from ...services import Wired
 from ...transport.parameters import Cutoffs
 from ...transport.problems import reply
-from ..drawing.reports import as_json, drawn
+from ..drawing.reports import as_json, draw_report
 from ..drawing.swimlanes import Swimlanes, kind_of
 from ..opened_run import OpenedRun
 from ..rendering import HEADERS, Part, asked, page, page_router
@@ -57,7 +57,7 @@ def show_step(request: Request, _: Visiting, run: str, number: int, services: Wi
         "step",
         run=opened,
         step=opened.all_steps[number - 1],
-        report=drawn(report, scenario and scenario.window),
+        report=draw_report(report, scenario and scenario.window),
         sent=as_json(event.step, 500_000),
     )
 

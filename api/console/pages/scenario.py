@@ -21,7 +21,7 @@ from ....projections.lanes import lanes
 from ....projections.run_view import scenario_view
 from ...services import Wired
 from ...transport.parameters import Cutoffs
-from ..drawing.reports import Excerpt, Plot, SlowTable, as_json, drawn, passage
+from ..drawing.reports import Excerpt, Plot, SlowTable, as_json, draw_report, passage
 from ..links import scenario_name
 from ..opened_run import OpenedRun
 from ..rendering import Part, asked, page, page_router
@@ -150,7 +150,7 @@ def _show_ref(run: OpenedRun, cited: Cited, window: Span, claim: Claim | None) -
     step, quoted = _choose_report(reports, (claim.quote or "").strip() if claim else "")
     report = None
     if step is not None:
-        report = drawn(reports[step], window, claim and claim.interval.span) or as_json(reports[step])
+        report = draw_report(reports[step], window, claim and claim.interval.span) or as_json(reports[step])
     others = [number for number in ranked if number != step]
     return _RefCard(cited.ref, cited.known, cited.coverage, cited.facts, step, others, quoted, report)
 

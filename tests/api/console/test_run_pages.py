@@ -176,3 +176,9 @@ def test_a_run_of_2000_steps_comes_in_small_pages_that_leave_no_step_out(api, le
     assert "q1994" in see("/runs/long/scenarios/s1", queries=8).one("#coverage").text
     assert "The draft goes on" in see("/tickets/OPS-1").one("#postmortem").text
     assert "q1994" in see("/tickets/OPS-1", asOf="2026-08-01", page=8).one("#known").text
+
+
+def test_the_cutoff_form_takes_a_time_as_the_console_prints_it(see, ledger):
+    ledger.record([s.run(run="early", at="2026-07-30T09:30:00.750Z")])
+    assert "Step 1 of 1" in see("/runs/early?asOf=2026-07-30 09:30:00 UTC").text
+    assert "Before the first step" in see("/runs/early?asOf=2026-07-30 09:29:59 UTC").text

@@ -2,9 +2,23 @@
 
 import pytest
 
+from causelog.domain.fixes import FixProposed
+from causelog.domain.recorded import key_of, run_key
 from causelog.ledger.erasure import erase
 from support import steps as s
-from support.fixing import BAD_HANDOFF, BAD_REF, BROKEN, GOOD, INCONCLUSIVE, OPENING, Refused, rerun, transcript
+from support.fixing import (
+    BAD_HANDOFF,
+    BAD_REF,
+    BROKEN,
+    CUTOFF,
+    EXPECT,
+    GOOD,
+    INCONCLUSIVE,
+    OPENING,
+    Refused,
+    rerun,
+    transcript,
+)
 
 
 def after(user, steps):
@@ -235,3 +249,13 @@ def test_an_id_may_hold_any_text_and_a_secret_is_masked(user):
     user.deployed(fix=name)
     fix = user.show(name)
     assert (fix["id"], fix["build"], "hunter2" in fix["problem"]) == (name, "b2", False)
+
+
+def test_a_fix_that_was_stored_without_its_tickets_takes_them_from_its_source_runs(user, ledger):
+    source = {"key": run_key("source"), "cutoff": CUTOFF, "met": False}
+    stored = FixProposed(id="refs", owner="agents", problem="Opaque refs.", sources=[source], expect=EXPECT)
+    ledger.append(key_of("fix", "refs"), [stored])
+    assert user.add()["status"] == "candidate"
+    user.deployed()
+    assert after(user, rerun("a", ticket="OPS-2"))["status"] == "optimized_unverified"
+    assert after(user, rerun("b"))["status"] == "verified"
