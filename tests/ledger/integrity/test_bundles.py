@@ -115,6 +115,7 @@ def test_a_checker_written_from_the_documented_format_agrees(made):
 
 
 def test_another_stores_key_does_not_verify_it(made, cli):
+    cli("migrate", "--db", "other.db")
     Path("key").write_text(cli("key", "--db", "other.db").out)
     assert "no trusted key" in check(cli, made["whole"], "--json").json["fault"]
 

@@ -25,7 +25,8 @@ def test_an_import_ends_with_a_seal_under_a_key_that_is_its_owners_alone(cli, ho
 
 
 def test_each_store_has_a_key_of_its_own(cli, new_db):
-    assert Verifier.parse(cli("key").out).public != Verifier.parse(cli("key", "--db", new_db()).out).public
+    cli("migrate", "--db", other := new_db())
+    assert Verifier.parse(cli("key").out).public != Verifier.parse(cli("key", "--db", other).out).public
 
 
 def test_the_new_key_vouches_for_the_retired_ones_and_never_the_other_way(cli):

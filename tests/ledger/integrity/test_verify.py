@@ -282,6 +282,7 @@ def test_a_mailed_seal_and_key_still_work(store, cli):
 def test_a_mistake_in_the_arguments_is_no_pass(cli):
     cli("import", "-", stdin=steps.diagnosis())
     Path("empty").touch()
+    cli("migrate", "--db", "other.db")
     Path("other.seal").write_text(cli("seal", "--db", "other.db").out)
     for mistake in (("--db", "typo.db"), ("--against", "empty"), ("--key", "empty"), ("--key", "a+b+c"), ("--key", "")):
         assert cli("verify", *mistake).code == 2, mistake
