@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
-from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...domain.contract.policy import Policy
@@ -131,12 +130,8 @@ def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
     return reply(diff(services.ledger.diagnosis(run), services.ledger.diagnosis(other)))
 
 
-class FeedFromCursor(Feed):
-    cursor: str | None = Field(default=None, pattern=feed.CURSOR_PATTERN, description="`cursor` of the page before.")
-
-
 @router.get("/events", response_model=EventPage)
-def follow_events(_: Reader, asked: Annotated[FeedFromCursor, Query()], services: Wired) -> Response:
+def follow_events(_: Reader, asked: Annotated[Feed, Query()], services: Wired) -> Response:
     """The whole log in commit order. A reader that resumes from `cursor` misses nothing, or is refused."""
     ledger = services.ledger
     if asked.cursor is None:

@@ -13,6 +13,7 @@ from ...domain.errors import UserError
 from ...domain.text import excerpt
 from ...domain.times import TypedCutoff
 from ...domain.validation import validated
+from ...ledger.feed import CURSOR_PATTERN
 from ...ledger.search import Page
 from ...projections.cutoff import Cutoff
 from ...projections.filters import RunFilter
@@ -47,7 +48,8 @@ class _Parameters(BaseModel):
 
 
 class Feed(_Parameters):
-    after: int = Field(default=0, ge=0, le=MAX_POSITION, description="`next` of the page before.")
+    cursor: str | None = Field(default=None, pattern=CURSOR_PATTERN, description="`cursor` of the page before.")
+    after: int = Field(default=0, ge=0, le=MAX_POSITION, description="A position, in place of a cursor.")
     limit: int = Field(default=100, ge=1, le=1000)
 
 

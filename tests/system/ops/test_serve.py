@@ -122,7 +122,8 @@ def test_ten_replicas_that_start_at_once_on_an_empty_database_all_come_up(postgr
     db = postgres.new_database()
     waiting = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
     with ExitStack() as stack:
-        with closing(connect(db)) as database, database.locked():  # so that several find it empty
+        with closing(connect(db)) as database, database.locked() as holder:  # so that several find it empty
+            holder.query("SET LOCAL idle_in_transaction_session_timeout = 0")  # a busy machine starts them slowly
             servers = [Server(db, tmp_path / f"{number}.log") for number in range(10)]
             for server in servers:
                 stack.callback(server.kill)
