@@ -70,6 +70,7 @@ SECRETS = [
     "redis-cli -h cache -a § ping",
     "sshpass -p § ssh -l root host",
     "docker login -u ci -p § reg.example",
+    "vault login §",
     "sqlcmd -S db -U sa -P §",
     "ldapsearch -D cn=admin -w § -b dc=x",
     "openssl pkcs12 -passin pass:§ -in a.p12",
@@ -211,6 +212,7 @@ HARMLESS = [
     "user=app password= host=db",
     # Commands and tables
     "mysql -h db -P 4000 -u root -p app",
+    "vault login $VAULT_TOKEN",
     "docker run -p 3306:3306 mysql",
     "mysql -e 'select 1' && mkdir -p /data && ssh -p22 host",
     "docker login --password-stdin reg.example",

@@ -8,7 +8,7 @@ from .values import is_placeholder
 # Between arguments: in a shell, a JSON list or a YAML list.
 _GAP = rf"(?:[ \t]{{1,9}}+|{QUOTE},\s{{0,80}}+|\r{{0,64}}+[\n\v] {{0,80}}+- )"
 _USER = rf"(?:{QUOTE})?[\w.@%$/{{}}-]{{0,80}}+:"
-# Each program, and what stands right before the secret among its arguments.
+# Each program, and what stands right before the secret among its arguments. That is never empty, so a search moves on.
 _PROGRAMS = {
     r"mysql(?:dump|admin|import|check|pump|binlog|sh|slap)?|mariadb(?:-dump|-admin)?": r"-p(?![\s,]|\\*+\",)",
     r"sshpass|dumpling|mydumper|myloader|mongo(?:sh|dump|restore|export|import|stat|top)?"
@@ -19,7 +19,7 @@ _PROGRAMS = {
     r"curl|etcdctl|xh|httpie": rf"(?:-[a-zA-Z]{{0,4}}[uU]|--(?:proxy-)?user|--auth)(?:=|{_GAP})?{_USER}",
     r"smbclient": r"-U [\w.\\/-]{1,80}+%",
     r"openssl": r"pass:",
-    r"vault login": r"(?<=login )(?![-\w]{0,40}+=|-)",
+    r"vault login": r"login (?![-\w]{0,40}+=|-)",
     r"htpasswd": r"-[a-zA-Z]{0,3}b[a-zA-Z]{0,3} (?:[\w./-]{0,80}[./][\w-]{1,40}+ )?[\w.@-]{1,80}+ ",
     r"rabbitmqctl": r"(?:add_user|change_password) \S{1,80}+ ",
     r"create secret": r"--from-literal[= ]" rf"(?:{QUOTE})?[\w.-]{{1,80}}+=",

@@ -93,7 +93,7 @@ def _holds_secret(kind: Kind, value: Any) -> bool:
         return not is_described and any(_holds_secret(kind, item) for item in value.values())
     if isinstance(value, list):
         return any(_holds_secret(kind, item) for item in value)
-    if value is None or isinstance(value, bool):
+    if value is None or isinstance(value, bool | float):
         return False
     return values.is_secret(kind, str(value))
 
