@@ -115,6 +115,11 @@ class EntityName(NamedTuple):
     def of(cls, entity: Mapping[str, Any]) -> "EntityName":
         return cls(normalize(entity["component"]), normalize(entity.get("instance")))
 
+    @property
+    def narrowest(self) -> str:
+        """The name by which the evidence must know it."""
+        return self.instance or self.component
+
     def covers(self, other: "EntityName") -> bool:
         return self.component == other.component and self.instance in ("", other.instance)
 

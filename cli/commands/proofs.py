@@ -7,7 +7,7 @@ import typer
 
 from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
-from ...domain.text import counted
+from ...domain.text import counted, excerpt
 from ...ledger.integrity import bundles
 from ...ledger.integrity.reproduce import BundleAudit, audit_bundle
 from ...ledger.integrity.verify import Verification
@@ -169,7 +169,12 @@ def verify_bundle(
 
 def _print_audit(audit: BundleAudit, events: int) -> None:
     held = f"all {counted(events, 'event')} that the run had at {audit['completeAt']}"
-    say(f"Authentic: the bundle is signed, and holds {held}.", style="green")
+    say(f"Authentic. The bundle is signed, and holds {held}.", style="green")
+    for false in audit["falseReceipts"]:
+        specific = f"{excerpt(false['text'])} in {false['path']} of step {false['step']}"
+        say(f"FAULT: the receipt of {specific} names a place that does not hold what it says.", style="red")
+    if audit["receipts"] and not audit["falseReceipts"]:
+        say(f"{counted(audit['receipts'], 'receipt')}: each place holds what its receipt says.", style="green")
     replayed = audit["replay"]
     if replayed is None:
         say(

@@ -12,7 +12,7 @@ from .codes import WAIVABLE
 Names = tuple[Annotated[Text, AfterValidator(normalize)], ...]
 
 
-NEWEST_RULES = 1
+NEWEST_RULES = 2
 DEFAULT_RULES = 1
 # The ruleset that brought each key, if it is not the first.
 _SINCE = {"clock_slack_seconds": 2, "max_lag_seconds": 2, "tidb_components": 2}

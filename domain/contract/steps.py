@@ -283,6 +283,9 @@ STEPS: dict[str, type[Step]] = {
     "response": Response,
     "abort": Abort,
     "review": Review,
+    "prompt": Prompt,
+    "tool_call": ToolCall,
+    "answer": Answer,
 }
 """Under the newest ruleset."""
 SCENARIO_STEPS = frozenset(name for name, shape in STEPS.items() if issubclass(shape, ScenarioStep))

@@ -15,6 +15,7 @@ from ..run.state import Diagnosis
 from . import decisions, ending, evidence, questions, quotes, scope
 from .case import Rule, S
 from .grounding import causes, statements, subjects
+from .grounding.read import read_step
 from .tidb import capacity, wording, workload
 
 Rules = Mapping[type[s.Step], tuple[Rule[Any], ...]]
@@ -117,7 +118,7 @@ _SECOND: Rules = {
     ),
 }
 
-RULESETS = {1: Ruleset(FIRST_STEPS, _FIRST)}
+RULESETS = {1: Ruleset(FIRST_STEPS, _FIRST), 2: Ruleset(s.STEPS, _SECOND, read_step)}
 
 
 class UnknownRuleset(UserError):

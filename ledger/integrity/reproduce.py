@@ -1,10 +1,22 @@
-"""What an authentic bundle's own content shows: whether its verdicts reproduce."""
+"""What an authentic bundle's own content shows: whether its verdicts reproduce, and its receipts hold."""
 
+from collections.abc import Iterable
 from typing import TypedDict
 
+from ...domain.reading import Receipt, confirm
 from ...domain.rules.rulesets import UnknownRuleset
+from ...domain.run.events import StepEvent
+from ...domain.values import Json
 from ...projections.replay import ReplayView, replay
 from .bundles import Bundle
+
+
+class FalseReceipt(TypedDict):
+    """A specific whose receipt names a place that does not hold what the receipt says."""
+
+    step: int
+    path: str
+    text: str
 
 
 class BundleAudit(TypedDict):
@@ -12,23 +24,42 @@ class BundleAudit(TypedDict):
     authentic: bool
     reproduced: bool | None
     """None if this release does not have the run's ruleset."""
+    receipts: int
+    falseReceipts: list[FalseReceipt]
     completeAt: str
     seal: str
     replay: ReplayView | None
 
 
 def audit_bundle(bundle: Bundle) -> BundleAudit:
-    """Replays the run of a bundle whose proofs hold, under the run's own ruleset."""
+    """Replays the run of a bundle whose proofs hold, under the run's own ruleset, and confirms each receipt."""
     try:
         replayed = replay(bundle.history).as_json()
     except UnknownRuleset:
         replayed = None
     reproduced = None if replayed is None else replayed["identical"]
+    steps = [recorded.event for recorded in bundle.history if isinstance(recorded.event, StepEvent)]
+    false_receipts = find_false_receipts(steps)
     return BundleAudit(
-        ok=bool(reproduced),
+        ok=bool(reproduced) and not false_receipts,
         authentic=True,
         reproduced=reproduced,
+        receipts=sum("receipt" in specific for step in steps for specific in step.specifics),
+        falseReceipts=false_receipts,
         completeAt=bundle.history[-1].recorded_at,
         seal=bundle.seal.note,
         replay=replayed,
     )
+
+
+def find_false_receipts(steps: Iterable[StepEvent]) -> list[FalseReceipt]:
+    """Looks up each receipt of a run's steps, in the accepted steps that came before it."""
+    accepted: dict[int, Json] = {}
+    false: list[FalseReceipt] = []
+    for number, event in enumerate(steps, 1):
+        for specific in event.specifics:
+            if "receipt" in specific and not confirm(Receipt.model_validate(specific["receipt"]), accepted.get):
+                false.append(FalseReceipt(step=number, path=specific["path"], text=specific["text"]))
+        if not event.violations:
+            accepted[number] = event.step
+    return false

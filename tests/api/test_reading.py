@@ -48,7 +48,7 @@ def test_an_offset_works_with_its_plus_unescaped(recorded, api):
 def test_a_scenario_has_its_checkpoint_inventory_and_artifacts(recorded, get):
     checkpoint = get(f"{S1}/checkpoint")
     assert checkpoint == get("/v1/runs/r1")["scenarios"][0]
-    assert (checkpoint["status"], checkpoint["readback"]) == ("confirmed", "matches")
+    assert (checkpoint["status"], checkpoint["readback"]) == ("suspected", "matches")
     assert [failure["code"] for failure in get(f"{S1}/inventory")["boundedFailures"]] == [s.AUTH_ERROR["code"]]
     cpu = {"ref": s.CPU, "known": True, "queryIds": ["cpu"], "reports": [{"txn": 107505301260286111}]}
     assert get(f"{S1}/artifacts")["artifacts"] == [cpu, {**cpu, "ref": s.TOP, "queryIds": ["top"], "reports": []}]

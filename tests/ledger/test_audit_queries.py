@@ -91,9 +91,10 @@ def test_free_text_is_found_however_it_is_stored_or_spaced(ask, ledger):
 
 
 def test_what_was_known_at_a_time_and_who_said_it(ask):
-    assert ask("known OPS-1", "kind statement model", as_of="2026-07-30T10:44:00Z") == [
+    assert ask("known OPS-1", "kind statement model", as_of="2026-07-30T10:45:00Z") == [
         ("ticket", s.run()["context"], None),
         ("query", "metric_range cpu: ok", None),
+        ("query", "top_sql top: ok", None),
         ("fact", "CPU rose from 2.1 to 7.6 cores.", "small"),
         ("fact", "One digest used 5.0 cores.", "small"),
     ]
@@ -195,7 +196,7 @@ def test_the_report_has_every_run_of_the_ticket_and_a_seal_that_covers_them(clie
     assert report == client.get("/v1/tickets/OPS-1/report").text
     assert [line for line in report.splitlines() if line.startswith("## Run ")] == ["## Run right", "## Run wrong"]
     assert "**Evidence for**\n\n- CPU rose by 5.5 cores." in report
-    assert "**Evidence against**\n\n- Compaction stayed flat." in report
+    assert "**Evidence against**\n\n- No compaction was seen." in report
     assert "**Waived rules**\n\n- identity_not_proven" in report and "- incorrect: " in report
     assert Seal.parse(report.split("```")[1].lstrip()).size == ledger.size()
     stuck = cli("report", "OPS-2").out

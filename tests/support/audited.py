@@ -19,7 +19,7 @@ def _timed(name, hour, steps):
 
 
 def _diagnosed(model, packet, *more):
-    evidence = [s.route(), s.question(), s.query(), s.handoff(**_by("small", 100))]
+    evidence = [s.route(), s.question(), *s.QUERIES, s.handoff(**_by("small", 100))]
     return [*evidence, s.packet(**packet, **_by(model, 1000)), s.reconciliation(), s.response(), *more]
 
 
@@ -32,7 +32,7 @@ def _stuck(*steps):
 def fill(ledger):
     """`right` and `wrong` are diagnosed, the second on a waived rule. `stuck` and `seen` need a human."""
     sender = Tokens(ledger).create("runner", "Night shift")[1].principal
-    against = {"counterEvidence": [s.claim(statement="Compaction stayed flat.")]}
+    against = {"counterEvidence": [s.claim(statement="No compaction was seen.")]}
     right = [s.run(build="b1"), *_diagnosed("large", against, s.review())]
     wrong = [
         s.run(build="b2", purpose="replay", rerunOf="right", context="Second look."),

@@ -22,7 +22,7 @@ INCONCLUSIVE = [
     s.response(outcome="inconclusive", findings=[{"scenario": "s1", "status": "inconclusive", "text": "Unknown."}]),
 ]
 BROKEN = [*OPENING, BAD_HANDOFF, s.reserve(), *INCONCLUSIVE]
-GOOD = [*OPENING, s.handoff(), s.packet(), s.reconciliation(), s.response()]
+GOOD = [*OPENING, *s.QUERIES, s.handoff(), s.packet(), s.reconciliation(), s.response()]
 
 
 def transcript(name, body, **start):

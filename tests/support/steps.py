@@ -6,6 +6,26 @@ WINDOW = {"start": "2026-07-30T09:00:00Z", "end": "2026-07-30T09:30:00Z"}
 RISE = {"start": "2026-07-30T09:10:00Z", "end": "2026-07-30T09:18:00Z"}
 TIKV = {"component": "tikv", "instance": "tikv-2"}
 DEADLINE = "2099-01-01T00:00:00Z"
+SQL = "SELECT * FROM orders WHERE note LIKE ?"
+NINE = 1785402000  # the window's start
+
+
+def points(level, peak, since=10, until=18):
+    """A point for every second minute of the window, at the peak from one minute to another."""
+    return [[NINE + 60 * minute, peak if since <= minute <= until else level] for minute in range(0, 31, 2)]
+
+
+def series_report(unit, labels, *shape, **when):
+    return {"kind": "metric_range", "unit": unit, "series": [{"labels": labels, "points": points(*shape, **when)}]}
+
+
+def cpu_report(peak=7.6, **when):
+    return series_report("cores", {"instance": "tikv-2"}, 2.1, peak, **when)
+
+
+def top_report(peak=5.0, **when):
+    digest = {"digest": "5f1c0e8a", "sql": SQL, "points": points(0, peak, **when)}
+    return {"kind": "top_sql", "instance": "tikv-2", "unit": "cores", "digests": [digest]}
 
 
 def _builder(kind, **defaults):
@@ -32,7 +52,20 @@ route = _builder(
     "route", scenario="s1", role="primary", entity=TIKV, timeWindow=WINDOW, provider="clinic", deadline=DEADLINE
 )
 question = _builder("question", scenario="s1", question="What used the CPU?", stopCondition="CPU by digest is seen.")
-query = _builder("query", scenario="s1", queryId="cpu", operation="metric_range", request={}, status="ok", ref=CPU)
+query = _builder(
+    "query",
+    scenario="s1",
+    queryId="cpu",
+    operation="metric_range",
+    request={},
+    status="ok",
+    ref=CPU,
+    report=cpu_report(),
+)
+top_query = _builder(
+    "query", scenario="s1", queryId="top", operation="top_sql", request={}, status="ok", ref=TOP, report=top_report()
+)
+QUERIES = (query(), top_query())  # what `packet` needs to confirm
 acquisition_error = _builder("acquisition_error", scenario="s1", **AUTH_ERROR)
 handoff = _builder(
     "handoff",
@@ -58,6 +91,7 @@ packet = _builder(
     workload={"attribution": "unresolved"},
     evidenceRefinement={"required": False},
 )
+SUSPECTED = {"status": "suspected", "observations": [claim()], "missingSignals": ["CPU by digest."]}
 reserve = _builder("reserve", scenario="s1")
 checkpoint = _builder("checkpoint", scenario="s1", status="confirmed", artifactRefs=[CPU, TOP])
 reconciliation = _builder("reconciliation", outcome="diagnosed")
@@ -69,9 +103,14 @@ response = _builder(
 )
 abort = _builder("abort", reason="The ticket was withdrawn.")
 review = _builder("review", decision="correct", note="The export job was the cause.")
+prompt = _builder("prompt", text="And how much memory did it use?")
+tool_call = _builder("tool_call", tool="top_pod", arguments={"pod": "cart-0"}, output="cart-0 memory: 510Mi")
+answer = _builder("answer", text="cart-0 used 510 MiB.")
 
 
 def diagnosis(name="r1", **start):
-    """A whole run that goes right, with an id and a time on each step."""
-    steps = [run(**start), route(), question(), query(), handoff(), packet(), reconciliation(), response()]
+    """A whole run that suspects a cause from one query, with an id and a time on each step."""
+    finding = {"scenario": "s1", "status": "suspected", "text": "An export query drove the CPU rise."}
+    ending = [packet(**SUSPECTED), reconciliation(), response(findings=[finding])]
+    steps = [run(**start), route(), question(), query(), handoff(), *ending]
     return [{"id": f"step-{n}", "at": f"2026-07-31T10:0{n}:00Z", **step, "run": name} for n, step in enumerate(steps)]

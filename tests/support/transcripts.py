@@ -8,10 +8,10 @@ _OTHER_WINDOW = {"start": "2026-07-29T09:00:00Z", "end": "2026-07-29T09:30:00Z"}
 _REFINE = {"required": True, "question": "Which statement was it?", "stopCondition": "A digest is named."}
 _SCALE_OUT = {"reason": "At capacity.", "mitigations": [{"action": "Add.", "owner": "us", "kind": "backend_scale_out"}]}
 _ROUNDS = (
-    [s.query(report={"peak": 7.6}), s.handoff(), s.packet()],
+    [*s.QUERIES, s.handoff(), s.packet()],
     [s.query(status="unexplained_empty"), s.acquisition_error(), s.handoff(), s.reserve()],
     [s.handoff(lifecycle="partial", gaps=["No traces."]), s.packet(status="inconclusive", humanHandoff=_SCALE_OUT)],
-    [s.handoff(), s.packet(evidenceRefinement=_REFINE), s.handoff(round=2), s.packet(), s.checkpoint()],
+    [*s.QUERIES, s.handoff(), s.packet(evidenceRefinement=_REFINE), s.handoff(round=2), s.packet(), s.checkpoint()],
     [s.handoff(artifactRefs=["attachment:1", "/tmp/x"], acquisitionErrors=[s.AUTH_ERROR]), s.handoff(), s.reserve()],
 )
 _ENDS = ([s.reconciliation(), s.response(), s.review()], [s.abort()], [])
@@ -25,7 +25,7 @@ _SPOILED = (
 )
 
 policies = st.sampled_from(
-    [{}, {"max_rounds": 1}, {"pseudo_ref_prefixes": ()}, {"waived": ("confirmation_unsupported",)}]
+    [{}, {"rules": 1}, {"max_rounds": 1}, {"pseudo_ref_prefixes": ()}, {"waived": ("confirmation_unsupported",)}]
 )
 
 

@@ -31,7 +31,7 @@ def entity_not_in_evidence(packet: Packet, case: Case) -> Violations:
         return
     for path, claim in packet.claims():
         if not case.grounded.read(claim).reading.entity_named:
-            name = excerpt(claim.entity.name.instance or claim.entity.name.component)
+            name = excerpt(claim.entity.name.narrowest)
             message = f"No request and no report of this claim's refs names {name}. Cite one that does."
             yield Violation("entity_not_in_evidence", f"{path}.entity", message)
     for index, (dependency, read) in enumerate(

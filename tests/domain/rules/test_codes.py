@@ -1,214 +1,57 @@
-"""Every code is shown refused, and then repaired."""
+"""Every code is shown refused, and then repaired, under each ruleset that has it."""
 
 import re
 from pathlib import Path
 
 import pytest
+from pydantic import ValidationError
 
 from causelog.domain.contract.codes import ALL_CODES, WAIVABLE
-from support import steps as s
+from causelog.domain.contract.policy import Policy
+from causelog.domain.contract.steps import STEPS
+from causelog.domain.run.step_types import EVENT_OF
+from causelog.store.log.topics import TOPICS
+from support.code_examples import EXAMPLES
 from support.judging import judged
 
-ROUTED = [s.run(), s.route()]
-ASKED = [*ROUTED, s.question()]
-HANDED = [*ASKED, s.handoff()]
-DECIDED = [*HANDED, s.packet()]
-RECONCILED = [*DECIDED, s.reconciliation()]
-AUTO = s.run(ticket=None, context=None)
-OLD = {"alertName": "Old", "state": "firing", "activeAt": "2026-07-30T01:00:00Z"}
-NEW = {"alertName": "New", "state": "firing", "activeAt": "2026-07-30T08:00:00Z"}
-SCALE_OUT = {"reason": "Full.", "mitigations": [{"action": "Weigh it.", "owner": "SRE", "kind": "backend_scale_out"}]}
-AT_LIMIT = [s.claim(capacityBoundary=True), s.cause()]
-ABSENT = s.claim(interval=s.WINDOW)
-INCONCLUSIVE = s.reconciliation(outcome="inconclusive")
+CASES = [(code, rules) for code, example in EXAMPLES.items() for rules in example.rulesets]
 
 
-def refine(question):
-    return s.packet(evidenceRefinement={"required": True, "question": question, "stopCondition": "It is seen."})
+def test_every_code_has_an_example_and_a_row_in_the_reference():
+    page = (Path(__file__).parents[3] / "docs/rules.md").read_text()
+    documented = re.findall(r"^\| `([a-z_]+)` \|", page, re.MULTILINE)
+
+    assert sorted(EXAMPLES) == sorted(documented) == sorted(ALL_CODES)
 
 
-def workload(attribution, **fields):
-    return s.packet(workload={"attribution": attribution, "identity": s.IDENTITY, **fields})
+def test_every_type_of_step_has_an_event_that_can_be_stored():
+    assert set(EVENT_OF) == set(STEPS.values())
+    assert set(EVENT_OF.values()) <= set(TOPICS)
 
 
-def semantics(*done):
-    return s.packet(monitoringSemantics={"signal": "metric_semantics_unverified", "checksDone": list(done)})
-
-
-def revise(status, scenario="s1"):
-    return s.reconciliation(
-        outcome="inconclusive", revisions=[{"scenario": scenario, "status": status, "reason": "Why."}]
-    )
-
-
-def gate(name, status):
-    return [{"gate": name, "status": status, "evidence": "Prose."}]
-
-
-# code: what comes before, the step that is refused, and the steps that repair it
-CASES = {
-    "step_id_reused": ([*ROUTED, s.question(id="a")], s.handoff(id="a"), [s.handoff(id="b")]),
-    "schema_invalid": ([s.run()], s.route(objective="Find it."), [s.route()]),
-    "handoff_carries_diagnosis": (ASKED, s.handoff(risk="high"), [s.handoff()]),
-    "handoff_too_large": (ASKED, s.handoff(summary="x" * 262144), [s.handoff(summary="x" * 260000)]),
-    "run_unknown": ([], s.route(), ROUTED),
-    "run_already_started": ([s.run()], s.run(), [s.route()]),
-    "route_missing": ([s.run()], s.question(), [s.route(), s.question()]),
-    "route_already_frozen": (ROUTED, s.route(), [s.route(scenario="s2")]),
-    "scenario_closed": (DECIDED, s.acquisition_error(), [s.route(scenario="s2"), s.acquisition_error(scenario="s2")]),
-    "step_out_of_order": (ASKED, s.packet(), [s.handoff(), s.packet()]),
-    "deadline_passed": (ASKED, s.handoff(at="2099-01-01T00:00:01Z"), [s.handoff(at=s.DEADLINE)]),
-    "route_out_of_scope": (
-        [s.run(alert={"alertName": "A"})],
-        s.route(alert={"alertName": "B"}),
-        [s.route(alert={"alertName": " a ", "service": "any"})],
-    ),
-    "discovery_required": (
-        [AUTO],
-        s.route(alert={"alertName": "Old"}),
-        [s.discovery(alerts=[OLD]), s.route(alert={"alertName": "Old"})],
-    ),
-    "alert_priority_skipped": (
-        [AUTO, s.discovery(alerts=[OLD, NEW]), s.route(alert={"alertName": "New"}), s.reserve()],
-        INCONCLUSIVE,
-        [s.route(scenario="s2", alert={"alertName": "Old"}), s.reserve(scenario="s2"), INCONCLUSIVE],
-    ),
-    "evidence_after_cutoff": ([s.run(cutoff=s.RISE["end"])], s.route(), [s.route(timeWindow=s.RISE)]),
-    "question_has_provider_syntax": (ROUTED, s.question(question="Is rate(cpu[5m]) up?"), [s.question()]),
-    "refinement_invalid": (HANDED, refine(None), [refine("Which table?")]),
-    "refinement_repeats_question": (HANDED, refine(" what USED the\ncpu? "), [refine("Which table?")]),
-    "diagnostic_artifactrefs_invalid": (
-        ASKED,
-        s.handoff(artifactRefs=["raw/dump"]),
-        [s.handoff(artifactRefs=["attachment:1"])],
-    ),
-    "fact_without_canonical_ref": (
-        ASKED,
-        s.handoff(facts=[{"statement": "Seen.", "refs": ["attachment:1"]}]),
-        [s.handoff(facts=[{"statement": "Seen.", "refs": ["attachment:1"], "required": False}])],
-    ),
-    "handoff_stale": (ASKED, s.handoff(attempt=2), [s.handoff(attempt=1)]),
-    "handoff_window_mismatch": (
-        ASKED,
-        s.handoff(timeWindow=s.RISE),
-        [s.handoff(timeWindow={**s.WINDOW, "start": "2026-07-30T17:00:00+08:00"})],
-    ),
-    "coverage_mismatch": ([*ASKED, s.query(status="failed")], s.handoff(), [s.query(), s.handoff()]),
-    "ref_not_in_handoff": (
-        HANDED,
-        s.packet(counterEvidence=[s.claim(refs=[s.CPU + "2"])]),
-        [s.packet(counterEvidence=[s.claim()])],
-    ),
-    "quote_not_in_evidence": (
-        HANDED,
-        s.packet(counterEvidence=[s.claim(quote="to 9.9 cores")]),
-        [s.packet(counterEvidence=[s.claim(quote="to  7.6\ncores")])],
-    ),
-    "confirmation_unsupported": (HANDED, s.packet(observations=[s.claim(), s.cause(basis="rank")]), [s.packet()]),
-    "suspicion_unsupported": (
-        HANDED,
-        s.packet(status="suspected"),
-        [s.packet(status="suspected", missingSignals=["A trace."])],
-    ),
-    "absence_not_proven": (
-        HANDED,
-        s.packet(status="ruled_out", counterEvidence=[s.claim()]),
-        [s.packet(status="ruled_out", counterEvidence=[ABSENT])],
-    ),
-    "contribution_too_small": (
-        HANDED,
-        s.packet(mechanism={**s.MECHANISM, "explainedShare": 0.49}),
-        [s.packet(mechanism={**s.MECHANISM, "explainedShare": 0.5})],
-    ),
-    "identity_not_proven": (
-        HANDED,
-        workload("identity_proven", identity={**s.IDENTITY, "linkage": "prev_stmt"}),
-        [workload("identity_proven", identity={**s.IDENTITY, "linkage": "prev_stmt", "linkKey": "txn:7"})],
-    ),
-    "causality_not_proven": (
-        HANDED,
-        workload("causal_confirmed", symptom="sql_latency"),
-        [workload("causal_confirmed", symptom="cpu")],
-    ),
-    "gate_unsupported": (
-        HANDED,
-        s.packet(gates=gate("identity", "admitted")),
-        [s.packet(gates=gate("identity", "bounded_failure"))],
-    ),
-    "semantics_checks_out_of_order": (
-        HANDED,
-        semantics("scope", "definition", "display"),
-        [semantics("definition", "scope", "display")],
-    ),
-    "metric_semantics_unverified": (
-        HANDED,
-        semantics("definition"),
-        [{**semantics("definition"), "status": "inconclusive"}],
-    ),
-    "scale_out_evaluation_missing": (
-        HANDED,
-        s.packet(observations=AT_LIMIT),
-        [s.packet(observations=AT_LIMIT, humanHandoff=SCALE_OUT)],
-    ),
-    "mitigation_or_boundary_missing": (
-        HANDED,
-        s.packet(impact={"statement": "Slow.", "active": True}),
-        [
-            s.packet(
-                impact={"statement": "Slow.", "active": True}, humanHandoff={"reason": "R.", "missingBoundary": "B."}
-            )
-        ],
-    ),
-    "diagnostic_objective_gate_reason_code_invalid": (
-        DECIDED,
-        s.checkpoint(gates=[{"gate": "identity", "reason": "Prose."}]),
-        [s.checkpoint()],
-    ),
-    "diagnostic_scenario_progress_missing_or_invalid": (HANDED, INCONCLUSIVE, [s.reserve(), INCONCLUSIVE]),
-    "checkpoint_mismatch": (DECIDED, s.checkpoint(observations=[]), [s.checkpoint(artifactRefs=[s.TOP, s.CPU, s.CPU])]),
-    "scenario_unknown": (DECIDED, revise("inconclusive", "s9"), [revise("inconclusive")]),
-    "revision_unsupported": (DECIDED, revise("ruled_out"), [revise("suspected")]),
-    "outcome_unsupported": ([*ROUTED, s.reserve()], s.reconciliation(), [INCONCLUSIVE]),
-    "human_required_missing": (
-        [*HANDED, s.packet(humanHandoff=SCALE_OUT)],
-        s.reconciliation(),
-        [s.reconciliation(outcome="human_required", humanReason="Capacity.")],
-    ),
-    "response_changes_conclusion": (RECONCILED, s.response(findings=[]), [s.response()]),
-    "customer_reply_unsafe": (
-        RECONCILED,
-        s.response(customerReply="We will scale out."),
-        [s.response(internalNote="We will scale out.")],
-    ),
-}
-
-
-def test_every_code_has_a_case():
-    assert set(CASES) == ALL_CODES - (WAIVABLE[2] - WAIVABLE[1] - {"question_has_provider_syntax"})
-
-
-def test_the_rules_and_the_reference_name_exactly_the_listed_codes():
-    root = Path(__file__).parents[3]
-    documented = re.findall(r"^\| `([a-z_]+)` \|", (root / "docs/rules.md").read_text(), re.MULTILINE)
-    assert sorted(documented) == sorted(ALL_CODES)
-    source = "".join(path.read_text() for path in (root / "domain").rglob("*.py"))
-    assert set(re.findall(r'[Vv]iolation\(\s*"([a-z_]+)"', source)) <= ALL_CODES
-
-
-@pytest.mark.parametrize("code", CASES)
-def test_a_step_is_refused_and_its_repair_is_accepted(code):
-    before, refused, repair = CASES[code]
-    verdicts, _ = judged([*before, refused, *repair])
+@pytest.mark.parametrize(("code", "rules"), CASES)
+def test_a_step_is_refused_and_its_repair_is_accepted(code, rules):
+    before, refused, repair, _ = EXAMPLES[code]
+    verdicts, _ = judged([*before, refused, *repair], rules=rules)
     verdict = verdicts.pop(len(before))
     assert code in verdict.codes
     assert all(violation.message for violation in verdict.violations)
-    assert [other.codes for other in verdicts if not other.accepted] == []
+    assert [other.violations for other in verdicts if not other.accepted] == []
 
 
-@pytest.mark.parametrize("code", sorted(WAIVABLE[1]))
-def test_a_waived_code_is_reported_and_rejects_nothing(code):
-    before, refused, _ = CASES[code]
-    codes = judged([*before, refused])[0][-1].codes
-    verdicts, view = judged([*before, refused], waived=codes)
+@pytest.mark.parametrize(("code", "rules"), [(code, rules) for code, rules in CASES if code in WAIVABLE[rules]])
+def test_a_waived_code_is_reported_and_rejects_nothing(code, rules):
+    before, refused, *_ = EXAMPLES[code]
+    codes = judged([*before, refused], rules=rules)[0][-1].codes
+    verdicts, view = judged([*before, refused], waived=codes, rules=rules)
     assert verdicts[-1].accepted
     assert list(verdicts[-1].waived) == view["waived"] == codes
+
+
+def test_ruleset_1_cannot_waive_what_only_ruleset_2_can():
+    with pytest.raises(ValidationError, match="cannot be waived"):
+        Policy(rules=1, waived=("question_has_provider_syntax",))
+
+
+def test_a_policy_that_waives_a_withdrawn_code_still_loads():
+    assert Policy(rules=2, waived=("quote_not_in_evidence",)).waived == ("quote_not_in_evidence",)

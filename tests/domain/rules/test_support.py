@@ -1,9 +1,13 @@
-"""What evidence can and cannot support."""
+"""What evidence can and cannot support under ruleset 1, which goes by labels."""
+
+from functools import partial
 
 import pytest
 
+from support import judging
 from support import steps as s
-from support.judging import last_codes
+
+last_codes = partial(judging.last_codes, rules=1)
 
 ASKED = [s.run(), s.route(), s.question()]
 HANDED = [*ASKED, s.handoff()]

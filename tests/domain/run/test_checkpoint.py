@@ -1,7 +1,7 @@
 from support import steps as s
 from support.judging import failures, judged, scenario
 
-ASKED = [s.run(), s.route(), s.question()]
+ASKED = [s.run(), s.route(), s.question(), *s.QUERIES]
 HELP = {"reason": "Pause it.", "mitigations": [{"action": "Pause.", "owner": "App", "kind": "backend_scale_out"}]}
 
 

@@ -40,7 +40,7 @@ def test_another_report_under_the_same_ref_is_a_difference(changes):
 
 def test_a_scenario_under_another_id_is_paired_by_its_entity(changes):
     renamed = json.loads(json.dumps(GOOD).replace("s1", "hot-store"))
-    assert list(changes(GOOD, renamed)) == [("evidence", "s1", "refs")]
+    assert list(changes(GOOD, renamed)) == [("evidence", "s1", "refs"), ("evidence", "s1", "reports")]
 
 
 def test_people_see_the_whole_of_two_long_texts_that_differ_at_the_end(cli):
