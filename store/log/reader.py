@@ -1,7 +1,8 @@
 """Reading the log."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from ...domain.recorded import RUN, Recorded
@@ -13,7 +14,7 @@ from .recorder import MAX_POSITION as MAX_POSITION
 from .recorder import PAGE_EVENTS, Recorder, select_page
 from .topics import RUN_BUNDLED, RUN_ERASED
 
-_KEYS_AT_ONCE = 500
+_KEYS_AT_ONCE = 400
 _ROWS_AT_ONCE = 20
 
 
@@ -68,24 +69,28 @@ def last_number(reader: Reader, subject: str) -> int:
     return reader.query("SELECT max(number) FROM causelog_events WHERE subject = ?", [subject])[0][0] or 0
 
 
-def tips(reader: Reader, subjects: Sequence[str]) -> dict[str, bytes | None]:
-    """The header of each subject's last event, or None where it has none."""
-    return dict(_ask_about_each(reader, "header", "", subjects))
+def moved_on(reader: Reader, tips: Mapping[str, bytes]) -> set[str]:
+    """The subjects whose last event has another header than the one given. An empty one stands for no event."""
+    last = "SELECT header FROM causelog_events WHERE subject = column1 ORDER BY number DESC LIMIT 1"
+    return _select_among(reader, list(tips.items()), f"coalesce(({last}) <> column2, length(column2) > 0)")
 
 
-def erased_among(reader: Reader, runs: Sequence[str]) -> list[str]:
+def erased_among(reader: Reader, runs: Sequence[str]) -> set[str]:
     # Only bundles follow an erasure, so one step back along the index finds it.
-    last_topics = _ask_about_each(reader, "topic", f"AND topic <> '{RUN_BUNDLED}'", runs)
-    return [run for run, topic in last_topics if topic == RUN_ERASED]
+    unbundled = f"subject = column1 AND topic <> '{RUN_BUNDLED}'"
+    last = f"SELECT topic FROM causelog_events WHERE {unbundled} ORDER BY number DESC LIMIT 1"
+    return _select_among(reader, [(run,) for run in runs], f"({last}) = '{RUN_ERASED}'")
 
 
-def _ask_about_each(reader: Reader, column: str, condition: str, subjects: Sequence[str]) -> Iterator[tuple[str, Any]]:
-    """Yields each subject with a column of its last event that meets the condition."""
-    last = f"SELECT {column} FROM causelog_events WHERE subject = column1 {condition} ORDER BY number DESC LIMIT 1"
-    for start in range(0, len(subjects), _KEYS_AT_ONCE):
-        some = subjects[start : start + _KEYS_AT_ONCE]
-        values = ",".join(["(?)"] * len(some))
-        yield from reader.query(f"SELECT column1, ({last}) FROM (VALUES {values}) AS asked", some)
+def _select_among(reader: Reader, rows: Rows, condition: str) -> set[str]:
+    """The first column of those rows that meet a condition on `column1`, `column2` and so on."""
+    found: set[str] = set()
+    for start in range(0, len(rows), _KEYS_AT_ONCE):
+        some = rows[start : start + _KEYS_AT_ONCE]
+        values = ",".join([f"({marks(some[0])})"] * len(some))
+        sql = f"SELECT column1 FROM (VALUES {values}) AS asked WHERE {condition}"
+        found.update(key for (key,) in reader.query(sql, list(chain.from_iterable(some))))
+    return found
 
 
 def histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:

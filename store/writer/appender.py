@@ -51,8 +51,8 @@ class Appender:
         """Appends the drafts whose runs have not moved on, and returns those. No two may be for one run."""
 
         def append(connection: Connection, head: Head) -> list[Draft]:
-            tips = log.tips(connection, [key for draft in drafts for key in draft.read])
-            current = [draft for draft in drafts if draft.is_current(tips)]
+            moved = log.moved_on(connection, {key: run.tip for draft in drafts for key, run in draft.read.items()})
+            current = [draft for draft in drafts if moved.isdisjoint(draft.read)]
             append_drafts(connection, head, current)
             return current
 

@@ -28,13 +28,12 @@ class RunCache:
     def load(self, reader: Reader, keys: Collection[str], exact: bool = True) -> dict[str, RunState]:
         """Returns the runs' states. Unless `exact`, those that are cached are not compared with the log."""
         with self._lock:
-            states = {key: self._runs[key] for key in keys if key in self._runs}
-        for key, tip in log.tips(reader, [key for key in keys if exact or key not in states]).items():
-            state = states.get(key) or RunState(key)
-            if state.tip != tip:
-                state = state.caught_up(reader)
-                self.put(state)
-            states[key] = state
+            cached = {key: self._runs[key] for key in keys if key in self._runs}
+        states = {key: cached.get(key) or RunState(key) for key in keys}
+        doubted = {key: state.tip for key, state in states.items() if exact or key not in cached}
+        for key in log.moved_on(reader, doubted):
+            states[key] = states[key].caught_up(reader)
+            self.put(states[key])
         return states
 
     def put(self, state: RunState) -> None:

@@ -1,6 +1,6 @@
 """Events that are judged and encoded, and wait for their place in the log. Making them needs no lock."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ...domain.contract.intake import Submission
 from ...domain.contract.policy import Policy
@@ -85,9 +85,6 @@ class Draft:
         for key, run in self.changed.items():
             self.entries[key] = IndexEntry.of(run.summary, self.read[key].tags)
             run.tags = self.entries[key].tags
-
-    def is_current(self, tips: Mapping[str, bytes | None]) -> bool:
-        return all(tips[key] == run.tip for key, run in self.read.items())
 
 
 def append_drafts(connection: Connection, head: Head, drafts: Sequence[Draft]) -> None:

@@ -23,7 +23,7 @@ MOST_CONFLICTS = 3
 """A job that has lost this often to other replicas is judged under the lock, so that it cannot starve."""
 _GROUP_BYTES = 4 * 2**20
 _MOST_THREADS = 8
-_HELD_UP_SECONDS = 0.05
+_HELD_UP_SECONDS = 0.2
 _IDLE_SECONDS = 2
 _SHUTTING_DOWN = "The ledger is shutting down. Send this again shortly."
 
@@ -32,6 +32,7 @@ class _Judged(NamedTuple):
     job: Job
     draft: Draft
     answers: list[Answer]
+    at: float
 
 
 class Writer:
@@ -42,7 +43,8 @@ class Writer:
         self._ready: list[_Judged] = []
         self._ready_bytes = 0
         self._threads = 0
-        self._last_progress = 0.0
+        self._judging_since: dict[int, float] = {}  # by thread
+        self._is_watching = False
         self._closing = False
         self._pool = ThreadPoolExecutor(_MOST_THREADS, "writer")
         self._watcher = threading.Thread(target=self._watch, name="writer-watch", daemon=True)
@@ -64,8 +66,10 @@ class Writer:
             if self._closing:
                 raise Unavailable(_SHUTTING_DOWN)
             self._jobs.add(job)
-            if not self._threads:
+            if self._needs_thread():
                 self._add_thread()
+            if not self._is_watching:
+                self._is_watching = True
                 self._changed.notify_all()
         return job.future
 
@@ -86,7 +90,11 @@ class Writer:
     def _add_thread(self) -> None:
         self._pool.submit(self._work)
         self._threads += 1
-        self._last_progress = time.monotonic()
+
+    def _count_free_threads(self) -> int:
+        """Those that no heavy step holds up."""
+        long_ago = time.monotonic() - _HELD_UP_SECONDS
+        return self._threads - sum(since < long_ago for since in self._judging_since.values())
 
     def _watch(self) -> None:
         """Adds a thread whenever work waits behind those that are held up, and looks for erasures."""
@@ -101,11 +109,14 @@ class Writer:
         with self._changed:
             if self._closing and not self._threads:
                 return False
-            self._changed.wait(_HELD_UP_SECONDS if self._threads else _IDLE_SECONDS)
-            is_held_up = time.monotonic() - self._last_progress > _HELD_UP_SECONDS
-            if is_held_up and self._threads < _MOST_THREADS and (self._ready or self._jobs.peek()):
+            self._is_watching = bool(self._threads)
+            self._changed.wait(_HELD_UP_SECONDS / 2 if self._is_watching else _IDLE_SECONDS)
+            if self._needs_thread() and (self._ready or self._jobs.peek()):
                 self._add_thread()
             return True
+
+    def _needs_thread(self) -> bool:
+        return self._threads < _MOST_THREADS and not self._count_free_threads()
 
     def _forget_erased(self) -> None:
         try:
@@ -123,16 +134,23 @@ class Writer:
     def _next_task(self) -> Job | list[_Judged] | None:
         """The next job to judge; else the group to commit; else None, which ends the thread's turn."""
         with self._changed:
-            self._last_progress = time.monotonic()
-            if self._ready_bytes < _GROUP_BYTES and (job := self._jobs.take()):
-                return job
-            group, self._ready, self._ready_bytes = self._ready, [], 0
-            if group:
-                return group
+            self._judging_since.pop(threading.get_ident(), None)
+            # Two free threads would only slow each other, and most of all the one that holds the lock.
+            if self._count_free_threads() == 1:
+                if not self._is_group_due() and (job := self._jobs.take()):
+                    self._judging_since[threading.get_ident()] = time.monotonic()
+                    return job
+                if group := self._ready:
+                    self._ready, self._ready_bytes = [], 0
+                    return group
             self._threads -= 1
             if self._closing:
                 self._changed.notify_all()
             return None
+
+    def _is_group_due(self) -> bool:
+        has_waited = bool(self._ready) and time.monotonic() - self._ready[0].at > _HELD_UP_SECONDS
+        return has_waited or self._ready_bytes >= _GROUP_BYTES
 
     def _judge(self, job: Job) -> None:
         try:
@@ -141,7 +159,7 @@ class Writer:
                 self._answer([(job, answers)])
                 return
             draft = self.appender.start_draft(job.runs, exact=job.conflicts > 0)
-            judged = _Judged(job, draft, job.judge(draft))
+            judged = _Judged(job, draft, job.judge(draft), time.monotonic())
             draft.finish()
         except Unavailable as error:
             with self._changed:  # each of the others would wait for the same answer from the store
@@ -165,11 +183,10 @@ class Writer:
                 self._commit([judged])
             return
         with self._changed:
-            for job, draft, _ in group:
-                if draft not in committed:
-                    job.conflicts += 1
-                    self._jobs.put_back(job)
-        self._answer([(job, answers) for job, draft, answers in group if draft in committed])
+            for job in (judged.job for judged in group if judged.draft not in committed):
+                job.conflicts += 1
+                self._jobs.put_back(job)
+        self._answer([(judged.job, judged.answers) for judged in group if judged.draft in committed])
 
     def _answer(self, answered: Sequence[tuple[Job, list[Answer]]]) -> None:
         with self._changed:

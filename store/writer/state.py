@@ -25,7 +25,7 @@ class RunState:
     def __init__(self, key: str) -> None:
         self.key = key
         self.number = 0
-        self.tip: bytes | None = None
+        self.tip = b""
         """The header of the last event. Unlike its number, it also tells one restored history from another."""
         self.versions: dict[str, int] = {}
         self.step_events = array("L")
