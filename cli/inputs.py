@@ -8,9 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from ..domain.contract.intake import MAX_REQUEST_BYTES, Submission, UnreadableJson, parse_json, to_submission
+from ..domain.contract.intake import MAX_REQUEST_BYTES, Submission, TooDeep, UnreadableJson, parse_json, to_submission
+from ..domain.contract.masking import SecretInId
 from ..domain.contract.policy import Policy, parse_policy
-from ..domain.errors import UserError
+from ..domain.errors import TooLarge, UserError
 from ..domain.text import has_text
 from ..domain.values import Json
 from ..runner.request import MAX_ATTACHMENTS, Attachment
@@ -47,13 +48,18 @@ def read_policy(path: str | None) -> Policy | None:
     return Policy() if path == "default" else parse_policy(read_file(path), path)
 
 
-def read_transcript(path: str) -> Iterator[tuple[str, Submission]]:
-    """Each step of a file of JSON Lines or one JSON array, with where it stands."""
+def read_transcript(path: str) -> Iterator[tuple[str, Submission | UserError]]:
+    """Yield each step of a file of JSON Lines or one JSON array, with where it stands.
+
+    A step that is well-formed but cannot be taken comes as its error, and costs no other.
+    """
     name = "standard input" if path == "-" else path
     with opened_file(path) as file:
         for where, value in _values(file, name):
             try:
                 yield where, to_submission(value)
+            except (TooDeep, TooLarge, SecretInId) as error:
+                yield where, UserError(f"{name}, {where}: {error}")
             except UserError as error:
                 raise UserError(f"{name}, {where}: {error}") from None
 

@@ -59,9 +59,18 @@ class Imported:
             self.rejected += 1
 
 
+def _set_aside(steps: Iterable[Submission | UserError], refused: dict[int, UserError]) -> Iterator[Submission]:
+    """Yields the steps that may be recorded, and notes the others under their numbers."""
+    for number, step in enumerate(steps, 1):
+        if isinstance(step, UserError):
+            refused[number] = step
+        else:
+            yield step
+
+
 def import_file(
     ledger: Ledger,
-    submissions: Iterable[Submission],
+    submissions: Iterable[Submission | UserError],
     scratch: Path,
     progress: Progress = _no_progress,
     arrival: Arrival = IMPORT,
@@ -69,13 +78,17 @@ def import_file(
     """Records a file's steps, once all of them are read. What waits in `scratch` is masked, and has no name."""
     with tempfile.TemporaryFile(dir=scratch) as file:
         spool = Spool(file)
+        refused: dict[int, UserError] = {}
         with progress("Reading", None) as done:
-            for chunk in chunks(map(ImportKeys().keyed, submissions)):
+            for chunk in chunks(map(ImportKeys().keyed, _set_aside(submissions, refused))):
                 spool.write(chunk)
                 done(spool.steps)
-        imported = Imported(spool.steps)
+        imported = Imported(spool.steps + len(refused))
+        for number, error in refused.items():
+            imported.count(number, error)
+        numbers = (number for number in range(1, imported.steps + 1) if number not in refused)
         with progress("Recording", spool.steps) as done, closing(_record(ledger, spool, arrival)) as answers:
-            for number, answer in enumerate(answers, 1):
+            for answer, number in zip(answers, numbers, strict=True):
                 imported.count(number, answer)
                 if not number % _STEPS_PER_NOTICE:
                     done(number)

@@ -37,7 +37,11 @@ def check(file: Transcript, policy: PolicyFile = None, as_json: AsJson = False) 
     rules = read_policy(policy or load_settings().policy) or Policy()
     judging: dict[str, RunInMemory] = defaultdict(lambda: RunInMemory(rules))
     verdicts: list[tuple[str, str, Verdict]] = []
+    refusals: list[str] = []
     for where, submission in read_transcript(file):
+        if isinstance(submission, UserError):
+            refusals.append(str(submission))
+            continue
         try:
             verdict = judging[submission.run].judge(submission).verdict
         except UserError as error:
@@ -48,6 +52,8 @@ def check(file: Transcript, policy: PolicyFile = None, as_json: AsJson = False) 
         print_json({"verdicts": [v.as_json() for *_, v in verdicts], "runs": list(map(run_view, runs.values()))})
     else:
         _print_check(verdicts, runs)
+    if refusals:
+        raise UserError("\n  ".join([f"{counted(len(refusals), 'step')} could not be judged:", *refusals]))
     raise typer.Exit(0 if all(verdict.accepted for *_, verdict in verdicts) else 1)
 
 

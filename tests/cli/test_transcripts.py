@@ -41,6 +41,16 @@ def test_an_unreadable_line_is_named_and_nothing_of_its_file_is_recorded(cli, db
     assert cli("runs", "--json", "--db", db).json["runs"] == []
 
 
+@pytest.mark.parametrize(("levels", "form"), [(70, b"%s\n%s\n%s"), (5000, b"%s\n%s\n%s"), (5000, b"[%s,%s,%s]")])
+def test_a_step_that_is_too_deep_costs_no_other_step_of_its_file(cli, db, levels, form):
+    deep = b'{"type": "run", "run": "b", "meta": ' + b"[" * levels + b"]" * levels + b"}"
+    Path("steps.json").write_bytes(form % (b'{"type": "run", "run": "a"}', deep, b'{"type": "run", "run": "c"}'))
+
+    for done in (cli("check", "steps.json"), cli("import", "steps.json", "--db", db)):
+        assert done.code == 2 and "2 accepted" in done.out and "2: The step is nested" in done.err
+    assert {run["run"] for run in cli("runs", "--json", "--db", db).json["runs"]} == {"a", "c"}
+
+
 def test_import_exits_0_with_rejections_and_adds_nothing_the_second_time(cli, db):
     steps = [s.run(), s.question(), s.question(), s.route()]
     first, second = (cli("import", "-", "--json", "--db", db, stdin=steps) for _ in range(2))

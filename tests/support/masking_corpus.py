@@ -121,6 +121,11 @@ SECRETS = [
     "DATABASE_URL=app:§@db:5432/app",
     "\x1b[36mpassword\x1b[0m=§ user=app",
     "&quot;password&quot;:&quot;§&quot;",
+    "**Password** §",
+    "{color:red}Password:{color} §",
+    "rootpw=§",
+    "token_key: §",
+    "mysql -e 'select 1; select 2' -p§",
     "<tr><td>Password</td><td>§</td></tr>",
 ]
 

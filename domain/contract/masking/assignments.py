@@ -11,13 +11,13 @@ from .patterns import BREAKS, MASK, QUOTE, WINDOW, Span, is_bare, lazy, line_bef
 
 HINT = names.HINT
 
-_EMPHASIS = r"(?:[*_`]{1,3}+|\}\}|</(?:b|strong|code)>)"
+_EMPHASIS = r"(?:[*_`+]{1,3}+|\}\}|\{color\}|</(?:b|strong|code)>)"
 _NAME_AND_SIGN = lazy(
     rf"(?P<tail>{names.STEM}[\w.-]{{0,40}}+)(?:"
     rf"(?:{QUOTE}\]?|\]|{_EMPHASIS}| \([\w ]{{1,20}}+\))?"
     rf"(?P<sign>[ \t]{{0,80}}+(?:=>|:=|[?!]=|={{1,3}}|:(?!:)|：|%3D)(?:{_EMPHASIS}(?=[ \t]))?[ \t]{{0,80}}+)"
     rf"|(?P<comma>{QUOTE},\s{{0,80}}+(?={QUOTE}))"
-    r"|(?P<space>[ \t]{1,80}+(?:(?:for \S{1,80}+|\d{1,2}:)(?<=:) |(?:for \S{1,80}+ )?"
+    r"|(?P<space>\*{0,2}+[ \t]{1,80}+(?:(?:for \S{1,80}+|\d{1,2}:)(?<=:) |(?:for \S{1,80}+ )?"
     r"(?:is now|is|was|(?:set|changed|reset) to|to|->?):? )?|是|为)"
     r"|(?P<item>\r{0,64}+[\n\v][ \t]{0,80}+- ))"
 )

@@ -29,7 +29,10 @@ HINT = f"(?-i:{'|'.join(_PROGRAMS)}|{_READS_PASSWORD})"
 SQL_HINT = "identified|password"
 
 # A command ends at a pipe, at `;` or `&&`, or with its line unless a backslash or a YAML list goes on.
-_ARGUMENTS = r"(?:[^\r\n\v|;&]|[|;&](?![ |&])|(?<=[\\,])[\r\n\v]++|[\r\n\v]++(?= {1,80}+- ))*+"
+_ARGUMENTS = (
+    r"""(?:[^\r\n\v|;&]|[|;&](?![ |&])|;(?=[^\r\n\v'"]{0,200}+['"] )"""
+    r"|(?<=[\\,])[\r\n\v]++|[\r\n\v]++(?= {1,80}+- ))*+"
+)
 _COMMANDS = [
     (
         lazy(rf"""(?<![\w.-])(?:{program})(?:\.exe)?(?=[\s"'\\]){_ARGUMENTS}""", 0),

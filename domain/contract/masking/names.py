@@ -40,7 +40,7 @@ HINT = (
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|密码|口令|密钥")
 _PASSWORD = re.compile(
-    r"(?:passw(?:or)?ds?|pwd|passphrase|passcode|密码|口令)$|^(?:db|pg|require|ssh|store|key)?pass$|^pw$"
+    r"(?:passw(?:or)?ds?|pwd|passphrase|passcode|密码|口令)$|^(?:db|pg|require|ssh|store|key)?pass$|^(?:root|bind)?pw$"
 )
 _TOKEN = re.compile(rf"(?:token|secrets?|密钥)$|^(?:(?:{_KEY_OWNERS})keys?|psk|masterauth|jsessionid|phpsessid)$")
 _KEY_OWNER = re.compile(_KEY_OWNERS)
@@ -66,7 +66,7 @@ _FACTS = _words(
 )
 # Before it, these make it no secret: `nextPageToken`, `existingSecret`, `hasPassword`.
 _OTHER_MEANINGS = _words(
-    "page next continuation continue pagination resume cancellation idempotency fencing wait existing pull external"
+    "page next continuation continue pagination resume cancellation idempotency fencing wait existing external"
     " sealed has is use using require enable allow automount input output prompt completion total max min num per"
     " first second last single multi unexpected checksum public"
 )
@@ -111,6 +111,8 @@ def _classify_word(words: list[str], index: int, name: str) -> Kind | None:
 
 def _qualify(kind: Kind, before: list[str], after: list[str], name: str) -> Kind | None:
     """Weigh the words around the secret's own."""
+    if before[-2:] == ["image", "pull"]:
+        return None
     if before and before[-1] in _OTHER_MEANINGS:
         # An `existingPassword` or a `first_pass` may still be one.
         return Kind.DOUBTFUL if kind is Kind.PASSWORD or before[-1] in ("input", "last", "external") else None
@@ -118,6 +120,8 @@ def _qualify(kind: Kind, before: list[str], after: list[str], name: str) -> Kind
         return kind
     if kind is Kind.SECRET and after == ["id"]:
         return Kind.DOUBTFUL  # Vault's is a credential, and AWS's a name
+    if after[-1] in ("key", "user", "service") and kind is not Kind.SECRET:
+        return Kind.DOUBTFUL
     if after[-1] in _FACTS or after[0] in ("name", "ref", "file", "path"):
         return None
     return kind if name.isupper() and kind is Kind.PASSWORD else Kind.DOUBTFUL
