@@ -9,7 +9,7 @@ import typer
 
 from ..domain.contract.masking import mask_text
 from ..domain.errors import UserError
-from .commands import audit, custody, demo, diagnose, fixes, jira, proofs, runs, serve, tokens, transcripts
+from .commands import audit, custody, demo, diagnose, fixes, incidents, jira, proofs, runs, serve, tokens, transcripts
 from .render.terminal import say
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,7 +17,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 _PANELS = {
     "Start": (demo, serve, diagnose),
     "Record": (transcripts,),
-    "Read": (runs, audit),
+    "Read": (runs, audit, incidents),
     "Prove": (proofs,),
     "Look after the store": (custody,),
 }

@@ -1,21 +1,21 @@
 """Audit queries: failures and knowledge across runs."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
-from ..domain.errors import NotFound
 from ..domain.recorded import Recorded
 from ..domain.run.checkpoint import bounded_failures
 from ..domain.run.records import BoundedFailure
-from ..domain.text import excerpt
 from ..projections.cutoff import Cutoff, until
 from ..projections.filters import RunFilter
 from ..projections.postmortem import postmortem
 from ..projections.statements import Statement, statements
 from ..projections.summary_row import SummaryRow
 from ..store.log import reader as log
+from .incidents import find_incident
 from .integrity.seals import latest_seal
 from .ledger import Ledger
-from .search import Page, Row, cursor_numbers, summaries, ticket_histories
+from .search import Page, Row, cursor_numbers, summaries
 from .tallies import count_failures, is_asked_for, passes
 from .tokens import Tokens
 
@@ -83,22 +83,21 @@ def paged(rows: Sequence[Row], limit: int | None, cursor: str | None) -> Page[Ro
     return Page(list(rows[start:end]), str(end) if end < len(rows) else None)
 
 
-def _load_runs(ledger: Ledger, ticket: str) -> list[list[Recorded]]:
-    if histories := ticket_histories(ledger, ticket):
-        return histories
-    raise NotFound(f"No run is for the ticket {excerpt(ticket)}. `causelog runs` lists the tickets.")
+def _load_runs(ledger: Ledger, name: str, as_of: datetime | None = None) -> list[list[Recorded]]:
+    return [ledger.events(run["key"]) for run in find_incident(ledger, name, as_of).runs]
 
 
-def known(ledger: Ledger, ticket: str, cutoff: Cutoff) -> list[KnownRow]:
-    """List every accepted statement on a ticket up to a cutoff, in the order of the log."""
-    rows = [row for history in _load_runs(ledger, ticket) for row in statements(until(history, cutoff))]
+def known(ledger: Ledger, name: str, cutoff: Cutoff) -> list[KnownRow]:
+    """List every accepted statement on a ticket, a run or an alert up to a cutoff, in the order of the log."""
+    histories = _load_runs(ledger, name, cutoff.as_of or cutoff.recorded_by)
+    rows = [row for history in histories for row in statements(until(history, cutoff))]
     names = {sender: Tokens(ledger).name_of(sender) for sender in {row["sender"] for row in rows}}
     rows.sort(key=lambda row: row["position"])
     return [KnownRow(**row, senderName=names[row["sender"]]) for row in rows]
 
 
-def report(ledger: Ledger, ticket: str) -> str:
+def report(ledger: Ledger, name: str) -> str:
     """Draft a postmortem in Markdown, with the latest seal if that covers every step."""
-    histories, seal = _load_runs(ledger, ticket), latest_seal(ledger.database)
+    histories, seal = _load_runs(ledger, name), latest_seal(ledger.database)
     covered = seal and all(history[-1].position <= seal.size for history in histories)
-    return postmortem(ticket, histories, seal.note if seal and covered else None)
+    return postmortem(name, histories, seal.note if seal and covered else None)

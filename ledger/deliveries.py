@@ -16,7 +16,7 @@ from ..domain.delivery import (
 )
 from ..domain.errors import Conflict, NotFound
 from ..domain.recorded import Recorded, run_key
-from ..domain.run.events import Event, RunErased, RunStarted
+from ..domain.run.events import Event, RunErased, RunStarted, TicketAttached
 from ..domain.text import excerpt, normalize
 from ..domain.values import Json
 from ..projections.comment.content import ticket_comment
@@ -89,10 +89,14 @@ def run_views(ledger: Ledger, keys: Collection[str]) -> list[RunView]:
 
 
 def start_of(ledger: Ledger, run: str) -> tuple[Json, str] | None:
-    """A run's `run` step and its arrival. None once it is erased."""
+    """A run's `run` step, with any ticket that was attached later, and its arrival. None once it is erased."""
+    later: Json = {}
+    for recorded in _of_runs(ledger, [run], TicketAttached):
+        if isinstance(recorded.event, TicketAttached):
+            later["ticket"] = recorded.event.ticket
     for recorded in _of_runs(ledger, [run], RunStarted):
         if isinstance(recorded.event, RunStarted):
-            return recorded.event.content, recorded.arrival
+            return recorded.event.content | later, recorded.arrival
     return None
 
 

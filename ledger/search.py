@@ -7,7 +7,6 @@ from typing import Generic, NamedTuple, TypeVar
 import orjson
 
 from ..domain.errors import UserError
-from ..domain.recorded import Recorded
 from ..domain.rules.quotes import texts_in
 from ..domain.run.events import StepEvent
 from ..domain.text import has_text
@@ -23,7 +22,19 @@ from .tokens import Tokens
 
 # Most selective first, since the first one given leads the query.
 _FACETS = (
-    *("ticket", "rerun_of", "review", "violation", "failure", "entity", "build", "human", "waived", "reviewed"),
+    *(
+        "ticket",
+        "rerun_of",
+        "alert",
+        "review",
+        "violation",
+        "failure",
+        "entity",
+        "build",
+        "human",
+        "waived",
+        "reviewed",
+    ),
     *("model", "attribution", "status", "outcome", "provider", "state", "purpose", "sender", "imported"),
 )
 _FEW_RUNS = 2000
@@ -67,12 +78,6 @@ def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, s
         if len(rows) < step:
             return
         before = rows[-1][0]
-
-
-def ticket_histories(ledger: Ledger, ticket: str) -> list[list[Recorded]]:
-    """Load the runs of a ticket, oldest first."""
-    found = list(summaries(ledger, RunFilter(ticket=ticket))) if has_text(ticket) else []
-    return [ledger.events(summary["key"]) for summary in reversed(found)]
 
 
 def _write_query(ledger: Ledger, only: RunFilter) -> str:

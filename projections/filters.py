@@ -25,6 +25,7 @@ class RunFilter(BaseModel):
     since: TypedTime | None = _only("Started at or after this time or day.")
     until: TypedTime | None = _only("Started before this time or day.")
     ticket: str | None = _only("For this ticket.")
+    alert: str | None = _only("For an alert of this name.")
     provider: str | None = _only("With a scenario on this provider.")
     entity: str | None = _only("With a scenario on this component, instance or component/instance.")
     build: str | None = _only("On this build.")

@@ -50,8 +50,7 @@ class Judgement(NamedTuple):
 
 def read_ticket(diagnosis: Diagnosis) -> str | None:
     """Give a run's ticket, if it has one."""
-    ticket = diagnosis.run.start.get("ticket") if diagnosis.run.start else None
-    return ticket if has_text(ticket) else None
+    return diagnosis.run.ticket if has_text(diagnosis.run.ticket) else None
 
 
 def hash_ticket(diagnosis: Diagnosis) -> str | None:
@@ -61,10 +60,10 @@ def hash_ticket(diagnosis: Diagnosis) -> str | None:
 
 
 def add_tickets(fix: Fix, load_run: Callable[[str], Diagnosis]) -> Fix:
-    """Complete a fix that was stored without its sources' tickets, from the source runs that are not erased."""
+    """Complete a fix from its source runs: it may have been stored with no tickets, or before one was attached."""
     sources = [source.copy() for source in fix.proposal.sources]
     for source in sources:
-        if "ticketKey" not in source and (diagnosis := load_run(source["key"])).run.start:
+        if source.get("ticketKey") is None and (diagnosis := load_run(source["key"])).run.start:
             source["ticketKey"] = hash_ticket(diagnosis)
     return fix._replace(proposal=fix.proposal.model_copy(update={"sources": sources}))
 

@@ -1,12 +1,13 @@
-"""A postmortem draft in Markdown, across a ticket's runs."""
+"""A postmortem draft in Markdown, across an incident's runs."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..domain.recorded import Recorded
 from ..domain.run.evolve import fold_events
 from ..domain.text import replace_unsafe
-from ..domain.values import EntityName
+from ..domain.values import EntityName, timestamp
+from .incident_timeline import Moment, list_moments
 from .run_types import RunView, ScenarioView
 from .run_view import run_view
 from .timeline import TimelineStep, timeline
@@ -21,9 +22,12 @@ def plain(text: object) -> str:
     return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
-def postmortem(ticket: str, histories: Iterable[list[Recorded]], seal: str | None) -> str:
-    runs = [(run_view(fold_events(r.event for r in history)), timeline(history)) for history in histories]
-    lines = [f"# Postmortem draft: {plain(ticket)}", "", "Drafted from the ledger. The statements are the agents' own."]
+def postmortem(name: str, histories: Sequence[list[Recorded]], seal: str | None) -> str:
+    """Write the draft: the incident's timeline first, and then each run with the steps that it took."""
+    diagnoses = [fold_events(recorded.event for recorded in history) for history in histories]
+    runs = [(run_view(diagnosis), timeline(history)) for diagnosis, history in zip(diagnoses, histories, strict=True)]
+    lines = [f"# Postmortem draft: {plain(name)}", "", "Drafted from the ledger. The statements are the agents' own."]
+    lines += _write_moments(list_moments(diagnoses))
     lines += ["", "## Runs", "", "| Run | Started | Purpose | Build | Outcome | Rejected steps |", "|---" * 6 + "|"]
     for view, _ in runs:
         outcome = view["outcome"] or "none yet"
@@ -38,6 +42,13 @@ def postmortem(ticket: str, histories: Iterable[list[Recorded]], seal: str | Non
     else:
         lines.append("No seal covers every step above yet. Run `causelog seal` where the signing key is.")
     return "\n".join(lines) + "\n"
+
+
+def _write_moments(moments: Sequence[Moment]) -> list[str]:
+    if not moments:
+        return ["", "## Timeline", "", "No run recorded a time of the incident itself."]
+    rows = [_write_row(timestamp(moment.at), moment.kind, moment.text, moment.run) for moment in moments]
+    return ["", "## Timeline", "", "| At | What | Detail | Run |", "|---" * 4 + "|", *rows]
 
 
 def _write_row(*cells: object) -> str:
@@ -64,7 +75,7 @@ def _write_run(view: RunView, steps: list[TimelineStep]) -> Iterator[str]:
     yield from _write_list("Waived rules", view["waived"])
     for scenario in view["scenarios"]:
         yield from _write_scenario(scenario)
-    yield from ("", "### Timeline", "", "| At | Scenario | Step | By | What happened |", "|---" * 5 + "|")
+    yield from ("", "### Steps", "", "| At | Scenario | Step | By | What happened |", "|---" * 5 + "|")
     for step in steps:
         codes = ", ".join(dict.fromkeys(violation["code"] for violation in step["violations"]))
         happened = f"Rejected: {codes}" if codes else step["summary"]

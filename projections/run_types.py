@@ -37,12 +37,14 @@ class Erasure(TypedDict):
 
 
 class RunView(TypedDict):
-    """A run. It holds only what the steps say, so equal transcripts give equal views in any store."""
+    """A run. It holds no position or sender, so equal transcripts give equal views in any store."""
 
     run: str
     ticket: str | None
     context: str | None
     alert: r.AlertRecord | None
+    resolvedAt: str | None
+    """When its alert stopped firing."""
     cutoff: str | None
     build: str | None
     environment: str | None

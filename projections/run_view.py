@@ -20,9 +20,10 @@ def run_view(diagnosis: Diagnosis) -> RunView:
     scenarios = [scenario_view(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()]
     return {
         "run": diagnosis.id,
-        "ticket": start.get("ticket"),
+        "ticket": run.ticket,
         "context": start.get("context"),
         "alert": start.get("alert"),
+        "resolvedAt": run.resolved_at,
         "cutoff": start.get("cutoff"),
         "build": start.get("build"),
         "environment": start.get("environment"),

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from ..domain.contract.intake import text_field
 from ..domain.recorded import Recorded
-from ..domain.run.events import RunStarted, StepEvent, StepRejected
+from ..domain.run.events import AlertResolved, Event, RunStarted, StepEvent, StepRejected, TicketAttached
 from ..domain.values import Json
 
 
@@ -26,25 +26,46 @@ class Statement(TypedDict):
 
 
 def statements(history: list[Recorded]) -> Iterator[Statement]:
-    purpose = None
+    """List a run's statements in the order of the log."""
+    run, purpose = _identify_run(history)
+    if not run:
+        return
+    for recorded in history:
+        event = recorded.event
+        step = event if isinstance(event, StepEvent) else None
+        producer = step and step.step.get("producer")
+        for kind, statement in _read_step(step) if step else _read_news(event):
+            yield {
+                "at": step.at if step else recorded.recorded_at,
+                "run": run,
+                "purpose": purpose,
+                "scenario": step and step.scenario,
+                "kind": kind,
+                "statement": statement,
+                "producer": text_field(producer, "name"),
+                "model": text_field(producer, "model"),
+                "sender": recorded.sender,
+                "position": recorded.position,
+            }
+
+
+def _identify_run(history: list[Recorded]) -> tuple[str, str | None]:
+    """Find the run's id, which is empty if it has no step, and its purpose, if it has started."""
+    run = ""
     for recorded in history:
         if isinstance(event := recorded.event, StepEvent):
+            run = event.step["run"]
             if isinstance(event, RunStarted):
-                purpose = event.content.get("purpose") or "live"
-            producer = event.step.get("producer")
-            for kind, statement in _read_step(event):
-                yield {
-                    "at": event.at,
-                    "run": event.step["run"],
-                    "purpose": purpose,
-                    "scenario": event.scenario,
-                    "kind": kind,
-                    "statement": statement,
-                    "producer": text_field(producer, "name"),
-                    "model": text_field(producer, "model"),
-                    "sender": recorded.sender,
-                    "position": recorded.position,
-                }
+                return run, event.content.get("purpose") or "live"
+    return run, None
+
+
+def _read_news(event: Event) -> Iterator[tuple[str, str]]:
+    """Read what was learned about the incident outside the run's steps."""
+    if isinstance(event, AlertResolved):
+        yield "resolution", f"The alert stopped firing at {event.at}."
+    elif isinstance(event, TicketAttached):
+        yield "filing", f"The run was filed under {event.ticket}."
 
 
 def _read_step(event: StepEvent) -> Iterator[tuple[str, str]]:

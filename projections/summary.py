@@ -15,10 +15,11 @@ from ..domain.run.evolve import evolve
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import normalize
 from ..domain.values import instant
+from .alert_pages import describe_page
 from .run_view import needs_human, state_of, waived_in
 from .summary_row import FailureCount, ModelUsage, ScenarioSummary, SummaryRow, UsageField
 
-SUMMARY_VERSION = 2
+SUMMARY_VERSION = 3
 """Raise it when a summary or its tags change. Index rows of an earlier version are then made again."""
 
 USAGE: tuple[UsageField, ...] = get_args(UsageField)
@@ -140,12 +141,13 @@ class RunSummary:
             "run": diagnosis.id or self.key,
             "key": self.key,
             **self.placing(),
-            "ticket": _short(start.get("ticket")),
+            "ticket": _short(run.ticket),
             "build": _short(start.get("build")),
             "environment": _short(start.get("environment")),
             "cutoff": _short(start.get("cutoff")),
             "rerunOf": _short(start.get("rerunOf")),
             "alertName": _short((start.get("alert") or {}).get("alertName")),
+            "page": describe_page(diagnosis),
             "mode": run.mode,
             "purpose": (start.get("purpose") or "live") if start else None,
             "imported": self.imported,
@@ -205,6 +207,7 @@ def tag_value(value: str | bool) -> str:
 def _facets(summary: SummaryRow) -> Iterator[tuple[str, str | bool | None]]:
     for facet in ("ticket", "build", "state", "outcome", "purpose"):
         yield facet, summary[facet]
+    yield "alert", summary["alertName"]
     yield "rerun_of", summary["rerunOf"]
     # A flag is tagged only when it is true; filters ask for false by the tag's absence.
     for facet, field in (("human", "humanRequired"), ("reviewed", "reviews"), ("waived", "waived")):

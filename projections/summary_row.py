@@ -43,6 +43,29 @@ class ScenarioSummary(TypedDict):
     failures: list[FailureCount]
 
 
+class AlertPage(TypedDict):
+    """The alert that started a run."""
+
+    since: str
+    resolvedAt: str | None
+    place: dict[str, str]
+    """Its labels that say where it is, such as the cluster."""
+    names: list[str]
+    """The services, pods and hosts that its labels or its run's findings name."""
+
+
+class RelatedPage(TypedDict):
+    """Another page of the same outage."""
+
+    run: str
+    alertName: str | None
+    since: str
+    resolvedAt: str | None
+    ticket: str | None
+    shared: list[str]
+    """The names that both pages have."""
+
+
 class SummaryRow(TypedDict):
     """A run in brief. Long names are cut."""
 
@@ -56,6 +79,7 @@ class SummaryRow(TypedDict):
     cutoff: str | None
     rerunOf: str | None
     alertName: str | None
+    page: AlertPage | None
     mode: str | None
     purpose: str | None
     imported: bool

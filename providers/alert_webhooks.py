@@ -27,24 +27,27 @@ class Episode(NamedTuple):
 class Delivery(NamedTuple):
     firing: list[Episode]
     resolved: int
+    ends: dict[str, datetime]
+    """When the alert of each run stopped firing, for the resolved alerts that say so."""
     unreadable: list[str]
     """Why each such alert was passed over. Senders do not retry a refusal, so one must not cost the others."""
 
 
 def read_delivery(body: Any) -> Delivery:
     alerts = _alerts(body)
-    firing, resolved, unreadable = [], 0, []
+    firing, resolved, ends, unreadable = [], 0, {}, []
     for number, alert in enumerate(alerts):
         try:
             if _is_firing(alert, body):
                 firing.append(_episode(alert))
             else:
                 resolved += 1
+                ends |= _read_end(alert)
         except ValueError as error:
             unreadable.append(f"alerts[{number}]: {error}.")
     if unreadable and len(unreadable) == len(alerts):
         raise UserError(f"No alert could be read. {unreadable[0]}")
-    return Delivery(firing, resolved, unreadable)
+    return Delivery(firing, resolved, ends, unreadable)
 
 
 def fingerprint(labels: Mapping[str, str]) -> str:
@@ -76,6 +79,15 @@ def _is_firing(alert: Any, body: Json) -> bool:
     if status not in ("firing", "resolved"):
         raise ValueError("status must be firing or resolved")
     return status == "firing"
+
+
+def _read_end(alert: Json) -> dict[str, datetime]:
+    """Read a resolved alert's run and end. One without its times names no run, and is only counted."""
+    try:
+        episode, end = _episode(alert), instant(str(alert.get("endsAt")))
+    except ValueError:
+        return {}
+    return {episode.run: end} if end >= episode.since else {}
 
 
 def _episode(alert: Json) -> Episode:

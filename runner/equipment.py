@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from ..client.client import Client
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
 from ..domain.values import Json
 from ..ledger.ledger import Ledger
+from ..projections.run_types import RunView
 from ..providers.base import Provider
 from .agents import Agents
 from .execution.sources import LiveSource
@@ -28,7 +30,7 @@ class LedgerRecorder:
     def send(self, step: Json) -> Verdict:
         return self.ledger.record([step])[0]
 
-    def show(self, run: str) -> Json:
+    def show(self, run: str) -> RunView:
         return self.ledger.view(run)
 
 
@@ -40,8 +42,8 @@ class ClientRecorder:
         verdict = self.client.send(step)
         return Verdict(verdict.violations, verdict.waived, verdict.duplicate)
 
-    def show(self, run: str) -> Json:
-        return self.client.run(run)
+    def show(self, run: str) -> RunView:
+        return cast(RunView, self.client.run(run))
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,10 @@ class Equipment:
         agents = self.agents or PlaybookAgents(self.playbooks, policy)
         return Runner(recorder, policy, agents, sources, self.limits, self.progress)
 
-    def diagnose(self, ledger: Ledger, request: DiagnosisRequest) -> Json:
+    def diagnose(self, ledger: Ledger, request: DiagnosisRequest) -> RunView:
         return self.runner(LedgerRecorder(ledger), ledger.policy).diagnose(request)
 
-    def rerun(self, ledger: Ledger, run: str, build: str | None = None, recorded: bool = False) -> Json:
+    def rerun(self, ledger: Ledger, run: str, build: str | None = None, recorded: bool = False) -> RunView:
         original, runner = original_of(ledger, run), self.runner(LedgerRecorder(ledger), ledger.policy)
         if recorded:
             runner = replace(runner, sources=original.sources(), recorded_alerts=original.alerts())

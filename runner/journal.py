@@ -13,6 +13,7 @@ from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict, Violation
 from ..domain.errors import TooLarge, Unavailable
 from ..domain.values import Json, timestamp
+from ..projections.run_types import RunView
 from .agents import AgentError, Author, Draft
 
 RUNNER = {"name": "causelog-runner"}
@@ -26,7 +27,7 @@ class LedgerPort(Protocol):
 
     def send(self, step: Json) -> Verdict: ...
 
-    def show(self, run: str) -> Json: ...
+    def show(self, run: str) -> RunView: ...
 
 
 class Rejected(AgentError):
@@ -75,7 +76,10 @@ class Journal:
                 if not repairs_left or any(violation.code in _TOO_LATE for violation in rejection.violations):
                     raise
                 repairs_left -= 1
-                draft = await author.repair(draft, rejection.violations)
+                violations = rejection.violations
+                if kind != "handoff":  # a message may quote a report, which only the Evidence Agent may read
+                    violations = [violation.without_evidence() for violation in violations]
+                draft = await author.repair(draft, violations)
 
     def _send(self, step: Json) -> Verdict:
         """The step keeps its id, so sending it again can never record it twice."""

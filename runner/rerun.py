@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ..domain.contract.masking import mask
 from ..domain.errors import UserError
-from ..domain.run.events import Event, StepEvent
+from ..domain.run.events import Event, StepEvent, TicketAttached
 from ..domain.run.records import ErrorRecord, RouteRecord
 from ..domain.values import Json, instant
 from ..providers.base import Request
@@ -54,7 +54,10 @@ class Original:
     def __init__(self, run: str, events: Iterable[Event]) -> None:
         self._run = run
         self._steps: dict[str, list[Json]] = defaultdict(list)
+        self._attached_ticket: str | None = None
         for event in events:
+            if isinstance(event, TicketAttached):
+                self._attached_ticket = event.ticket
             if isinstance(event, StepEvent) and not event.violations:
                 self._steps[event.type].append({**event.content, "at": event.at})
         self._routes = tuple(cast(RouteRecord, route) for route in self._steps["route"])
@@ -77,6 +80,8 @@ class Original:
             attachments=self._attachments(),
             earlier_routes=self._routes,
         )
+        if self._attached_ticket and not request.discovers:  # given a ticket, a run would no longer discover alerts
+            request = request.model_copy(update={"ticket": self._attached_ticket})
         ours = {key: value for key, value in (start.get("meta") or {}).items() if key in ("since", "gaps")}
         try:
             return DiagnosisRequest.model_validate({**dict(request), **ours})

@@ -16,6 +16,7 @@ from ..domain.errors import Conflict, UserError
 from ..domain.run.records import PacketRecord, ReconciliationRecord, RouteRecord, Status
 from ..domain.text import normalize
 from ..domain.values import Json, instant, timestamp
+from ..projections.run_types import RunView
 from . import discovery
 from .agents import (
     AgentError,
@@ -53,7 +54,7 @@ class Runner:
     recorded_alerts: Sequence[FoundAlert] | None = None
     """In a recorded rerun, what the original discovered."""
 
-    def diagnose(self, request: DiagnosisRequest) -> Json:
+    def diagnose(self, request: DiagnosisRequest) -> RunView:
         """Run to the end, and return the run as `show` gives it. Whatever goes wrong, no scenario is left open."""
         self.check(request)
         journal = Journal(self.recorder, self.policy, request.run, self.limits.repairs, self.progress)

@@ -96,6 +96,9 @@ class OpenedRun:
     def scenario_path(self, scenario: str) -> str:
         return f"{self.path}/scenarios/{quote(scenario_name(self.key, scenario), safe='')}"
 
+    def incident_link(self) -> str:
+        return url(f"/tickets/{self.path.removeprefix('/runs/')}", **self.cutoff)
+
     def scenario_link(self, scenario: str, **more: object) -> str:
         return url(self.scenario_path(scenario), **self.cutoff, **more)
 

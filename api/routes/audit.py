@@ -74,12 +74,12 @@ def sum_usage(_: Reader, asked: Annotated[Grouping, Query()], services: Wired) -
 
 @router.get("/tickets/{ticket:id}/known", response_model=KnownPage, responses=_CSV)
 def list_known(_: Reader, ticket: str, asked: Annotated[PagedCutoffs, Query()], services: Wired) -> Response:
-    """What was known on a ticket at a cutoff, and who or which model said it."""
+    """What was known at a cutoff, and who or which model said it. A run or an alert may stand for the ticket."""
     page = audit.paged(audit.known(services.ledger, ticket, asked.cutoff), asked.limit, asked.cursor)
     return asked.answer("rows", page, audit.KNOWN_COLUMNS)
 
 
 @router.get("/tickets/{ticket:id}/report", response_class=Response, responses=describe_text("text/markdown"))
 def draft_report(_: Reader, ticket: str, services: Wired) -> Response:
-    """A postmortem draft across the ticket's runs."""
+    """A postmortem draft across the ticket's runs. A run or an alert may stand for the ticket."""
     return Response(audit.report(services.ledger, ticket), media_type="text/markdown")

@@ -14,11 +14,11 @@ from typing_extensions import TypedDict
 from ...domain.contract.intake import parse_json
 from ...domain.contract.steps import Alert
 from ...domain.errors import Conflict
-from ...domain.text import normalize
 from ...domain.times import TypedTime
 from ...domain.tokens import Token
 from ...domain.validation import validated
 from ...domain.values import CaseInsensitive, Json, Shape, Text, timestamp
+from ...ledger.incidents import record_resolutions
 from ...ledger.ledger import Ledger
 from ...providers.alert_webhooks import read_delivery
 from ...store.tables.queue import DiagnosisQueue
@@ -72,8 +72,9 @@ class Intake:
 
     def deliver(self, body: bytes, token: Token) -> Delivered:
         payload = parse_json(body)
-        firing, resolved, unreadable = read_delivery(payload)
+        firing, resolved, ends, unreadable = read_delivery(payload)
         runs = self._enqueue([{"run": e.run, "alert": e.alert, "since": timestamp(e.since)} for e in firing], token)
+        record_resolutions(self.ledger, ends, token.key)
         if unreadable or payload.get("truncatedAlerts"):  # senders do not show our reply to anyone
             logger.warning("alerts_missed", unreadable=len(unreadable), truncated=bool(payload.get("truncatedAlerts")))
         return {"runs": runs, "resolved": resolved, "unreadable": unreadable[:100]}
@@ -83,11 +84,11 @@ class Intake:
             return []
         if not self.check:
             raise Conflict(NO_PROVIDER)
-        severities = self.ledger.policy.urgent_severities
-        urgent = {one["run"] for one in requests if normalize(one.get("alert", {}).get("severity")) in severities}
-        queued = DiagnosisQueue(self.ledger.database).enqueue(
-            [{**r, "requested_by": token.key} for r in requests], urgent
-        )
+        is_urgent = self.ledger.policy.is_urgent
+        urgent = {one["run"] for one in requests if is_urgent(one.get("alert", {}).get("severity"))}
+        token_id = token.key.removeprefix("token:")  # with that prefix, it would be masked as a secret
+        signed = [{**request, "requested_by": token_id} for request in requests]
+        queued = DiagnosisQueue(self.ledger.database).enqueue(signed, urgent)
         return [{"run": one["run"], "queued": is_new} for one, is_new in zip(requests, queued, strict=True)]
 
 
@@ -104,7 +105,7 @@ def diagnosis_routes(intake: Intake) -> APIRouter:
         return reply(answer, 202 if answer["queued"] else 200)
 
     async def take_alerts(request: Request, token: Runner) -> Response:
-        """Queues one diagnosis for each firing alert that has not had one since it began to fire."""
+        """Queues one diagnosis for each firing alert that has had none since it began, and records resolutions."""
         return reply(await run_in_threadpool(intake.deliver, await request.body(), token))
 
     alerts = _body({"type": "object", "required": ["alerts"], "properties": {"alerts": {"type": "array"}}})

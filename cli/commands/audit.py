@@ -22,7 +22,7 @@ from ..wiring.store import open_ledger
 
 app = typer.Typer()
 
-Ticket = Annotated[str, typer.Argument(metavar="TICKET")]
+Ticket = Annotated[str, typer.Argument(metavar="TICKET|RUN|ALERT", help="An alert's name stands for its latest page.")]
 Shown = TypeVar("Shown", bound=Row)
 _TABLE_ROWS = 50
 
@@ -164,7 +164,7 @@ def known(
     limit: Limit = None,
     cursor: Cursor = None,
 ) -> None:
-    """List what was known on a ticket at a cutoff, and who or which model said it."""
+    """List what was known on a ticket, a run or an alert at a cutoff, and who or which model said it."""
     listing = Listing(as_json, csv, limit, cursor)
     with _queried(db) as ledger:
         page = audit.paged(audit.known(ledger, ticket, Cutoff(as_of, recorded_by, position)), listing.limit, cursor)
@@ -183,6 +183,6 @@ def known(
 
 @app.command()
 def report(ticket: Ticket, db: Db = None) -> None:
-    """Print a postmortem draft in Markdown, across a ticket's runs."""
+    """Print a postmortem draft in Markdown, across the runs of a ticket or of an outage."""
     with _queried(db) as ledger:
         write(audit.report(ledger, ticket).encode())

@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ...domain.values import Json
 from ...ledger.ledger import Ledger
+from ...projections.run_types import RunView
 from ...providers.base import Provider
 from ...providers.evidence.files import Files
 from ...runner.equipment import Equipment
@@ -33,11 +33,11 @@ def is_bundled(request: DiagnosisRequest) -> bool:
     return all(getattr(request, field) == value for field, value in _REPORT.items())
 
 
-def diagnose_bundled(ledger: Ledger) -> Json:
+def diagnose_bundled(ledger: Ledger) -> RunView:
     """The new run, as `show` gives it."""
     return Equipment(bundled_providers()).diagnose(ledger, bundled_request())
 
 
-def rerun_bundled(ledger: Ledger, run: str, build: str) -> Json:
+def rerun_bundled(ledger: Ledger, run: str, build: str) -> RunView:
     """A rerun of one of the incident's runs on a build, as `show` gives it."""
     return Equipment(bundled_providers()).rerun(ledger, run, build)

@@ -45,6 +45,7 @@ def print_run(view: RunView, steps: list[TimelineStep] | None = None) -> None:
             "ticket": view["ticket"],
             "reported": view["context"],
             "alert": (view["alert"] or {}).get("alertName"),
+            "resolved": clock(view["resolvedAt"]),
             "started": clock(view["startedAt"]),
             "cutoff": clock(view["cutoff"]),
             "build": view["build"],

@@ -15,6 +15,7 @@ from ...domain.errors import UserError
 from ...domain.text import has_text
 from ...domain.validation import validated
 from ...domain.values import Json
+from ...projections.run_types import RunView
 from ...providers.registry import build_providers
 from ...runner.equipment import ClientRecorder, Equipment, original_of
 from ...runner.llm import model_agents
@@ -59,7 +60,9 @@ def _stoppable() -> Generator[None]:
 
 
 @_stoppable()
-def diagnose(request: DiagnosisRequest, example: bool, server: str | None, db: str | None, policy: str | None) -> Json:
+def diagnose(
+    request: DiagnosisRequest, example: bool, server: str | None, db: str | None, policy: str | None
+) -> RunView:
     settings = load_settings()
     if request.ticket is not None and not has_text(request.ticket):
         raise UserError("--ticket is empty. Give a key, such as OPS-42, or leave it out.")
@@ -83,7 +86,7 @@ def diagnose(request: DiagnosisRequest, example: bool, server: str | None, db: s
 
 
 @_stoppable()
-def rerun(run: str, recorded: bool, build: str | None, db: str | None, policy: str | None) -> Json:
+def rerun(run: str, recorded: bool, build: str | None, db: str | None, policy: str | None) -> RunView:
     settings = load_settings()
     with open_ledger(db, policy, settings) as ledger:
         request = original_of(ledger, run).request(build)

@@ -137,7 +137,7 @@ def _queue(serving: Serving) -> Extension:
         check_ticket(settings, request)
         equipment.runner(LedgerRecorder(ledger), ledger.policy).check(request)
 
-    def diagnose(fields: Json) -> Json:
+    def diagnose(fields: Json) -> object:
         request = DiagnosisRequest(**{"build": os.environ.get("CAUSELOG_BUILD") or None, **fields})
         return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
 

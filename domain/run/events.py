@@ -166,6 +166,18 @@ class HoldReleased(RunEvent):
     reason: str
 
 
+class TicketAttached(RunEvent):
+    """Files a run that began with no ticket under one."""
+
+    ticket: str
+
+
+class AlertResolved(RunEvent):
+    """The run's alert stopped firing, as its sender says."""
+
+    at: str
+
+
 class RunBundled(RunEvent):
     """Closes a bundle: its number shows how many events the run had."""
 

@@ -105,6 +105,14 @@ def review(run: Run, event: e.RunReviewed, _: int) -> Run:
     return run._replace(reviews=(*run.reviews, event.as_record()))
 
 
+def attach_ticket(run: Run, event: e.TicketAttached, _: int) -> Run:
+    return run._replace(attached_ticket=event.ticket)
+
+
+def resolve_alert(run: Run, event: e.AlertResolved, _: int) -> Run:
+    return run._replace(resolved_at=event.at)
+
+
 def place_hold(run: Run, event: e.HoldPlaced, _: int) -> Run:
     return run._replace(hold=event.reason)
 

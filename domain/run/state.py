@@ -141,9 +141,17 @@ class Run(NamedTuple):
     abort: r.AbortRecord | None = None
     reviews: tuple[r.ReviewRecord, ...] = ()
     waived: frozenset[str] = frozenset()
+    attached_ticket: str | None = None
+    resolved_at: str | None = None
+    """When its alert stopped firing."""
     hold: str | None = None
     erasure: str | None = None
     """The reason, once erased."""
+
+    @property
+    def ticket(self) -> str | None:
+        """The ticket that it started with, or was filed under later."""
+        return self.attached_ticket or (self.start.get("ticket") if self.start else None)
 
     @property
     def rules(self) -> int | None:

@@ -57,6 +57,8 @@ SOURCE_EVENTS = frozenset(kind.event for kind in _RUN_STEPS + _SCENARIO_STEPS if
 RUN_FOLDS: dict[type, Callable[[Run, Any, int], Run]] = {
     **{kind.event: kind.fold for kind in _RUN_STEPS},
     e.StepRejected: run_folds.reject,
+    e.TicketAttached: run_folds.attach_ticket,
+    e.AlertResolved: run_folds.resolve_alert,
     e.HoldPlaced: run_folds.place_hold,
     e.HoldReleased: run_folds.release_hold,
 }

@@ -28,6 +28,8 @@ EVENTS: dict[str, type[Event]] = {
     "CheckpointWritten.v1": events.CheckpointWritten,
     "HoldPlaced.v1": events.HoldPlaced,
     "HoldReleased.v1": events.HoldReleased,
+    "TicketAttached.v1": events.TicketAttached,
+    "AlertResolved.v1": events.AlertResolved,
     "RunBundled.v1": events.RunBundled,
     "RunErased.v1": events.RunErased,
     "StepsExported.v1": custody.StepsExported,

@@ -39,7 +39,10 @@ def test_a_diagnosis_is_queued_once_masked_and_with_who_asked(client, ledger):
     answers = [client.post("/v1/diagnoses", json=body) for _ in range(2)]
     assert [(one.status_code, one.json()["queued"]) for one in answers] == [(202, True), (200, False)]
     [request] = waiting(ledger)
-    assert (request["context"], request["requested_by"][:6]) == ("Slow. password=[masked]", "token:")
+    assert (request["context"], Tokens(ledger).get(request["requested_by"]).role) == (
+        "Slow. password=[masked]",
+        "runner",
+    )
 
 
 def test_each_request_with_no_id_gets_its_own_run(client, ledger):

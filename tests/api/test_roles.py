@@ -33,6 +33,8 @@ API = {
     "GET /v1/runs/{run}/replay": READERS,
     "POST /v1/runs/{run}/replay": READERS,
     "GET /v1/runs/{run}/diff/{other}": READERS,
+    "GET /v1/runs/{run}/related": READERS,
+    "POST /v1/runs/{run}/ticket": READERS - {"auditor"},
     "GET /v1/events": READERS,
     "GET /v1/failures": READERS,
     "GET /v1/rejections": READERS,

@@ -50,6 +50,7 @@ FILTERS = [
     ({"until": "2026-01-01"}, ""),
     ({"ticket": " ops-1 "}, "wrong right"),
     ({"ticket": "OPS"}, ""),
+    ({"alert": "OPS-1"}, ""),
     ({"provider": "Prometheus"}, "seen stuck"),
     ({"entity": "tikv"}, "wrong right"),
     ({"entity": "tidb-0"}, "seen stuck"),

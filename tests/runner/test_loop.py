@@ -1,10 +1,15 @@
+import asyncio
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 from causelog.domain.contract.policy import Policy
+from causelog.domain.contract.verdict import Verdict, Violation
 from causelog.domain.errors import Conflict, UserError
 from causelog.ledger.ledger import Ledger
+from causelog.runner.agents import Draft
+from causelog.runner.journal import Journal, Rejected
 from causelog.runner.request import Attachment, Limits
 from support.diagnosing import CUTOFF, HANG, INCONCLUSIVE, ROUTE, Answering, Scripted, diagnose, flat, metric
 
@@ -39,6 +44,16 @@ def test_a_rejected_packet_goes_back_to_its_author_with_the_violations(run):
     assert run(agents).scenario["closedBy"] == "packet"
     ((violations,),) = agents.calls("repair")
     assert violations[0].code == "confirmation_unsupported"
+
+
+def test_only_the_evidence_agent_is_told_what_a_report_says():
+    violation = Violation("statement_not_in_evidence", "", "It is not there.").with_evidence("7.6 cores")
+    refusing = SimpleNamespace(send=lambda step: Verdict((violation,)))
+    agents, journal = Scripted(), Journal(refusing, Policy(), "r1", 1, lambda *_: None)
+    for kind in ("handoff", "packet", "response"):
+        with pytest.raises(Rejected):
+            asyncio.run(journal.submit(kind, agents, Draft({})))
+    assert ["7.6 cores" in told[0].message for (told,) in agents.calls("repair")] == [True, False, False]
 
 
 def test_an_agent_that_never_mends_its_packet_ends_in_a_reserve_that_keeps_the_facts(run):

@@ -9,7 +9,7 @@ import structlog
 from ...domain import delivery as d
 from ...domain.errors import Unavailable, UserError
 from ...domain.recorded import Recorded, is_import
-from ...domain.run.events import Event, ResponseGiven, RunAborted, RunErased, RunReconciled, RunReviewed
+from ...domain.run.events import Event, ResponseGiven, RunAborted, RunErased, RunReconciled, RunReviewed, TicketAttached
 from ...domain.text import excerpt
 from ...domain.values import instant
 from ...ledger import deliveries
@@ -23,7 +23,7 @@ from .sync import SETTLING, Clock, now, sync
 
 logger = structlog.get_logger()
 
-_NEWS = (RunReconciled, ResponseGiven, RunAborted, RunReviewed)
+_NEWS = (RunReconciled, ResponseGiven, RunAborted, RunReviewed, TicketAttached)
 _OWED_AFTER = (d.CommentDue, d.CommentFailed, d.CommentCreated, d.CommentWritten, d.CommentCleared, d.CommentVerified)
 _FOLLOWED = (*_NEWS, *_OWED_AFTER, RunErased, d.JiraWritesResumed)
 _OFF = -1  # in place of a position
@@ -88,7 +88,7 @@ class JiraWriter:
             self._take_stock()
 
     def _note(self, news: Recorded) -> None:
-        """A live run's outcome makes its ticket due. Anything else only refreshes a comment that the run is in."""
+        """A live run's outcome, or its filing, makes its ticket due. All else only refreshes a comment it is in."""
         start, arrival = deliveries.start_of(self._ledger, news.subject) or ({}, "")
         if is_import(news.arrival) or not self._jira.site.lists(start.get("ticket") or ""):
             return

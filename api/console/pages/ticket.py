@@ -1,18 +1,22 @@
-"""A ticket's page: its runs, its Jira comment and its postmortem draft."""
+"""The page of a ticket, a run or an alert: its runs, its postmortem draft and, for a ticket, its Jira comment."""
+
+from typing import NamedTuple
 
 from fastapi import Request, Response
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pydantic import Field
 
-from ....domain.errors import NotFound
-from ....domain.text import excerpt, has_text
+from ....domain.text import has_text
 from ....ledger import audit, deliveries
+from ....ledger.incidents import find_incident
+from ....ledger.ledger import Ledger
 from ....ledger.search import find_runs
 from ....projections.comment.content import ticket_comment
-from ....projections.cutoff import NOW
+from ....projections.cutoff import NOW, Cutoff
 from ....projections.filters import RunFilter
 from ....projections.summary import RunSummary
+from ....projections.summary_row import RelatedPage, SummaryRow
 from ...services import Wired
 from ...transport.parameters import Cutoffs
 from ..opened_run import cutoff_parameters
@@ -33,6 +37,23 @@ class _Asked(Cutoffs):
     page: int = Field(default=1, ge=1)
 
 
+class _ShownRuns(NamedTuple):
+    found_by: str
+    rows: list[SummaryRow]
+    """Newest first."""
+    next: str | None
+    related: list[RelatedPage]
+
+
+def _find_shown_runs(ledger: Ledger, name: str, cutoff: Cutoff) -> _ShownRuns:
+    """Find a page of a ticket's runs, or else the outage of a run or an alert."""
+    of_ticket = find_runs(ledger, RunFilter(ticket=name), _MOST_RUNS)
+    if has_text(name) and of_ticket.rows:
+        return _ShownRuns("ticket", of_ticket.rows, of_ticket.next, [])
+    incident = find_incident(ledger, name, cutoff.as_of or cutoff.recorded_by)
+    return _ShownRuns(incident.found_by, incident.runs[::-1], None, incident.related)
+
+
 def _rendered(draft: str) -> Markup:
     tokens = _MARKDOWN.parse(draft)
     for token in tokens:
@@ -50,10 +71,14 @@ def download_draft(_: Visiting, ticket: str, services: Wired) -> Response:
 @router.get("/tickets/{ticket:rest}")
 def show_ticket(request: Request, _: Visiting, ticket: str, services: Wired) -> Response:
     ledger, wanted = services.ledger, asked(request, _Asked)
-    found = find_runs(ledger, RunFilter(ticket=ticket), _MOST_RUNS)
-    if not has_text(ticket) or not found.rows:
-        raise NotFound(f"No run is for the ticket {excerpt(ticket)}. Search the runs for it.")
-    head = {"ticket": ticket, "cutoff": cutoff_parameters(wanted), "more_runs": found.next}
+    found = _find_shown_runs(ledger, ticket, wanted.cutoff)
+    head = {
+        "ticket": ticket,
+        "cutoff": cutoff_parameters(wanted),
+        "more_runs": found.next,
+        "found_by": found.found_by,
+        "related": found.related,
+    }
     if wanted.cutoff != NOW:
         histories = (ledger.history(run["key"], wanted.cutoff) for run in found.rows)
         runs = [with_codes(RunSummary.of(history).as_json()) for history in histories if history]

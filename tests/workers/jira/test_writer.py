@@ -4,8 +4,10 @@ import pytest
 
 from causelog.domain.delivery import SWITCH, JiraWritesResumed
 from causelog.domain.errors import UserError
+from causelog.domain.principal import OPERATOR
 from causelog.domain.recorded import IMPORT, run_key
 from causelog.ledger.deliveries import delivery_view
+from causelog.ledger.incidents import attach_ticket
 from causelog.workers.jira.writer import JiraWriter, JiraWriterOff
 from support.fake_jira import DROP, HTML_429, Answer
 from support.jira_desk import erase, finished
@@ -42,6 +44,21 @@ def test_replays_simulations_imports_and_other_projects_post_nothing(desk, fake,
     desk.record(review("r1"))
     desk.tick()
     assert fake.calls == []
+
+
+@pytest.mark.parametrize("steps_before", [1, 3])
+def test_a_run_posts_to_a_ticket_that_is_attached_later_until_it_is_erased(desk, fake, steps_before):
+    steps = finished("r1", "First answer", None, context="It is slow.")
+    desk.record(steps[:steps_before])
+    desk.tick()
+    attach_ticket(desk.ledger, "r1", "OPS-1", OPERATOR)
+    desk.tick()
+    desk.record(steps[steps_before:])
+    desk.tick()
+    assert "First answer" in fake.text("OPS-1")
+    erase(desk.ledger, "r1")
+    desk.tick()
+    assert "First answer" not in fake.text("OPS-1")
 
 
 def test_turning_the_writer_on_posts_no_backlog_even_when_it_is_reviewed_later(desk, fake):
