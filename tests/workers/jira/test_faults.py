@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from causelog.domain import delivery as d
+from causelog.ledger.deliveries import resume_writes, stop_view
 from causelog.ledger.ledger import Ledger
 from causelog.providers.jira.transport import Transport
 from causelog.workers.jira.journal import Busy, DeliveryJournal
@@ -125,8 +126,8 @@ def test_no_mix_of_faults_shows_content_in_public_or_leaves_other_than_one_comme
     betrayed = seed >= 3
     fake.before.append(lambda call: fake.switch(property_stored_but_public=betrayed and fake.issues[1].id in call.path))
 
-    def news():
-        ticket, run = chance.choice(TICKETS), f"run-{desk.ledger.size()}-end"
+    def news(ticket=None):
+        ticket, run = ticket or chance.choice(TICKETS), f"run-{desk.ledger.size()}-end"
         desk.finish(run, "An answer", ticket)
         newest[ticket] = run
 
@@ -144,6 +145,8 @@ def test_no_mix_of_faults_shows_content_in_public_or_leaves_other_than_one_comme
     fake.before += [lost, lambda call: chance.choice([HTML_429, Answer(503)]) if chance.random() < 0.02 else None]
     fake.after.append(lost)
     pair.fault = fault
+    for ticket in TICKETS:
+        news(ticket)
     for _ in range(25):
         if chance.random() < 0.4:
             news()
@@ -151,8 +154,14 @@ def test_no_mix_of_faults_shows_content_in_public_or_leaves_other_than_one_comme
     del fake.before[1:], fake.after[:]
     pair.settle()
 
-    assert fake.shown_to_customers <= ({PLACEHOLDER} if betrayed else set())
-    for ticket in TICKETS[:1] if betrayed else TICKETS:
+    if betrayed:
+        assert (stop_view(desk.ledger)["ticket"], fake.ours("OPS-2")) == ("OPS-2", [])
+        betrayed = False
+        resume_writes(desk.ledger, "The site is repaired.", "local")
+        pair.settle()
+
+    assert fake.shown_to_customers <= ({PLACEHOLDER} if seed >= 3 else set())
+    for ticket in TICKETS:
         assert newest[ticket] in fake.text(ticket)
         assert not desk.delivery(ticket).is_owed
     assert len(fake.ours("OPS-2")) == 1
