@@ -1,6 +1,6 @@
 """Audit queries: failures and knowledge across runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from ..domain.recorded import Recorded
@@ -16,7 +16,7 @@ from .incidents import find_incident
 from .integrity.seals import latest_seal
 from .ledger import Ledger
 from .search import Page, Row, cursor_numbers, summaries
-from .tallies import count_failures, is_asked_for, passes
+from .tallies import asks_for_scenarios, count_failures, is_asked_for, passes
 from .tokens import Tokens
 
 RUN_COLUMNS = (
@@ -28,12 +28,12 @@ KNOWN_COLUMNS = ("at", "run", "purpose", "scenario", "kind", "statement", "produ
 
 
 class FailureRow(BoundedFailure):
-    """A bounded failure, with where it happened."""
+    """A bounded failure, with where it happened. That of a tool call has no scenario and no provider."""
 
     run: str
     ticket: str | None
-    scenario: str
-    provider: str
+    scenario: str | None
+    provider: str | None
 
 
 class KnownRow(Statement):
@@ -59,21 +59,26 @@ def find_failures(
 
 
 def _list_failures(ledger: Ledger, summary: SummaryRow, only: RunFilter) -> Iterator[FailureRow]:
+    def locate(failures: Iterable[BoundedFailure], scenario: str | None, provider: str | None) -> Iterator[FailureRow]:
+        for failure in failures:
+            if passes(only.failure, failure["code"]):
+                yield {
+                    "run": summary["run"],
+                    "ticket": summary["ticket"],
+                    "scenario": scenario,
+                    "provider": provider,
+                    **failure,
+                }
+
     if not any(count_failures(summary, only)):
         return
-    scenarios = ledger.diagnosis(summary["key"]).scenarios.values()
-    for brief, scenario in zip(summary["scenarios"], scenarios, strict=False):  # the run may have grown since
-        if not is_asked_for(brief, only):
-            continue
-        for failure in bounded_failures(scenario):
-            if passes(only.failure, failure["code"]):
-                yield FailureRow(
-                    run=summary["run"],
-                    ticket=summary["ticket"],
-                    scenario=scenario.id,
-                    provider=brief["provider"],
-                    **failure,
-                )
+    diagnosis = ledger.diagnosis(summary["key"])
+    # The run may have grown since its summary was read.
+    for brief, scenario in zip(summary["scenarios"], diagnosis.scenarios.values(), strict=False):
+        if is_asked_for(brief, only):
+            yield from locate(bounded_failures(scenario), scenario.id, brief["provider"])
+    if not asks_for_scenarios(only):
+        yield from locate(diagnosis.run.failures, None, None)
 
 
 def paged(rows: Sequence[Row], limit: int | None, cursor: str | None) -> Page[Row]:

@@ -8,7 +8,7 @@ from ..domain.errors import UserError
 from ..domain.values import instant
 from ..projections.filters import RunFilter
 from ..projections.summary import USAGE, entity_names, tag_value
-from ..projections.summary_row import ScenarioSummary, SummaryRow
+from ..projections.summary_row import FailureCount, ScenarioSummary, SummaryRow
 from .ledger import Ledger
 from .search import summaries
 
@@ -38,15 +38,27 @@ def is_asked_for(scenario: ScenarioSummary, only: RunFilter) -> bool:
     )
 
 
+def asks_for_scenarios(only: RunFilter) -> bool:
+    """Whether a filter speaks of scenarios, which leaves out the failures of tool calls."""
+    return bool(only.provider or only.status or only.attribution or only.entity)
+
+
 def count_failures(summary: SummaryRow, only: RunFilter) -> Iterator[Entry]:
     for scenario in summary["scenarios"]:
-        if not is_asked_for(scenario, only):
-            continue
-        entity = entity_names(scenario["component"], scenario["instance"])[-1]
-        place = {"provider": scenario["provider"], "entity": entity}
-        for failure in scenario["failures"]:
-            if passes(only.failure, failure["code"]):
-                yield Entry({**place, "kind": failure["kind"], "code": failure["code"]}, {"count": failure["count"]})
+        if is_asked_for(scenario, only):
+            entity = entity_names(scenario["component"], scenario["instance"])[-1]
+            yield from _label_failures(scenario["failures"], only, scenario["provider"], entity)
+    if not asks_for_scenarios(only):
+        yield from _label_failures(summary["toolFailures"], only, provider=None, entity=None)
+
+
+def _label_failures(
+    failures: list[FailureCount], only: RunFilter, provider: str | None, entity: str | None
+) -> Iterator[Entry]:
+    for failure in failures:
+        if passes(only.failure, failure["code"]):
+            labels = {"provider": provider, "entity": entity, "kind": failure["kind"], "code": failure["code"]}
+            yield Entry(labels, {"count": failure["count"]})
 
 
 def _count_rejections(summary: SummaryRow, only: RunFilter) -> Iterator[Entry]:

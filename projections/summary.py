@@ -12,6 +12,7 @@ from ..domain.recorded import IMPORT, LOCAL, Recorded, is_import
 from ..domain.run.checkpoint import bounded_failures
 from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
 from ..domain.run.evolve import evolve
+from ..domain.run.records import BoundedFailure
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import normalize
 from ..domain.values import instant
@@ -136,7 +137,7 @@ class RunSummary:
 
     def as_json(self) -> SummaryRow:
         diagnosis, run = self.diagnosis, self.diagnosis.run
-        start, revised = run.start or {}, run.revised
+        start, statuses = run.start or {}, diagnosis.statuses()
         return {
             "run": diagnosis.id or self.key,
             "key": self.key,
@@ -162,7 +163,8 @@ class RunSummary:
             "waived": waived_in(diagnosis),
             "held": run.hold is not None,
             "senders": sorted(self._reviewers.union(self.authors)),
-            "scenarios": [_summarize(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()],
+            "scenarios": [_summarize(scenario, statuses[name]) for name, scenario in diagnosis.scenarios.items()],
+            "toolFailures": _count_failures(run.failures),
             "rejections": [{"code": c, "model": m, "count": n} for (c, m), n in self._rejections.items()],
             "usage": [total.copy() for total in self._usage.values()],
         }
@@ -177,22 +179,22 @@ def _short(text: str | None) -> str | None:
     return text and text[:_LONGEST_NAME]
 
 
-def _summarize(scenario: Scenario, revised: str | None) -> ScenarioSummary:
+def _summarize(scenario: Scenario, status: str | None) -> ScenarioSummary:
     return {
         "scenario": scenario.id[:_LONGEST_NAME],
         "state": "open" if scenario.is_open else "closed",
-        "status": revised or scenario.status,
+        "status": status,
         "attribution": scenario.attribution,
         "provider": scenario.route["provider"][:_LONGEST_NAME],
         "component": scenario.entity.component[:_LONGEST_NAME],
         "instance": _short(scenario.entity.instance) or None,
         "deadline": scenario.route["deadline"],
-        "failures": _count_failures(scenario),
+        "failures": _count_failures(bounded_failures(scenario)),
     }
 
 
-def _count_failures(scenario: Scenario) -> list[FailureCount]:
-    counts = Counter((failure["kind"], failure["code"]) for failure in bounded_failures(scenario))
+def _count_failures(failures: Iterable[BoundedFailure]) -> list[FailureCount]:
+    counts = Counter((failure["kind"], failure["code"]) for failure in failures)
     return [FailureCount(kind=kind, code=code[:_LONGEST_NAME], count=count) for (kind, code), count in counts.items()]
 
 
@@ -218,6 +220,7 @@ def _facets(summary: SummaryRow) -> Iterator[tuple[str, str | bool | None]]:
     yield from (("arrival", arrival) for arrival in summary["arrivals"])
     yield from (("model", usage["model"]) for usage in summary["usage"])
     yield from (("violation", rejection["code"]) for rejection in summary["rejections"])
+    yield from (("failure", failure["code"]) for failure in summary["toolFailures"])
     for scenario in summary["scenarios"]:
         yield from ((facet, scenario[facet]) for facet in ("provider", "status", "attribution"))
         yield from (("entity", name) for name in entity_names(scenario["component"], scenario["instance"]))

@@ -97,5 +97,12 @@ class SummaryRow(TypedDict):
     held: bool
     senders: list[str]
     scenarios: list[ScenarioSummary]
+    toolFailures: list[FailureCount]
     rejections: list[RejectionCount]
     usage: list[ModelUsage]
+
+
+def list_failure_counts(summary: SummaryRow) -> list[FailureCount]:
+    """List a run's bounded failures: those of its scenarios, then those of its tool calls."""
+    in_scenarios = [failure for scenario in summary["scenarios"] for failure in scenario["failures"]]
+    return in_scenarios + summary["toolFailures"]

@@ -14,7 +14,7 @@ from ...ledger.tallies import TALLIES, sum_tally
 from ...projections.cutoff import Cutoff
 from ...projections.filters import RunFilter
 from ...projections.spreadsheet import Row, as_csv
-from ...projections.summary_row import SummaryRow
+from ...projections.summary_row import SummaryRow, list_failure_counts
 from ..options import AsCsv, AsJson, AsOf, Cursor, Db, Limit, Position, RecordedBy, with_filters
 from ..render.runs import clock
 from ..render.terminal import print_json, print_table, say, write
@@ -89,7 +89,7 @@ def runs(
 
 def _abridge(run: SummaryRow, only: RunFilter) -> Row:
     """Pick what fits a terminal, with the fields that the reader filtered by."""
-    failures = sum(failure["count"] for scenario in run["scenarios"] for failure in scenario["failures"])
+    failures = sum(failure["count"] for failure in list_failure_counts(run))
     row: dict[str, object] = {
         "run": run["run"],
         "ticket": run["ticket"] or run["alertName"],

@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from ....domain.contract.packet import Attribution, Status
 from ....ledger.search import find_runs
 from ....projections.filters import RunFilter
-from ....projections.summary_row import SummaryRow
+from ....projections.summary_row import SummaryRow, list_failure_counts
 from ...services import Wired
 from ..rendering import asked, page, page_router
 from ..visitors import Visiting
@@ -52,8 +52,8 @@ class ListedRun(SummaryRow):
 def with_codes(summary: SummaryRow) -> ListedRun:
     """Add the codes of a run's rejections, and those of its bounded failures with the commonest first."""
     failed: Counter[str] = Counter()
-    for scenario in summary["scenarios"]:
-        failed.update({failure["code"]: failure["count"] for failure in scenario["failures"]})
+    for failure in list_failure_counts(summary):
+        failed[failure["code"]] += failure["count"]
     rejected = dict.fromkeys(rejection["code"] for rejection in summary["rejections"])
     return {**summary, "violations": list(rejected), "failures": [code for code, _ in failed.most_common()]}
 

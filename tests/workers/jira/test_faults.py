@@ -145,8 +145,8 @@ def test_no_mix_of_faults_shows_content_in_public_or_leaves_other_than_one_comme
     fake.before += [lost, lambda call: chance.choice([HTML_429, Answer(503)]) if chance.random() < 0.02 else None]
     fake.after.append(lost)
     pair.fault = fault
-    for ticket in TICKETS:
-        news(ticket)
+    news("OPS-1")
+    news("OPS-2")
     for _ in range(25):
         if chance.random() < 0.4:
             news()
