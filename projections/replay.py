@@ -9,8 +9,8 @@ from ..domain.contract.intake import Submission, text_field
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import VerdictRecord
 from ..domain.decide import decide
-from ..domain.recorded import Recorded, whole_steps
-from ..domain.run.bodies import Bodies, HeldBodies
+from ..domain.recorded import Recorded, RecordedBodies, whole_steps
+from ..domain.run.bodies import Bodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.events import CheckpointWritten, Event, RunStarted, StepEvent, StepRejected
 from ..domain.run.evolve import fold_events
@@ -89,7 +89,7 @@ def replay(
     """
     if bodies is None:
         history = list(history)
-        bodies = HeldBodies.of(recorded.event for recorded in history)
+        bodies = RecordedBodies.of(history)
     replaying = _Replaying(policy, rules, bodies)
     for step in whole_steps(history):
         name = name or step[0].subject

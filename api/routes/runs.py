@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
+from fastapi.responses import StreamingResponse
 from typing_extensions import TypedDict
 
 from ...domain.contract.policy import Policy
 from ...domain.errors import Erased, NotFound, UserError
-from ...domain.recorded import Recorded
-from ...domain.run.bodies import HeldBodies
+from ...domain.recorded import Recorded, RecordedBodies
 from ...domain.run.checkpoint import bounded_failures
 from ...domain.run.events import BodyErased, RunStarted
 from ...domain.run.records import BoundedFailure
@@ -17,11 +17,13 @@ from ...domain.run.state import Diagnosis, Scenario
 from ...domain.text import excerpt
 from ...domain.values import Json
 from ...ledger import feed
+from ...ledger.ledger import diagnosis_of
 from ...projections.agent_view import ScopedView, scoped_view
+from ...projections.artifacts import write_artifacts
 from ...projections.diff import Difference, diff
 from ...projections.replay import ReplayView
 from ...projections.run_types import Artifact, RunView, ScenarioView
-from ...projections.run_view import artifacts_of, scenario_view
+from ...projections.run_view import scenario_view
 from ...projections.timeline import TimelineStep, timeline
 from ..access import Reader, Scoped
 from ..services import Wired
@@ -107,9 +109,10 @@ def show_inventory(_: Reader, run: str, scenario: str, cutoff: AtCutoff, service
 @router.get(f"{_SCENARIO}/artifacts", response_model=ArtifactList)
 def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """Each ref with its reports. `known` says that an accepted handoff carried it."""
-    found = _scenario(services.ledger.diagnosis(run, cutoff), scenario)
-    bodies = HeldBodies.of(recorded.event for recorded in services.ledger.history(run, cutoff))
-    return reply(ArtifactList(artifacts=artifacts_of(found, bodies)))
+    history = services.ledger.history(run, cutoff)
+    found = _scenario(diagnosis_of(history, run), scenario)
+    bodies = RecordedBodies.of(history)
+    return StreamingResponse(write_artifacts(found, bodies), media_type="application/json")
 
 
 @router.get("/runs/{run:id}/replay", response_model=ReplayView)

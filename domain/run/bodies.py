@@ -1,10 +1,8 @@
 """Where reports and tool outputs wait. A run's state keeps only the numbers of the steps that brought them."""
 
-from collections.abc import Iterable
 from typing import Protocol
 
 from ..values import Json
-from .events import Event, StepEvent
 
 
 class Bodies(Protocol):
@@ -21,15 +19,6 @@ class HeldBodies:
     def __init__(self, earlier: Bodies | None = None) -> None:
         self._earlier = earlier
         self._steps: dict[int, Json] = {}
-
-    @classmethod
-    def of(cls, events: Iterable[Event]) -> "HeldBodies":
-        """Holds the steps among a run's events."""
-        bodies = cls()
-        steps = (event.step for event in events if isinstance(event, StepEvent))
-        for number, step in enumerate(steps, 1):
-            bodies.add(number, step)
-        return bodies
 
     def add(self, number: int, step: Json) -> None:
         self._steps[number] = step

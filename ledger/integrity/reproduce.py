@@ -1,9 +1,10 @@
 """What an authentic bundle's own content shows: whether its verdicts reproduce, and its receipts hold."""
 
-from collections.abc import Iterable
-from typing import TypedDict
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 from ...domain.reading import Receipt, confirm
+from ...domain.recorded import Recorded
 from ...domain.rules.rulesets import UnknownRuleset
 from ...domain.run.events import StepEvent
 from ...domain.values import Json
@@ -31,6 +32,19 @@ class BundleAudit(TypedDict):
     replay: ReplayView | None
 
 
+class _Steps(Sequence[StepEvent]):
+    """A run's steps, each decoded when it is asked for."""
+
+    def __init__(self, history: list[Recorded]) -> None:
+        self._steps = [recorded for recorded in history if issubclass(recorded.kind, StepEvent)]
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._steps[index].event
+
+
 def audit_bundle(bundle: Bundle) -> BundleAudit:
     """Replays the run of a bundle whose proofs hold, under the run's own ruleset, and confirms each receipt."""
     try:
@@ -38,7 +52,7 @@ def audit_bundle(bundle: Bundle) -> BundleAudit:
     except UnknownRuleset:
         replayed = None
     reproduced = None if replayed is None else replayed["identical"]
-    steps = [recorded.event for recorded in bundle.history if isinstance(recorded.event, StepEvent)]
+    steps = _Steps(bundle.history)
     false_receipts = find_false_receipts(steps)
     return BundleAudit(
         ok=bool(reproduced) and not false_receipts,
@@ -52,14 +66,18 @@ def audit_bundle(bundle: Bundle) -> BundleAudit:
     )
 
 
-def find_false_receipts(steps: Iterable[StepEvent]) -> list[FalseReceipt]:
+def find_false_receipts(steps: Sequence[StepEvent]) -> list[FalseReceipt]:
     """Looks up each receipt of a run's steps, in the accepted steps that came before it."""
-    accepted: dict[int, Json] = {}
+    accepted: set[int] = set()
+
+    def load_step(number: int) -> Json | None:
+        return steps[number - 1].step if number in accepted else None
+
     false: list[FalseReceipt] = []
     for number, event in enumerate(steps, 1):
         for specific in event.specifics:
-            if "receipt" in specific and not confirm(Receipt.model_validate(specific["receipt"]), accepted.get):
+            if "receipt" in specific and not confirm(Receipt.model_validate(specific["receipt"]), load_step):
                 false.append(FalseReceipt(step=number, path=specific["path"], text=specific["text"]))
         if not event.violations:
-            accepted[number] = event.step
+            accepted.add(number)
     return false

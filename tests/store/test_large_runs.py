@@ -43,6 +43,7 @@ def in_little_memory():
 def test_no_reader_or_writer_holds_all_reports_at_once(large, db, services):
     with Ledger(db) as replica, in_little_memory():
         assert replica.view("r1")["steps"] == REPORTS + 3
+        assert replica.replay("r1").identical
         assert replica.record([s.reserve()])[0].accepted
         assert sum(map(len, export_steps(replica, "r1", LOCAL))) > REPORTS * REPORT_BYTES
         assert sum(map(len, bundle(large, services.sealer, "r1", LOCAL))) > REPORTS * REPORT_BYTES

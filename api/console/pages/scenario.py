@@ -12,7 +12,7 @@ from ....domain.errors import NotFound
 from ....domain.recorded import Recorded
 from ....domain.run.checkpoint import GATE_REASONS
 from ....domain.run.coverage import Coverage
-from ....domain.run.events import PacketValidated, QueryRecorded, StepEvent
+from ....domain.run.events import PacketValidated, QueryRecorded
 from ....domain.run.state import Scenario
 from ....domain.text import excerpt
 from ....domain.values import Span
@@ -144,27 +144,28 @@ def _show_facts(run: OpenedRun, held: Evidence, number: int) -> Part:
 def _show_ref(run: OpenedRun, cited: Cited, window: Span, claim: Claim | None) -> _RefCard:
     """Draw one report of a ref: the one with the quote, else the newest that the claim rests on."""
     rests_on = dict(cited.coverage)
-    queries = {run.number_of(r): r.event.content for r in cited.reports if isinstance(r.event, StepEvent)}
-    ranked = sorted(queries, key=lambda number: queries[number]["queryId"] not in rests_on)
-    reports = {number: queries[number]["report"] for number in ranked}
-    step, quoted = _choose_report(reports, (claim.quote or "").strip() if claim else "")
+    numbers = map(run.number_of, cited.reports)
+    ranked = sorted(numbers, key=lambda number: run.event_of(number).content["queryId"] not in rests_on)
+    step, quoted = _choose_report(run, ranked, (claim.quote or "").strip() if claim else "")
     report = None
     if step is not None:
-        report = draw_report(reports[step], window, claim and claim.interval.span) or as_json(reports[step])
+        chosen = run.event_of(step).content["report"]
+        report = draw_report(chosen, window, claim and claim.interval.span) or as_json(chosen)
     others = [number for number in ranked if number != step]
     return _RefCard(cited.ref, cited.known, cited.coverage, cited.facts, step, others, quoted, report)
 
 
-def _choose_report(reports: Mapping[int, object], quote: str) -> tuple[int | None, str | None]:
+def _choose_report(run: OpenedRun, steps: list[int], quote: str) -> tuple[int | None, str | None]:
     """Choose the first step whose report holds the quote, and give the passage. Else choose the first step."""
-    for step, report in reports.items():
-        if quote and (quoted := passage(report, quote)):
+    for step in steps:
+        if quote and (quoted := passage(run.event_of(step).content["report"], quote)):
             return step, quoted
-    return next(iter(reports), None), None
+    return next(iter(steps), None), None
 
 
 def _show_coverage(run: OpenedRun, state: Scenario, events: list[Recorded], number: int) -> Part:
-    steps = {r.event.content["queryId"]: run.number_of(r) for r in events if type(r.event) is QueryRecorded}
+    queries = (run.number_of(recorded) for recorded in events if recorded.kind is QueryRecorded)
+    steps = {run.event_of(step).content["queryId"]: step for step in queries}
     part = Part.of(list(state.coverage.items()), number, _QUERIES_A_PAGE)
     rows = [
         _QueryRow(query, entry, steps.get(query), entry.shows_presence(None), absence=not entry.is_bounded_failure)
