@@ -75,7 +75,7 @@ class Subject:
     def own(self, members: Sequence[Labels]) -> list[int] | None:
         """Pick the members of a report that are about this subject. None if their labels do not tell."""
         values = _telling_values(members)
-        picked = self._named(values) or self._of_named_family(values)
+        picked = self._named(values)
         claimed = self._claimed(members)
         if claimed is None:
             return picked or None
@@ -84,11 +84,6 @@ class Subject:
 
     def _named(self, values: Sequence[Iterable[str]]) -> list[int]:
         return [at for at, own in enumerate(values) if any(self.names & forms_of(value) for value in own)]
-
-    def _of_named_family(self, values: Sequence[Iterable[str]]) -> list[int]:
-        if self.instance:
-            return []
-        return [at for at, own in enumerate(values) if any(_group_of(value) in self.names for value in own)]
 
     def _claimed(self, members: Sequence[Labels]) -> list[int] | None:
         if self.instance:
@@ -107,12 +102,13 @@ def has_label(labels: Labels, name: str) -> bool:
     return any(same_name(value, name) for value in labels.values())
 
 
-def _group_of(value: str) -> str:
+def group_of(value: str) -> str:
+    """The workload of a pod or a numbered instance: `tikv` for `tikv-2`."""
     return family_of(value[:_LONGEST_NAME].lower()).removesuffix("-#")
 
 
 def _in_group(labels: Labels, component: str) -> bool:
-    return any(_group_of(value) == component for value in labels.values())
+    return any(group_of(value) == component for value in labels.values())
 
 
 def _has_sibling(labels: Labels, family: str) -> bool:

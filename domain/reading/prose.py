@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from .sentence import QUOTED, Sentence, Stance, blank_quotes
-from .stance import heading_stance, is_command, opening_stance
+from .sentence import QUOTED, Sentence, blank_quotes
+from .stance import Stance, heading_stance, is_command, opening_stance
 
 _LINE = re.compile(r"[^\n]+")
 _FENCE = re.compile(r"\s*+(?:```++|~~~++)\s*+([\w-]*+)\s*+$")
@@ -19,6 +19,7 @@ _LABEL = re.compile(
 _SENTENCE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!approx)(?<!\bca)(?<!\bB)[.!?]\**+\s++(?![a-z]{1,3}\b)|[。！？]"
 )
+_PASTED = ("", "text", "txt", "log", "logs", "plaintext")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "promql", "sql", "diff")
 
 
@@ -62,6 +63,8 @@ def _verbatim(line: re.Match[str], paragraph: int, stance: Stance, language: str
     """A line of a code block: pasted evidence, unless it is something to run or to apply."""
     if language in _SHELLS or is_command(line[0]) or line[0].lstrip().startswith("#") or stance != Stance.STATED:
         stance = Stance.ADVICE
+    elif language not in _PASTED:
+        stance = Stance.TENTATIVE  # a manifest or a program may be the one that is proposed
     return Sentence(line.start(), line[0], paragraph, stance, verbatim=True)
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 from ..values import Span
 from .claim_facts import ClaimFacts, Limits, facts_of, mean_in, names, share_row
+from .denial import denial_at, denies
 from .entities import has_label
 from .evidence.index import IndexCache, StepIndex
 from .findings import Reading, SeriesFacts, Specific
@@ -20,7 +21,8 @@ from .kinds.time import find_times
 from .kinds.trend import find_trends
 from .passage import Claimed, Passage, Source
 from .prose import sentences_of
-from .sentence import Sentence, Stance
+from .sentence import Sentence
+from .stance import Stance
 from .words import lowered
 
 # Of one text, and of all the passages of one step. What lies beyond is marked as doubtful, in one piece.
@@ -149,8 +151,8 @@ def _quote_of(claim: Claimed, statement: str) -> ClaimQuote:
     said = Sentence(0, statement[:MOST_CHARACTERS], 0, Stance.STATED)
     at = lowered(said.text).find(lowered(quote.strip()))
     setting = Setting(Sentence(0, quote, 0, Stance.STATED, verbatim=True), claim.quote_path, claim)
-    is_denied = at >= 0 and said.denial_at(at) == "absent"
-    return ClaimQuote(setting, may_be_absent=claim.counter and said.denies, is_denied=is_denied)
+    is_denied = at >= 0 and denial_at(said.own_words, at) == "absent"
+    return ClaimQuote(setting, may_be_absent=claim.counter and denies(said.own_words), is_denied=is_denied)
 
 
 def _outermost(specifics: Iterator[Specific]) -> Iterator[Specific]:

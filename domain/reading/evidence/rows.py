@@ -27,6 +27,9 @@ class Row(NamedTuple):
     end: int
     cells: dict[str, str]
 
+    def column_of(self, written: str) -> str | None:
+        return next((column for column, cell in self.cells.items() if written in (cell, cell.partition(" ")[0])), None)
+
 
 class Total(NamedTuple):
     column: str

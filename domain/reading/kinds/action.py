@@ -4,10 +4,11 @@ import re
 from functools import cached_property
 from typing import Literal
 
-from ..entities import family_of, names_in
+from ..denial import Denial, denial_at
+from ..entities import family_of, group_of, names_in
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
-from ..sentence import Stance
+from ..stance import Stance, is_supposed
 from .deeds import DEEDS, Deed, did_fail, find_deed
 from .lookup import Lookup, Setting
 
@@ -26,6 +27,9 @@ _REMEDY = re.compile(r"\W*(?:fix|remed|action|resolution|mitigation)", re.IGNORE
 _OBSERVED = re.compile(r"[^.;,]{0,30}?\b(?:times|once|twice|repeatedly|automatically|by|due to|ago)\b|\**:| \w+:")
 _OBJECT = re.compile(r"(?:(?!\b(?:and|to|which|so|because|after|from|with|via)\b|\. )[^,;(—:]){0,80}")
 _DETERMINED = re.compile(r"\** (?:the|a|an|all|both|it|its|`)|\w* ?[`*]")
+_NO_TARGETS = names_in(
+    "the a an it in of on up out back all pod pods service deployment node container replicas scaled restarted rolled"
+)
 _HEADLINE_VERBS = ("restart", "scale", "rollback", "drain", "failover")
 
 
@@ -74,11 +78,11 @@ class Action(Lookup):
     @cached_property
     def stance(self) -> Stance:
         """What is told in the past under "Next steps" was still done. After "if" or "should", it was not."""
-        return Stance.ADVICE if self.sentence.is_supposed_at(self.start) else Stance.STATED
+        return Stance.ADVICE if is_supposed(self.sentence.own_words, self.start) else Stance.STATED
 
     @cached_property
-    def denial(self) -> str | None:
-        return self.sentence.denial_at(self.start) if self.voice == "passive" else None
+    def denial(self) -> Denial | None:
+        return denial_at(self.sentence.own_words, self.start) if self.voice == "passive" else None
 
     @property
     def settled(self) -> bool:
@@ -127,14 +131,9 @@ class Action(Lookup):
         return super().status()
 
     def _is_aimed_at(self, index: StepIndex, part: Part) -> bool:
-        asked = index.request_names if index.type == "tool_call" else names_in(part.text[:4000])
-        families = {family_of(name).removesuffix("-#") for name in asked}
-        named = {name for name in self.sentence.names if name in self._targets or name in index.targets}
-        whole = {family_of(name).removesuffix("-#") for name in named} & asked
-        return bool(
-            named & (index.targets or asked) or whole or named & (families - asked) or named & self._coded(asked)
-        )
-
-    @staticmethod
-    def _coded(names: frozenset[str]) -> set[str]:
-        return {name for name in names if not name.isalpha()}
+        """Whether a call names what the sentence does, or a pod of it, or the workload of its pod."""
+        asked = (index.targets or index.request_names) if index.type == "tool_call" else names_in(part.text[:4000])
+        if self.sentence.names & index.targets:
+            return True
+        named = self._targets - _NO_TARGETS
+        return bool(named & asked or named & set(map(group_of, asked)) or set(map(group_of, named)) & asked)

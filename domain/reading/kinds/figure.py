@@ -23,6 +23,7 @@ _LABEL_BEFORE = re.compile(
     r"|finding|scenario|case|note|sev|severity|figure|table)s?[ -]#?|#|第|HTTP/|\bRFC )$",
     re.IGNORECASE,
 )
+_OWN_CONFIDENCE = re.compile(r"(?:confidence|likelihood|probability)(?: level| score)?\W{1,6}$", re.IGNORECASE)
 _CODE_BEFORE = re.compile(
     r"(?:\b(?:http|status|code|exit(?:ed)?|port|error|errno|signal|pid|line|revision)s?|码)\W{0,4}$", re.I
 )
@@ -116,8 +117,9 @@ def _read(sentence: Sentence, match: re.Match[str]) -> list[Figure]:
         amounts = _amounts(match["digits"])
         units, end = _unit_after(sentence, match)
     is_bare_whole = not units and amounts[0].precision == 1
-    is_numbering = _LABEL_BEFORE.search(before) or (before[-1:] in "([ " and sentence.after(end, 1) in (")", "]"))
-    if is_bare_whole and amounts[0].value < 20 and is_numbering:
+    is_list_marker = re.search(r"(?:[(\[]|[:;,] |and )$", before) and sentence.after(end, 1) in (")", "]")
+    is_numbering = is_list_marker or _LABEL_BEFORE.search(before)
+    if (is_bare_whole and amounts[0].value < 20 and is_numbering) or _OWN_CONFIDENCE.search(before):
         return []
     is_http_code = re.fullmatch(r"20[0-4]|30[1-4]|4[0-2]\d|499|50[0-4]", match[0]) is not None
     is_hedged = _HEDGE.search(before) is not None
@@ -152,7 +154,11 @@ def _unit_after(sentence: Sentence, match: re.Match[str]) -> tuple[Units, int]:
         "cpu",
         "second",
     )
-    if is_plural_code or (is_lone_letter and match["gap"] != "-") or not (units := units_of(word)):
+    if (
+        is_plural_code
+        or (is_lone_letter and match["gap"] != "-" and match["digits"].isdigit())
+        or not (units := units_of(word))
+    ):
         return (), match.end()
     return units, match.end("unit")
 

@@ -1,15 +1,13 @@
-"""Looks a figure up as a count or a sum of rows, and tells when it is another entity's."""
+"""Looks a figure up as a count or a sum of rows."""
 
 import re
 
 from ..evidence.index import Part, StepIndex
-from ..evidence.numbers import Number
 from ..evidence.rows import Table
 from ..findings import Receipt
 from ..sentence import Sentence
 from ..words import stems
 from .figure import Figure
-from .lookup import Setting
 
 _COUNTED = re.compile(r"[`* ]{1,4}((?:[A-Za-z][\w-]*+[`* ]{0,4}){1,4})")
 _MOST_TABLES = 20
@@ -28,21 +26,6 @@ def count_or_sum(index: StepIndex, part: Part, figure: Figure, sentence: Sentenc
             if is_alike and figure.follows_from(total.value, total.units):
                 return _of_rows(part, table, f"sum of {total.column[:40]} over {len(table.rows)} rows")
     return None
-
-
-def own_row_instead(table: Table, at: int, number: Number, part: Part, figure: Figure, setting: Setting) -> str | None:
-    """If a number is in the row of another entity than the sentence's, say what that one's own row has."""
-    if figure.is_code or not table.entities:
-        return None
-    own = table.own_rows(setting.subject)
-    written = part.text[number.start : number.end]
-    column = next((name for name, cell in table.rows[at].cells.items() if cell.partition(" ")[0] == written), None)
-    if not own or at in own or column is None or column not in table.rows[own[0]].cells:
-        return None
-    if not figure.units and not stems(column) & setting.sentence.stems:
-        return None
-    name = " ".join(table.entities[own[0]].values())
-    return f"{name[:80]} has {column} {table.rows[own[0]].cells[column][:40]}"
 
 
 def _count(index: StepIndex, part: Part, count: float, counted: str) -> Receipt | None:

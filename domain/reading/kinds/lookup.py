@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
-from ..entities import Subject, family_of
+from ..denial import Denial, denial_at
+from ..entities import Subject, family_of, names_in
 from ..evidence.index import Part, StepIndex
 from ..evidence.series import Series, Window
 from ..findings import Kind, Origin, Receipt, Specific, Status
 from ..passage import Claimed
-from ..sentence import Sentence, Stance
+from ..sentence import Sentence
+from ..stance import Stance
 
 # A look-up tries this many places at most, in all of the evidence. If that is not enough, it is never `not_found`.
 MOST_TRIES = 600
 
+_SUBJECT_REACH = 300
 _STRENGTH: dict[Origin, int] = {"request": 0, "context": 1, "review": 1, "error": 2, "output": 3}
 _OTHERS = re.compile(
     r"\b(?:others?|peers?|rest|neighbou?rs?|siblings?|remaining|versus|vs|compared|than|unlike|elsewhere|cluster|total"
@@ -33,13 +36,14 @@ class Setting:
     path: str
     claim: Claimed | None
 
-    @cached_property
-    def subject(self) -> Subject:
-        """The entities that its figures are about. With "the others" and the like, they may be about any."""
-        if _OTHERS.search(self.sentence.own_words):
+    def subject_at(self, offset: int) -> Subject:
+        """The entities that a figure is about. With "the others" and the like, it may be about any."""
+        start, end = self.sentence.clause_at(offset)
+        start, end = max(start, offset - _SUBJECT_REACH), min(end, offset + _SUBJECT_REACH)
+        if _OTHERS.search(self.sentence.own_words, start, end):
             return Subject()
         component, instance = self.claim.entity if self.claim else ("", "")
-        return Subject(self.sentence.names, instance, component)
+        return Subject(names_in(self.sentence.text[start:end]), instance, component)
 
     @cached_property
     def window(self) -> Window | None:
@@ -77,8 +81,12 @@ class Lookup(ABC):
         return self.sentence.stance_at(self.start)
 
     @cached_property
-    def denial(self) -> str | None:
-        return self.sentence.denial_at(self.start)
+    def subject(self) -> Subject:
+        return self.setting.subject_at(self.start)
+
+    @cached_property
+    def denial(self) -> Denial | None:
+        return denial_at(self.sentence.own_words, self.start)
 
     @property
     def settled(self) -> bool:
@@ -87,7 +95,7 @@ class Lookup(ABC):
 
     def visit(self, index: StepIndex) -> None:
         self.search(index)
-        if index.cut and self._could_be_in(index):
+        if index.cut and not self.is_about_a_sibling(index):
             self.excused = True
 
     @abstractmethod
@@ -165,9 +173,17 @@ class Lookup(ABC):
         whole_logs = re.match(r"\W*(?:the )?logs? (?:ha|show|contain)", self.sentence.text, re.IGNORECASE)
         return bool(named or (whole_logs and "log" in index.request_text.lower()))
 
-    def _could_be_in(self, index: StepIndex) -> bool:
-        """A call about one pod or host could not have shown what is said of its sibling alone."""
-        asked = {name for name in index.request_names if family_of(name) != name and not name[0].isdigit()}
-        families = {family_of(name) for name in asked}
-        siblings = {name for name in self.sentence.names if family_of(name) in families and family_of(name) != name}
-        return not siblings or bool(siblings & asked)
+    def is_about_a_sibling(self, index: StepIndex) -> bool:
+        """Whether a call asked about one pod or host, and the sentence speaks only of another of its family."""
+        asked = index.keep("instances", lambda: _instances(index.request_names))
+        named = {name for name, family in self._named_instances.items() if family in asked.values()}
+        return bool(named) and named.isdisjoint(asked)
+
+    @cached_property
+    def _named_instances(self) -> dict[str, str]:
+        return _instances(self.subject.names)
+
+
+def _instances(names: frozenset[str]) -> dict[str, str]:
+    """Pick the names of pods and numbered hosts, each with its family."""
+    return {name: family_of(name) for name in names if "-" in name and name[0].isalpha() and family_of(name) != name}

@@ -8,11 +8,11 @@ from ..entities import HASH, POD
 from ..evidence.document import Extent
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
-from ..sentence import Stance
+from ..stance import Stance
 from ..units import COMPOUND_DURATION, units_of
 from ..words import WORD
 from .lookup import Lookup, Setting
-from .vocabulary import KIND_AFTER, KIND_BEFORE, is_adjective, is_vocabulary
+from .vocabulary import KIND_AFTER, KIND_BEFORE, is_adjective, is_common_knowledge, is_english_compound, is_vocabulary
 
 _LINK = re.compile(
     r"(?<=\])\([^()\s]{1,2000}+\)|\bhttps?://[^\s`\"'<>)\]]++|<[\w -]{1,40}+>|\[masked\]|<<[^<>]{1,500}+>>"
@@ -29,6 +29,10 @@ _ERROR_CODE = re.compile(r"[A-Z]{1,5}-?\d{4,}+")
 _JOINED = re.compile(r"[A-Za-z]{2}\.[A-Za-z]{2}|[A-Za-z\d]_[A-Za-z]|^/")
 _CAMEL_CASE = re.compile(r"[a-z][A-Z]|[A-Z]{3}[a-z]{3}")
 _ENGLISH_SUFFIX = re.compile(r"-(?:based|related|specific|level|only|like|side|style|wide|bound|induced|driven)$")
+_PROPOSED = re.compile(
+    r"\b(?:an?|new|create|add|e\.g\.|like|named|called)\W+(?:\w+\W+)?$|(?:\bto `?|-)$", re.IGNORECASE
+)
+_SETS_OFF = re.compile(r"(?:[`/:=.]|[Tt]he \**)$")  # only after these can an ordinary word be a name
 _HINT_REACH = 80
 
 
@@ -39,16 +43,22 @@ def find_names(setting: Setting) -> list["Name"]:
 
 def _read(setting: Setting, token: re.Match[str]) -> list["Name"] | None:
     """Sort a token: a name, None for a figure or an ordinary word, or nothing for a technical term."""
+    is_ordinary = token[0].isalpha() and token[0][1:].islower()
+    if is_ordinary and not _SETS_OFF.search(setting.sentence.before(token.start(), 6)):
+        return None
     text = _ENGLISH_SUFFIX.sub("", token[0].strip("_"))
+    is_grouped_number = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}\.\d{3}", text)
+    if is_grouped_number or (units_of(text) and setting.sentence.before(token.start(), 1) != "`"):
+        return None
     if not text or len(text) > 250 or is_vocabulary(text):
         return []
     if not (_ADDRESS_OR_VERSION.fullmatch(text) or _is_hash(text)) and _FIGURE.fullmatch(text):
         return None
     start = token.start() + token[0].index(text)
     name = Name(setting, start, start + len(text))
-    if name.is_coded or name.is_marked_up or _JOINED.search(text) or _CAMEL_CASE.search(text) or "-" in text:
+    if name.is_coded or name.is_marked_up or _JOINED.search(text) or _CAMEL_CASE.search(text):
         return [name]
-    return [name] if name.is_given_a_kind else None
+    return [name] if name.is_given_a_kind or ("-" in text and not is_english_compound(text)) else None
 
 
 def _is_hash(text: str) -> bool:
@@ -152,13 +162,16 @@ class Name(Lookup):
 
     def status(self) -> Status:
         status = super().status()
-        # In "no logs for db-7" and "could not reach db-7", the host is still taken to exist.
-        is_presupposed = self.denial and not self.receipt and not self.excused and self._is_presupposed()
-        return "doubtful" if status == "unknown" and is_presupposed else status
+        # In "could not reach the billing service", that service is still taken to exist.
+        is_excusable = self.receipt or self.excused or (self.is_marked_up and not self._has_sibling)
+        return "doubtful" if status == "unknown" and not is_excusable and self._is_presupposed() else status
 
     def is_listed(self, status: Status) -> bool:
         if self.stance == Stance.ADVICE:
             return status == "doubtful" and self._is_presupposed()
+        is_label = self.start < 3 and self.sentence.after(self.end, 3).lstrip("*").startswith(":")
+        if is_common_knowledge(self.text) or (is_label and not self.is_coded and not self.is_marked_up):
+            return status == "found" and not is_label
         quote = self.sentence.quote_at(self.start)
         is_surely_a_name = self.is_coded or self.is_marked_up or self.is_given_a_kind or _JOINED.search(self.text)
         is_reason = _CAMEL_CASE.search(self.text) and len(self.text) > 8 and not (quote or self.sentence.verbatim)
@@ -166,9 +179,7 @@ class Name(Lookup):
 
     def _is_presupposed(self) -> bool:
         """Whether even advice takes it to exist: it is garbled from a name in the evidence, or is "the x service"."""
-        is_new = re.search(
-            r"\b(?:an?|new|create|add|e\.g\.|like|named|called)\W+(?:\w+\W+)?$", self.sentence.before(self.start)
-        )
+        is_new = _PROPOSED.search(self.sentence.before(self.start)) is not None
         is_made_up = (self._has_strict_shape and POD.fullmatch(self.name)) or self._has_sibling
         return bool(is_made_up or self.is_given_a_kind) and not is_new
 
@@ -188,7 +199,7 @@ class Name(Lookup):
             self._is_half_seen |= extent is not None
             return extent if port in part.words else None
         pieces = [piece for piece in self.name.split("/" if self.name[0] == "/" else ".") if piece]
-        if len(pieces) < 2 or _ADDRESS_OR_VERSION.fullmatch(self.name) or len(pieces) > 12:
+        if not pieces or _ADDRESS_OR_VERSION.fullmatch(self.name) or len(pieces) > 12:
             return None
         extents = [find_token(part.lower, piece) for piece in pieces]
         return extents[-1] if all(extents) else None

@@ -7,22 +7,22 @@ from functools import cached_property
 from ..evidence.echoes import is_echo
 from ..evidence.index import Part, StepIndex
 from ..evidence.numbers import Number
+from ..evidence.rows import Table
 from ..evidence.series import Series
 from ..findings import How, Status
-from ..sentence import Stance
+from ..stance import Stance
 from ..units import Units
 from ..words import stems
 from .deeds import changes_something
 from .figure import Figure, find_figures
 from .in_numbers import numbers_like
-from .in_rows import count_or_sum, own_row_instead
+from .in_rows import count_or_sum
 from .in_series import bound_in_series, describe, figure_in_series, sum_of_series
 from .lookup import Lookup, Setting
 
 _A_LENGTH_OF_TIME = re.compile(r"\b(?:for|after|every|last|past|within|over|in|about|lasted|lasting)\W{1,3}$")
-_A_SETTING = re.compile(
-    r"limit|request|threshold|capacity|quota|timeout|\bslo\b|budget|allocat|configur|maximum of|\bof\b"
-)
+_A_SETTING = re.compile(r"limit|request|threshold|capacity|quota|timeout|\bslo\b|budget|allocat|configur")
+_A_SHARE = re.compile(r" of (?:the|its|all|a|\d)")
 _WORKED_OUT = re.compile(
     r"\b(?:total\w*|sum|combined|together|overall|altogether|average|avg|mean|per|each|remain\w*|left|free|headroom"
     r"|short|gap|difference|more|less|extra|additional|across)\b|[=×]|总|平均",
@@ -32,12 +32,15 @@ _ASKS_FOR_A_RANGE = re.compile(
     r"tail|limit|lines|top|port|count|since|last|range|window|step|start|end|from|time", re.I
 )
 _AS_IT_IS = re.compile(
-    r"\b(?:from|current(?:ly)?|now|observed|existing|only|was|of the)\b[^\d,;]{0,20}$", re.IGNORECASE
+    r"(?:\b(?:from|current(?:ly)?|now|observed|existing|only|was|remove|why)\b(?:(?!\bto\b)[^\d,;]){0,24}"
+    r"|\b(?:the|its|these|those|all|exit code|(?:on|at) port|line) [`*]*)$",
+    re.IGNORECASE,
 )
 # Up to this, a whole number is somewhere in any evidence, and counts only beside a word of the sentence.
 _COMMONPLACE = 12
 _NEAR_SHARE = 0.1
 _GOOD_FIT = 2
+_BORROWED_FIT = -2  # of a figure from a call about another pod than the sentence's
 
 
 def find_quantities(setting: Setting) -> list["Quantity"]:
@@ -65,8 +68,9 @@ class Quantity(Lookup):
         before, after = self.sentence.before(self.start, 25), self.sentence.after(self.end, 16)
         is_long = any(unit.dimension == "seconds" and unit.size >= 60 for unit in self.figure.units[-1:])
         is_length = self.figure.has("seconds") and (is_long or _A_LENGTH_OF_TIME.search(before) or "later" in after)
-        is_setting = _A_SETTING.search(re.sub(r"\b(?:peak|level|rise) of", "", before) + after)
-        return not (is_length or is_setting or _WORKED_OUT.search(self.sentence.own_words))
+        is_a_whole = re.search(r"\d\D{0,6} of \W*$", before)
+        is_setting = _A_SETTING.search(before + after) or _A_SHARE.match(after) or is_a_whole
+        return not (is_length or is_setting or _WORKED_OUT.search(before + after))
 
     @property
     def settled(self) -> bool:
@@ -101,8 +105,12 @@ class Quantity(Lookup):
     def status(self) -> Status:
         if self._has_whole_series:
             self.excused = False
+        if self.contradicted and self._best_fit == _BORROWED_FIT:
+            self.receipt = None
         status = super().status()
-        if status == "doubtful" and (self._is_commonplace or self.figure.bound):
+        # A bound in words is the writer's own choice. One with a sign, as in "≥ 100", is cited from somewhere.
+        is_own_bound = self.figure.bound and not re.search(r"[≥≤=] ?$", self.sentence.before(self.start, 2))
+        if status == "doubtful" and (self._is_commonplace or is_own_bound):
             return "unknown"
         return status
 
@@ -113,6 +121,7 @@ class Quantity(Lookup):
         return True
 
     def _search_numbers(self, index: StepIndex, part: Part) -> None:
+        is_borrowed = self.is_about_a_sibling(index)
         for number, how, has_unit in numbers_like(part, self.figure, self.may_try):
             line_start, line_end = part.line_around(number.start, number.end)
             row = part.tables.row_at(number.start) if part.origin == "output" else None
@@ -120,9 +129,11 @@ class Quantity(Lookup):
             beside = stems(f"{nearby} {row[0].title if row else ''}")
             shared = bool(beside & self._near_stems) + bool(beside & self.sentence.stems) / 2
             fit = shared + has_unit + (how == "as_written") / 2
+            if is_borrowed:
+                fit = min(fit, _BORROWED_FIT)
             if not self.would_take(part.origin, fit) or not self._may_rest_on(index, part, number):
                 continue
-            if row and (instead := own_row_instead(*row, number, part, self.figure, self.setting)):
+            if row and (instead := self._own_row_instead(part, *row, number)):
                 self.contradicted = True
                 self.suggest(instead, index.number, math.inf)
             elif not (shared or has_unit) and self._is_too_common(part, number):
@@ -133,6 +144,17 @@ class Quantity(Lookup):
                     return
         if self.receipt is None and part.origin != "request":
             self._suggest_nearest(part)
+
+    def _own_row_instead(self, part: Part, table: Table, at: int, number: Number) -> str | None:
+        """If a number is in the row of another entity than the sentence's, say what that one's own row has."""
+        own = table.own_rows(self.subject) if table.entities and not self.figure.is_code else None
+        column = table.rows[at].column_of(part.text[number.start : number.end])
+        if not own or at in own or column is None or column not in table.rows[own[0]].cells:
+            return None
+        if not self.figure.units and not stems(column) & self._near_stems:
+            return None
+        name = " ".join(table.entities[own[0]].values())
+        return f"{name[:80]} has {column} {table.rows[own[0]].cells[column][:40]}"
 
     def _take(self, index: StepIndex, part: Part, number: Number, how: How, fit: float) -> None:
         self.offer(part.receipt(number.start, number.end, how), fit)
@@ -183,7 +205,7 @@ class Quantity(Lookup):
         return not self.figure.is_code and distance <= (_NEAR_SHARE if self.figure.is_hedged else is_round * 0.03)
 
     def _search_series(self, index: StepIndex) -> None:
-        own = index.own_series(self.setting.subject)
+        own = index.own_series(self.subject)
         looked_at = index.series if own is None else own
         if self.figure.bound:
             return self._check_bound(index, looked_at)
@@ -229,6 +251,6 @@ class Quantity(Lookup):
             if receipt := bound_in_series(index, series, self.figure, self.setting):
                 return self.offer(receipt, _GOOD_FIT)
             self.suggest(describe(series, self.setting.window), index.number, 2)
-            is_named = self.setting.claim is not None or index.own_series(self.setting.subject) is not None
+            is_named = self.setting.claim is not None or index.own_series(self.subject) is not None
             self.contradicted |= is_named and bool(series.positions(self.setting.window))
         return None

@@ -4,22 +4,23 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from ..denial import Denial
 from ..evidence.document import Extent
 from ..evidence.echoes import is_echo
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
-from ..sentence import Stance
-from ..stance import is_command
+from ..stance import Stance, is_command
 from ..words import WORD, lowered
 from .lookup import Lookup, Setting
 
 _OMISSION = re.compile(r"\[?(?:…|\.{3,})\]?|\[masked\]|<[\w -]{1,30}+>|\*{3,}|\b[xX]{3,}\b|\b[NX]\b|\{\w{0,20}+\}")
+_STATUS_CODE = re.compile(r"^[1-5]\d\d\b(?=:? \D)")
 _ESCAPE = re.compile(r"\\[nrt]")
 _PLAIN_WORDS = re.compile(
     r"(?<!\S)[A-Za-z]{2,}+[:,]? [A-Za-z]{2,}+(?![\w=:-])|(?<!\S)[A-Za-z]{4,}+(?= .* )|[^\W\x00-\x7f]{4}"
 )
 _ATTRIBUTES = re.compile(
-    r"\b(?:log\w*+|say\w*+|said|error\w*+|message\w*+|show\w*+|report\w*+|event\w*+|warn\w*+|exception|reads?|print\w*+"
+    r"\b(?:log(?:s|ged|ging)?|say\w*+|said|error\w*+|message\w*+|show\w*+|report\w*+|event\w*+|warn\w*+|exception|reads?|print\w*+"
     r"|return\w*+|fail\w*+ with|output|line|states?)\b|日志|报错|ログ",
     re.IGNORECASE,
 )
@@ -46,7 +47,9 @@ class Quote(Lookup):
 
     def __init__(self, setting: Setting, start: int, end: int) -> None:
         super().__init__(setting, start, end)
-        pieces = (WORD.findall(lowered(piece)) for piece in _OMISSION.split(_ESCAPE.sub(" ", self.text)))
+        # Writers join a status code to its message, whatever stood between them.
+        text = _STATUS_CODE.sub(r"\g<0>…", _ESCAPE.sub(" ", self.text))
+        pieces = (WORD.findall(lowered(piece)) for piece in _OMISSION.split(text))
         self._pieces = [words for words in pieces if words]
         self.words = [word for words in self._pieces for word in words]
         quoted = self.sentence.quote_at(start)
@@ -61,7 +64,8 @@ class Quote(Lookup):
         for part in index.parts:
             if not self.would_take(part.origin) or not self._may_rest_on(index, part):
                 continue
-            extent = next((one for one in self._places(part) if not self._is_echo(index, part, one)), None)
+            places = self._places(part, self._pieces_for(index, part))
+            extent = next((place for place in places if not is_echo(index, part, *place)), None)
             if extent:
                 self.offer(part.receipt(*extent, "as_written"))
                 self.refute_denial(index, part, *extent)
@@ -83,21 +87,27 @@ class Quote(Lookup):
             return status == "doubtful" and is_prose and is_garbled and not is_command(self.text)
         if status != "doubtful":
             return True
-        return is_prose and (len(self.text.split()) > 2 or bool(_ATTRIBUTES.search(self.sentence.before(self.start))))
+        is_attributed = _ATTRIBUTES.search(self.sentence.before(self.start) + self.sentence.after(self.end, 12))
+        is_like_evidence = len(self.text.split()) > 2 and (self._is_code or self._nearness >= _NEAR_SHARE)
+        return is_prose and bool(is_attributed or is_like_evidence)
 
     def _may_rest_on(self, index: StepIndex, part: Part) -> bool:
         """The agent's own words support a command or a setting that it quotes, and nothing that it saw."""
         return part.origin != "request" or (self._is_code and not index.failed and not self.setting.claim)
 
-    def _is_echo(self, index: StepIndex, part: Part, extent: Extent) -> bool:
-        return is_echo(index, part, *extent)
+    def _pieces_for(self, index: StepIndex, part: Part) -> list[list[str]]:
+        """A quoted call, such as `restart_service cart`, opens with its tool, which is not among its arguments."""
+        tool = WORD.findall(index.tool.lower()) if part.origin == "request" else []
+        if tool and len(self.words) > len(tool) and self.words[: len(tool)] == tool:
+            return [self.words[len(tool) :]]
+        return self._pieces
 
-    def _places(self, part: Part) -> Iterator[Extent]:
+    def _places(self, part: Part, pieces: list[list[str]]) -> Iterator[Extent]:
         """Find the pieces between the omissions in their order, each near the last."""
-        if not self.words or any(word not in part.words for word in self.words):
+        if not pieces or any(word not in part.words for piece in pieces for word in piece):
             return
-        for start, end in self._runs(part, self._pieces[0], 0, len(part.lower)):
-            for piece in self._pieces[1:]:
+        for start, end in self._runs(part, pieces[0], 0, len(part.lower)):
+            for piece in pieces[1:]:
                 following = next(self._runs(part, piece, end, end + _OMISSION_REACH), None)
                 if following is None:
                     break
@@ -149,8 +159,8 @@ class ClaimQuote(Quote):
         self._may_be_absent = may_be_absent
         self._is_denied = is_denied
 
-    @property
-    def denial(self) -> str | None:  # pyright: ignore[reportIncompatibleVariableOverride]
+    @cached_property
+    def denial(self) -> Denial | None:
         return "absent" if self._is_denied else "negated" if self._may_be_absent else None
 
     @cached_property

@@ -9,7 +9,7 @@ from ..evidence.index import Part, StepIndex
 from ..evidence.series import Series
 from ..evidence.times import Stamp
 from ..findings import Status
-from ..sentence import Stance
+from ..stance import Stance
 from .lookup import Lookup, Setting
 
 _BETWEEN_DATE_AND_CLOCK = re.compile(r"T|,? ?(?:at |@ )?")
@@ -70,7 +70,8 @@ class Time(Lookup):
     def is_listed(self, status: Status) -> bool:
         """Advice that speaks of what happened at a time still takes that time from the evidence."""
         if self.stance == Stance.ADVICE:
-            return status == "doubtful" and self.clock is not None and self.clock.precision < 60
+            is_on_the_hour = self.clock is None or self.clock.second % 1800 == 0  # as a planned time is
+            return status == "doubtful" and not is_on_the_hour
         return True
 
     def _ranges(self, clock: Clock) -> Iterator[tuple[float, float, int | None]]:

@@ -13,7 +13,7 @@ Direction = Literal["rose", "fell", "flat"]
 
 # A verb counts only with no object: "the limit increased to 2" is a trend, and "dropped DB_HOST" is none.
 _NO_OBJECT = (
-    r"(?=\s*+(?:[.,;:)(—*]|$|[~\d]|\w++ly\b|(?:from|to|by|at|after|in|on|during|between|over|above|below|past|back|again"
+    r"(?=\s*+(?:[.,;:)(—*]|$|[~\d]|\w+ly\b|(?:from|to|by|at|after|in|on|during|between|over|above|below|past|back|again"
     r"|and|while|when|with|since|until|as|about|around|toward|towards|for|before|too|but|through|across|fast|up)\b))"
 )
 _TREND = re.compile(
@@ -21,7 +21,7 @@ _TREND = re.compile(
     rf"|surged|jumped|soared|doubled|tripled|went up|shot up|ramped up){_NO_OBJECT}"
     r"|(?P<fell>fell(?! back (?:on|to [a-z]))|fallen|falling|dropped|dropping|decreased|decreasing|declined|dipped"
     rf"|plunged|plummeted|shrank|halved){_NO_OBJECT}"
-    r"|(?P<flat>(?:stayed|stays|remained|remains|held|was|were|is|are|been) (?:\w++ly )?"
+    r"|(?P<flat>(?:stayed|stays|remained|remains|held|was|were|is|are|been) (?:\w+ly )?"
     r"(?:flat|steady|stable|constant|level|unchanged)|did not (?:move|change))\b)",
     re.IGNORECASE,
 )
@@ -51,7 +51,7 @@ class Trend(Lookup):
         self.direction: Direction = direction
 
     def search(self, index: StepIndex) -> None:
-        own = index.own_series(self.setting.subject)
+        own = index.own_series(self.subject)
         for series in index.series if own is None else own:
             if self.receipt is None and self.setting.is_about(series):
                 self._compare(index, series, is_own=own is not None)

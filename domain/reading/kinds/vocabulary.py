@@ -12,7 +12,7 @@ _TERM = re.compile(
     r"|binding|rolebinding|quota|range|slice|podautoscaler|disruptionbudget|balancer|monitor)s?"
     r"|postgresql|mysql|mongodb|dynamodb|mariadb|rabbitmq|github|gitlab|javascript|typescript|node\.js|promql|logql"
     r"|graphql|grpc|opentelemetry|opensearch|elasticsearch|cloudwatch|pagerduty|argocd|tidb|tikv|tiflash|ticdc|tiproxy"
-    r"|topsql|devops|[kmgt]i?b|vcpus?|qos|mtls|kubectl|true|false|null|none",
+    r"|topsql|devops|qos|mtls|kubectl|true|false|null|none",
     re.IGNORECASE,
 )
 _KINDS = (
@@ -31,6 +31,28 @@ _ADJECTIVE = re.compile(
     r"|kubernetes|app|application|web|backend|frontend|database|worker|control|plane|replacement|sidecar|own|given|latter"
     r"|former|busy|hot|remote|core|stale|test|prod|production|staging|client|server|caller|culprit|problem|[a-z]{1,2}"
 )
+
+# What a writer knows without the evidence: signals, error numbers, programs, and the fields of a workload's manifest.
+_COMMON_KNOWLEDGE = re.compile(
+    r"SIG[A-Z]{3,5}|E(?:NO|CONN|ADDR|ACCES|PERM|PIPE|TIMED|[MN]FILE|AGAIN|HOST|ROFS)[A-Z]*|NXDOMAIN|OOM(?:-?[Kk]ill\w*)?"
+    r"|[a-z]{1,3}|curl|wget|grep|ping|bash|helm|sleep|exec|describe|logs|latest|default|localhost|0\.0\.0\.0|127\.0\.0\.1"
+    r"|(?:liveness|readiness|startup)Probes?|node(?:Selector|Affinity|Name)|tolerations|initContainers?|imagePull[A-Z]\w+"
+    r"|(?:restart|dns)Policy|(?:target|container|host|node)Port|initialDelaySeconds|env|envFrom|requests|limits|selector"
+    r"|(?:spec|resources|metadata|status)(?:\.[A-Za-z]+)*|CoreDNS|kube-(?:proxy|scheduler|dns|apiserver)|kubelet"
+)
+_COMPOUND = re.compile(
+    r"(?:^|-)(?:to|of|in|on|off|out|up|by|the|and|non|re|pre|post|self|well|only|time|term|free|wide|high|low|long)(?:-|$)"
+)
+
+
+def is_common_knowledge(token: str) -> bool:
+    """Whether a name is worth a receipt where the evidence has it, but no mark where it does not."""
+    return _COMMON_KNOWLEDGE.fullmatch(token) is not None
+
+
+def is_english_compound(token: str) -> bool:
+    """Whether a word with hyphens, such as "end-to-end" or "read-only", is no name."""
+    return _COMPOUND.search(token.lower()) is not None
 
 
 def is_vocabulary(token: str) -> bool:
