@@ -238,12 +238,14 @@ def test_a_mistyped_path_is_named(command, cli):
     assert (done.code, "There is no store at" in done.err, "typo.db" in done.err) == (2, True, True)
 
 
-def test_a_failed_tool_call_is_listed_counted_and_found_like_any_bounded_failure(cli):
+def test_a_failed_tool_call_is_listed_counted_and_found_like_any_bounded_failure(cli, tmp_path):
+    policy = tmp_path / "policy.toml"
+    policy.write_text("rules = 2")
     turns = [
         {"type": "run", "run": "agent", "ticket": "OPS-7"},
         {"type": "tool_call", "run": "agent", "tool": "kubectl", "error": "connection refused"},
     ]
-    assert cli("import", "-", stdin=turns).code == 0
+    assert cli("import", "-", "--policy", str(policy), stdin=turns).code == 0
     [row] = cli("failures", "--json").json["failures"]
     assert (row["run"], row["scenario"], row["code"], row["step"]) == ("agent", None, "tool_failed", 2)
     assert cli("failures", "--by", "code", "--json").json["rows"] == [{"code": "tool_failed", "count": 1, "runs": 1}]
