@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -13,14 +14,14 @@ from causelog.providers.base import TerminalError, ToolCall, Tools, TransientErr
 from causelog.runner.equipment import Equipment
 from causelog.runner.llm import model_agents
 from causelog.runner.request import DiagnosisRequest
-from support import mcp_server
 from support.diagnosing import CUTOFF, INCONCLUSIVE, ROUTE, Answering, read_back
 from support.scripted_http import scripted
 from support.scripted_model import answering, turn_of
 from support.servers import eventually, free_port
 from support.tidb import provider
 
-COMMAND = [sys.executable, "-P", mcp_server.__file__]
+# It is never imported here, since making a server sets up logging for the whole process.
+COMMAND = [sys.executable, "-P", str(Path(__file__).parents[2] / "support" / "mcp_server.py")]
 TOOLS = {"read_logs": {"end_argument": "until", "arguments": {"namespace": "prod"}}, "list_pods": {}, "misbehave": {}}
 
 

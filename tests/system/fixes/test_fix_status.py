@@ -3,8 +3,10 @@
 import pytest
 
 from causelog.domain.fixes import FixProposed
+from causelog.domain.principal import OPERATOR
 from causelog.domain.recorded import key_of, run_key
 from causelog.ledger.erasure import erase
+from causelog.ledger.incidents import attach_ticket
 from support import steps as s
 from support.fixing import (
     BAD_HANDOFF,
@@ -259,3 +261,11 @@ def test_a_fix_that_was_stored_without_its_tickets_takes_them_from_its_source_ru
     user.deployed()
     assert after(user, rerun("a", ticket="OPS-2"))["status"] == "optimized_unverified"
     assert after(user, rerun("b"))["status"] == "verified"
+
+
+def test_a_rerun_counts_under_the_ticket_that_its_source_got_after_the_proposal(user, ledger):
+    user.record(transcript("paged", BROKEN, ticket=None))
+    user.add(source_runs=["paged"])
+    user.deployed()
+    attach_ticket(ledger, "paged", "OPS-9", OPERATOR)
+    assert after(user, rerun("a", rerunOf="paged", ticket="OPS-9"))["status"] == "verified"
