@@ -13,7 +13,18 @@ RUN = "run:"
 LOCAL = "local"
 """The sender of whatever is done on the store itself, with no token."""
 
-Arrival = Literal["api", "process", "import"]
+Arrival = Literal[
+    "api",
+    "process",
+    "otlp",
+    "gateway",
+    "hook",
+    "import",
+    "import:holmes",
+    "import:otlp",
+    "import:claude-code",
+    "import:messages",
+]
 """The way by which a step came in. A new way is added here, and a file of another format as `import:FORMAT`."""
 IMPORT = "import"
 

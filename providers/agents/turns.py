@@ -1,0 +1,83 @@
+"""A conversation with an agent, whichever way it reached us."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What model calls cost."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cost_usd + other.cost_usd,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Turn:
+    key: str | None = None
+    """Tells this turn from the run's others. With the same key and content, a turn is recorded only once."""
+    at: str | None = None
+    """An RFC 3339 time."""
+    model: str | None = None
+    usage: Usage = Usage()
+    """Of the model calls since the turn before."""
+
+
+@dataclass(frozen=True)
+class Prompt(_Turn):
+    """What a person said."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolCall(_Turn):
+    """One call of a tool. An `output` of None was not recorded; an empty one was."""
+
+    tool: str
+    arguments: Any = None
+    output: Any = None
+    error: str | None = None
+    call_id: str | None = None
+    truncated: bool = False
+
+
+@dataclass(frozen=True)
+class Answer(_Turn):
+    """What the agent said when it had finished with its tools."""
+
+    text: str
+
+
+Turn = Prompt | ToolCall | Answer
+
+
+@dataclass(frozen=True)
+class Start:
+    """What is known of a run when it starts."""
+
+    run: str
+    at: str | None = None
+    agent: str | None = None
+    ticket: str | None = None
+    build: str | None = None
+    environment: str | None = None
+    rerun_of: str | None = None
+    purpose: str | None = None
+
+
+@dataclass(frozen=True)
+class Conversation:
+    start: Start
+    turns: Sequence[Turn]
+    notice: str | None = None
+    """What the user should know about this recording, such as the setting that left its content out."""
