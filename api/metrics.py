@@ -24,6 +24,8 @@ class Metrics(Collector):
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self.process: int | None = None
+        """Where several processes share a port, the number that tells this one's series from the others'."""
         self.hosts: Sequence[Host] = ()
         self.scrapers: dict[bytes, Token] = {}
         """The tokens that have read these metrics, by a hash of their secret."""
@@ -31,9 +33,9 @@ class Metrics(Collector):
         self._requests: Counter[tuple[str, int]] = Counter({("/v1/steps", 503): 0})  # a rate needs the zero
         self._buckets: dict[str, list[int]] = defaultdict(lambda: [0] * len(_BUCKETS))
         self._seconds: dict[str, float] = defaultdict(float)
+        self._usage = ProcessCollector(registry=None)
         self._registry = CollectorRegistry()
         self._registry.register(self)
-        ProcessCollector(registry=self._registry)
 
     def answered(self, route: str, status: int, seconds: float) -> None:
         self._requests[route, status] += 1
@@ -44,6 +46,13 @@ class Metrics(Collector):
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
+        for metric in (*self._of_causelog(), *self._usage.collect()):
+            if self.process is not None:
+                label = {"process": str(self.process)}
+                metric.samples = [sample._replace(labels=sample.labels | label) for sample in metric.samples]
+            yield metric
+
+    def _of_causelog(self) -> Iterator[Metric]:
         yield from self._of_requests()
         yield from self._of_workers()
         writer = self._ledger.writer

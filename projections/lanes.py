@@ -7,6 +7,8 @@ from ..domain.recorded import Recorded, whole_steps
 from ..domain.run.events import PacketValidated, QuestionAsked, ReserveReached, RouteFrozen, ScenarioAborted
 from ..domain.values import instant
 
+_TURNING_POINTS = (RouteFrozen, QuestionAsked, PacketValidated, ReserveReached, ScenarioAborted)
+
 
 @dataclass
 class Lane:
@@ -25,7 +27,7 @@ def lanes(history: list[Recorded]) -> list[Lane]:
     found: dict[str | None, Lane] = {}
     for step in whole_steps(history):
         position = step[-1].position
-        for event in (recorded.event for recorded in step):
+        for event in (recorded.event for recorded in step if recorded.kind in _TURNING_POINTS):
             if type(event) is RouteFrozen:
                 found[event.scenario] = Lane(event.step["scenario"], instant(event.step["deadline"]), position)
             elif type(event) is QuestionAsked or (type(event) is PacketValidated and event.refinement == "opened"):

@@ -2,12 +2,11 @@
 
 from typing import TypeVar, cast
 
-from ..domain.run.bodies import Bodies
 from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.records import Checkpoint, IntervalRecord, Status, StepBody
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Span, timestamp
-from .run_types import Artifact, Readback, RunView, ScenarioView
+from .run_types import Readback, RunView, ScenarioView
 from .summary_row import RunState
 
 _ENVELOPE = ("type", "run", "scenario", "id", "meta")
@@ -95,22 +94,6 @@ def _read_back(scenario: Scenario, current: Checkpoint) -> Readback | None:
     if comparable(scenario.checkpoint) == comparable(current):
         return "matches"
     return "superseded" if scenario.is_open else "differs"
-
-
-def artifacts_of(scenario: Scenario, bodies: Bodies) -> list[Artifact]:
-    queries: dict[str, list[str]] = {ref: [] for ref in (*scenario.known_refs, *scenario.reports)}
-    for query_id, entry in scenario.coverage.items():
-        if entry.ref is not None:
-            queries.setdefault(entry.ref, []).append(query_id)
-    return [
-        {
-            "ref": ref,
-            "known": ref in scenario.known_refs,
-            "queryIds": ids,
-            "reports": [bodies.step(report.step)["report"] for report in scenario.reports.get(ref, ())],
-        }
-        for ref, ids in sorted(queries.items())
-    ]
 
 
 def body_of(step: Body) -> Body:

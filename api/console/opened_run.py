@@ -16,10 +16,18 @@ from ..transport.parameters import Cutoffs
 from .links import run_url, scenario_name, url
 from .text import when
 
+_LONGEST_LABEL = 1000
+
 
 def cutoff_parameters(cutoffs: Cutoffs) -> dict[str, str | int]:
     """Give what links pass on, so that the next page is at the same moment."""
     return cutoffs.model_dump(mode="json", by_alias=True, exclude_none=True, include=set(Cutoffs.model_fields))
+
+
+def _outline(event: StepEvent) -> StepEvent:
+    content = event.content
+    labels = {name: value for name, value in content.items() if type(value) is str and len(value) <= _LONGEST_LABEL}
+    return event.model_copy(update={"step": labels, "normalized": None, "reading": None})
 
 
 class OpenedRun:
@@ -64,6 +72,14 @@ class OpenedRun:
 
     def number_of(self, recorded: Recorded) -> int:
         return self._numbers[recorded.position]
+
+    def outline_of(self, number: int) -> StepEvent:
+        """A step's event without the step's large fields, for a page that lists every step."""
+        return self._outlines[number - 1]
+
+    @cached_property
+    def _outlines(self) -> list[StepEvent]:
+        return [_outline(self.event_of(number)) for number in range(1, len(self._numbered) + 1)]
 
     def event_of(self, number: int) -> StepEvent:
         if not 1 <= number <= len(self._numbered):

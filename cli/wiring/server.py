@@ -4,6 +4,8 @@ import gc
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
+from socket import socket
 from typing import NamedTuple
 
 import structlog
@@ -34,6 +36,7 @@ from ...workers.sweeper import Sweeper, SweeperSettings
 from ..render.terminal import heading, say
 from .jira import check_ticket, connect, site_of, with_ticket_text
 from .logs import log_as_json
+from .replicas import run_replicas
 from .runner import build_equipment
 from .settings import Settings, load_settings
 from .store import open_ledger, sealer_of
@@ -56,7 +59,7 @@ class Extension(NamedTuple):
     """Lines to print once the server listens."""
 
 
-def run_server(db: str | None, policy: str | None, host: str, port: int, demo: bool) -> None:
+def run_server(db: str | None, policy: str | None, host: str, port: int, demo: bool, processes: int = 1) -> None:
     settings = load_settings()
     tls = checked_tls(settings.tls_cert, settings.tls_key)
     with listen(host, port) as listener:
@@ -65,20 +68,34 @@ def run_server(db: str | None, policy: str | None, host: str, port: int, demo: b
 
             db = run_demo(settings)
         url = f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        log_as_json()
-        with open_ledger(db, policy, settings, create=True) as ledger:
-            services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger))
-            _check_key(settings, services)
-            token = services.tokens.create("admin", "demo", _DEMO_TOKEN_SECONDS)[0] if demo else None
-            serving = Serving(settings, services, url, token)
-            parts = extensions(serving)
-            app = create_app(services, [router for part in parts for router in part.routers])
-            workers = [worker for part in parts for worker in part.workers]
-            with running(ledger, workers, settings.lease_seconds) as app.state.metrics.hosts:
-                _announce(serving, parts)
-                gc.freeze()  # what start-up made stays for good, so the collector need not walk it
-                with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has drained
-                    serve(app, listener, tls)
+        if processes == 1:
+            _serve_on(listener, url, db, policy, demo)
+            return
+        with open_ledger(db, policy, settings, create=True) as ledger:  # so that a mistake is reported once
+            _check_key(settings, Services(ledger, Tokens(ledger), sealer_of(settings, ledger)))
+        run_replicas(partial(_serve_on, listener, url, db, policy, False), processes)
+
+
+def _serve_on(
+    listener: socket, url: str, db: str | None, policy: str | None, demo: bool, process: int | None = None
+) -> None:
+    """Runs one replica. `process` is its number, where several share the listener."""
+    settings = load_settings()
+    log_as_json()
+    with open_ledger(db, policy, settings, create=True) as ledger:
+        services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger))
+        _check_key(settings, services)
+        token = services.tokens.create("admin", "demo", _DEMO_TOKEN_SECONDS)[0] if demo else None
+        serving = Serving(settings, services, url, token)
+        parts = extensions(serving)
+        app = create_app(services, [router for part in parts for router in part.routers])
+        app.state.metrics.process = process
+        workers = [worker for part in parts for worker in part.workers]
+        with running(ledger, workers, settings.lease_seconds) as app.state.metrics.hosts:
+            _announce(serving, parts)
+            gc.freeze()  # what start-up made stays for good, so the collector need not walk it
+            with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has drained
+                serve(app, listener, checked_tls(settings.tls_cert, settings.tls_key))
     structlog.get_logger().info("stopped")
 
 

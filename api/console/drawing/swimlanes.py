@@ -83,7 +83,7 @@ class Swimlanes:
 
     def __init__(self, run: OpenedRun) -> None:
         self._run = run
-        events = [run.event_of(step["step"]) for step in run.all_steps]
+        events = [run.outline_of(step["step"]) for step in run.all_steps]
         self._times = _rising_times(events)
         self._xs = [self._place(index, len(events)) for index in range(len(events))]
         self._x = {step["position"]: x for step, x in zip(run.all_steps, self._xs, strict=True)}
@@ -121,7 +121,7 @@ class Swimlanes:
         """Draw at most one mark for each percent of a lane, with the most important kinds on top."""
         slots: defaultdict[str | None, dict[int, Mark]] = defaultdict(dict)
         for step in self._run.steps:
-            event = self._run.event_of(step["step"])
+            event = self._run.outline_of(step["step"])
             mark = Mark(self._x[step["position"]], kind_of(event), step)
             lane, slot = slots[event.scenario], round(mark.x)
             lane[slot] = max(lane.get(slot, mark), mark, key=_rank)
@@ -139,7 +139,7 @@ class Swimlanes:
         """The times of some steps, far enough apart to be read."""
         ticks: list[tuple[float, datetime]] = []
         for step in self._run.steps:
-            x, time = self._x[step["position"]], time_of(self._run.event_of(step["step"]))
+            x, time = self._x[step["position"]], time_of(self._run.outline_of(step["step"]))
             if time and (not ticks or x - ticks[-1][0] >= _TICK_ROOM):
                 ticks.append((x, time))
         return ticks

@@ -95,7 +95,7 @@ def _is_review(step: TimelineStep) -> bool:
 
 def _list_rows(run: OpenedRun) -> list[_StepRow]:
     """List each step with its kind, and the time since the step before it."""
-    events = [run.event_of(step["step"]) for step in run.steps]
+    events = [run.outline_of(step["step"]) for step in run.steps]
     times = pairwise([None, *map(time_of, events)])
     return [
         {**step, "kind": kind_of(event), "wait": now - before if before and now and now > before else None}
