@@ -1,10 +1,11 @@
-"""What one cause of a playbook makes of a handoff's measurements."""
+"""What a method makes of a handoff's measurements."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...domain.values import Json
-from .measurements import Measurements, QueryRef, Symptom
-from .spec import Playbook
+from .measurements import Graph, Measurements, QueryRef, Sighting, Symptom, cite
+from .spec import Advice, Gauge, Playbook
 
 MINOR_SHARE = 0.2
 """Below this, a contributor is no candidate for the cause."""
@@ -12,21 +13,51 @@ MINOR_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Findings:
+    """What the Diagnostic Agent has to go on."""
+
     playbook: Playbook
     measured: Measurements
     symptom: Symptom
     entity: Json
+    graph: Graph | None = None
+    """The calls that an earlier round observed."""
+
+    def bystanders_of(self, name: str) -> set[str]:
+        """List the observed services that are neither this one nor called by it."""
+        edges = self.graph.edges if self.graph else []
+        services = {end for edge in edges for end in (edge.caller, edge.callee)}
+        return services - {name, *(edge.callee for edge in edges if edge.caller == name)}
 
     @property
     def place(self) -> str:
         return self.entity["instance"]
 
     def claim(
-        self, statement: str, source: QueryRef, role: str, evidence_class: str, entity: Json | None = None
+        self, statement: str, sources: Sequence[QueryRef], role: str, evidence_class: str, entity: Json | None = None
     ) -> Json:
-        """Every claim is held to the locked interval."""
-        held = {"basis": "direct", "entity": entity or self.entity, "interval": self.symptom.interval}
-        return {"statement": statement, **source.cited(), "role": role, "evidenceClass": evidence_class, **held}
+        """Write a claim about the symptom's interval."""
+        return {
+            "statement": statement,
+            **cite(*sources),
+            "role": role,
+            "evidenceClass": evidence_class,
+            "basis": "direct",
+            "entity": entity or self.entity,
+            "interval": self.symptom.interval,
+        }
+
+    def claim_sighting(self, sighting: Sighting, gauge: Gauge, role: str, entity: Json) -> Json:
+        """Write a claim about a sign, in its own interval."""
+        claim = self.claim(f"{sighting.describe(gauge)}.", sighting.sources, role, gauge.evidence_class, entity)
+        return {**claim, "interval": sighting.interval}
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A workload, or the like, that is worth inspecting."""
+
+    name: str
+    entity: Json
 
 
 @dataclass(frozen=True)
@@ -34,21 +65,37 @@ class Explanation:
     culprit: str
     statement: str
     boundary: str
-    share: float | None
+    advice: Advice
     claims: list[Json]
-    missing: str | None = None
-    """The signal without which it cannot be confirmed, whatever its share."""
+    share: float | None = None
+    doubts: tuple[str, ...] = ()
+    """The signals without which it cannot be confirmed, whatever its share."""
+    asks_why: bool = False
+    """Its one doubt is why its suspect failed."""
     counter: list[Json] = field(default_factory=list[Json])
     dependencies: list[Json] = field(default_factory=list[Json])
+    suspect: Suspect | None = None
+    trigger: str | None = None
     workload: Json = field(default_factory=lambda: {"attribution": "not_applicable"})
     """Where it has a `symptom`, a confirmation makes it `causal_confirmed`."""
     gates: list[Json] = field(default_factory=list[Json])
+
+    @property
+    def is_minor(self) -> bool:
+        return self.share is not None and self.share < MINOR_SHARE
+
+
+def link(start: Json, end: Json, *sources: QueryRef) -> Json:
+    """Write an observed path between two entities."""
+    return {"from": start, "to": end, **cite(*sources)}
 
 
 def share_of(part: float, whole: float) -> float:
     return min(1.0, max(0.0, part / whole)) if whole > 0 else 0.0
 
 
-def quoted(sql: str) -> str:
-    words = " ".join(sql.split())
-    return f'"{words[:200]}…"' if len(words) > 200 else f'"{words}"'
+def name_share(share: float) -> str:
+    """Put a share into words. Its figure is a mean that no report shows, so it stands in `explainedShare` alone."""
+    if share >= 0.9:
+        return "nearly all"
+    return "most" if share > 0.5 else "part"

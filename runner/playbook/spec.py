@@ -1,29 +1,33 @@
-"""A playbook: a TOML file that names an entity's signals, and the causes to look for when one of them rises."""
+"""A playbook: a TOML file that names an entity's signal, and what to look at when it leaves its level."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from ...domain.contract.packet import EvidenceClass
 from ...domain.errors import UserError
 from ...domain.validation import parse_toml, validated
 from ...domain.values import Text
-from ...providers import promql
+from .telemetry import expand
+from .templates import names_its_target
 
 SHIPPED = Path(__file__).parent / "shipped"
+SERVICES = "$services"
+"""In place of a selector: the services of every family of request metrics."""
+NEAR_CAPACITY = 0.9
 
 
-def _names_its_target(query: str) -> str:
-    selectors = promql.selectors(query.replace("$rate", "1m"))
-    if not selectors or not all("$instance" in one.text or "$host" in one.text for one in selectors):
+def _check_template(template: str) -> str:
+    if not names_its_target(expand(template)):
         raise ValueError('every selector must name its target, as in up{instance=~"$instance"}')
-    return query
+    return template
 
 
 Id = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,39}$")]
-Template = Annotated[Text, AfterValidator(_names_its_target)]
+Template = Annotated[Text, AfterValidator(_check_template)]
 Templates = Annotated[tuple[Template, ...], Field(min_length=1, max_length=3)]
 
 
@@ -31,30 +35,81 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Signal(_Table):
-    """The symptom, where higher is worse. Of `queries`, the first that has data is used."""
+class Gauge(_Table):
+    """A series, and when it is abnormal. Of `queries`, the first that has data is used."""
 
-    id: Id
     title: Text
-    unit: Text
+    unit: str = ""
     evidence_class: EvidenceClass = "metric"
     queries: Templates
-    min_change: float = Field(gt=0)
+    shape: Literal["rise", "drop", "ramp", "limit", "end"] = "rise"
+    min_change: float = Field(default=0, gt=0)
     min_ratio: float = Field(default=0.1, ge=0)
+    threshold: float | None = None
+    """Past this it is abnormal, whatever its history."""
+    capacity: Template | None = None
+
+    @model_validator(mode="after")
+    def _says_what_is_abnormal(self) -> Self:
+        if self.shape == "limit" and not self.capacity:
+            raise ValueError('the shape "limit" needs a capacity')
+        if self.shape != "limit" and not self.min_change and self.threshold is None:
+            raise ValueError("give min_change, or a threshold")
+        return self
+
+    @property
+    def falls(self) -> bool:
+        return self.shape in ("drop", "end")
+
+
+class Signal(Gauge):
+    """The symptom."""
+
+    id: Id
     harmless_below: float | None = None
     maximum: float | None = None
     zero_may_be_missing: bool = False
-    capacity: Template | None = None
 
 
-class _Cause(_Table):
-    id: Id
-    question: Text
-    stop_condition: Text
+class Sign(Gauge):
+    """One of the series in which a condition shows."""
+
+    required: bool = False
+
+
+class Advice(_Table):
+    """What a finding tells a person, besides what was found."""
+
     alternative: Text
     mitigation: Text | None = None
     owner: Text = "the service's on-call engineer"
     durable_fix: Text | None = None
+
+
+class Check(Advice):
+    """A condition of a workload, or of what it relies on. The first sign is its mechanism."""
+
+    id: Id
+    says: Text
+    boundary: Text
+    component: Text
+    label: Text
+    lead_minutes: int = Field(default=10, ge=1, le=60)
+    signs: tuple[Sign, ...] = Field(min_length=1, max_length=4)
+
+
+class Itself(Advice):
+    """What is said of the instance when nothing else explains its signal."""
+
+    says: Text
+    boundary: Text
+    needs: Text
+
+
+class _Cause(Advice):
+    id: Id
+    question: Text
+    stop_condition: Text
 
 
 class Breakdown(_Cause):
@@ -67,18 +122,26 @@ class Breakdown(_Cause):
     evidence_class: EvidenceClass = "metric"
     boundary: Text
     needs: Text = "A second, independent kind of evidence for the same rise."
+    signs: tuple[Sign, ...] = Field(default=(), max_length=3)
 
 
 class TopSqlCause(_Cause):
     method: Literal["top_sql"]
 
 
-class Dependencies(_Cause):
-    method: Literal["dependencies"]
+class _CallGraph(_Cause):
     edges: Template
-    caller_label: Text
-    callee_label: Text
+    caller_label: Text = "client"
+    callee_label: Text = "server"
+
+
+class Dependencies(_CallGraph):
+    method: Literal["dependencies"]
     calls: Template
+
+
+class Callers(_CallGraph):
+    method: Literal["callers"]
 
 
 class Commits(_Cause):
@@ -86,27 +149,61 @@ class Commits(_Cause):
     calls: Template
 
 
-Cause = Breakdown | TopSqlCause | Dependencies | Commits
+Cause = Breakdown | TopSqlCause | Dependencies | Callers | Commits
+
+
+class Listing(_Table):
+    """A selector that lists instances."""
+
+    selector: Text
+    label: Text = "instance"
+    aliases: tuple[Text, ...] = ()
+    """Other labels by which a report may name the instance."""
+    namespaced: bool = True
+
+
+@cache
+def _read_shipped_checks() -> dict[str, dict[str, Any]]:
+    files = sorted((SHIPPED / "checks").glob("*.toml"))
+    return {file.stem: {"id": file.stem, **parse_toml(file.read_bytes(), str(file))} for file in files}
+
+
+def _find_shipped_check(check: Any) -> Any:
+    if not isinstance(check, str):
+        return check
+    if check not in _read_shipped_checks():
+        raise ValueError(f"there is no check {check}; there are {', '.join(_read_shipped_checks())}")
+    return _read_shipped_checks()[check]
 
 
 class Playbook(_Table):
     name: Id
     component: Text
+    alerts: tuple[Text, ...] = ()
     words: tuple[Text, ...] = Field(min_length=1)
-    instances: Text
+    vague_words: tuple[Text, ...] = ()
+    """These count only in a ticket that names an instance."""
+    general: bool = True
+    """Whether it is worth a look when a report names its instance, but has none of its words."""
+    instances: Text | tuple[Listing, ...]
     instance_label: Text = "instance"
     alert_labels: tuple[Text, ...] = ("instance",)
+    narrow_by: tuple[Text, ...] = ()
+    workload_named_alike: bool = False
+    """Whether the workload that runs an instance may only share a word with its name."""
     step_seconds: int = Field(default=60, ge=15, le=900)
     rate_seconds: int = Field(default=120, ge=1)
     baseline_hours: float = Field(default=3, gt=0, le=160)
     signal: Signal
-    causes: tuple[Annotated[Cause, Field(discriminator="method")], ...] = Field(min_length=1, max_length=4)
+    causes: tuple[Annotated[Cause, Field(discriminator="method")], ...] = Field(default=(), max_length=4)
+    checks: tuple[Annotated[Check, BeforeValidator(_find_shipped_check)], ...] = Field(default=(), max_length=12)
+    itself: Itself | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        ids = [self.signal.id, *(cause.id for cause in self.causes)]
+        ids = [self.signal.id, *(cause.id for cause in self.causes), *(check.id for check in self.checks)]
         if len(set(ids)) < len(ids):
-            raise ValueError("give the signal and each cause its own id")
+            raise ValueError("give the signal, each cause and each check its own id")
         if self.component not in ("tidb", "tikv") and any(cause.method == "top_sql" for cause in self.causes):
             raise ValueError('the method top_sql needs component = "tidb" or "tikv"')
         return self
@@ -115,15 +212,25 @@ class Playbook(_Table):
     def operations(self) -> set[str]:
         return {"metric_range", *map(operation_of, self.causes)}
 
+    @property
+    def is_by_workload(self) -> bool:
+        """Whether its series are those of pods, and its instances their workloads."""
+        return self.instance_label == "workload"
+
 
 def operation_of(cause: Cause) -> str:
     return {"top_sql": "top_sql", "commits": "slow_query"}.get(cause.method, "metric_range")
 
 
 def load_playbooks(paths: Iterable[Path] = ()) -> list[Playbook]:
-    """The shipped playbooks and those of the given files and folders. A later one replaces its namesake."""
-    files = [file for path in (SHIPPED, *paths) for file in (sorted(path.glob("*.toml")) if path.is_dir() else [path])]
-    return list({playbook.name: playbook for playbook in map(_load, files)}.values())
+    """Load the shipped playbooks and those of the given files and folders. A later one replaces its namesake."""
+    files = [file for path in paths for file in (sorted(path.glob("*.toml")) if path.is_dir() else [path])]
+    return list({playbook.name: playbook for playbook in (*_load_shipped(), *map(_load, files))}.values())
+
+
+@cache
+def _load_shipped() -> tuple[Playbook, ...]:
+    return tuple(map(_load, sorted(SHIPPED.glob("*.toml"))))
 
 
 def _load(file: Path) -> Playbook:

@@ -1,23 +1,29 @@
-"""What the playbook's Evidence Agent has acquired for one scenario, and the queries that it can ask next."""
+"""What the playbook's Evidence Agent has read for one scenario, and what it wants to read next.
 
-import math
-import re
+A measurement is a plain function that reads through a `Study`. A read that has no answer yet gives None, and its query
+joins `wanted`. The agent has those answered and runs the function again, until it wants nothing more.
+"""
+
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from statistics import fmean
+from dataclasses import dataclass, field, replace
 
-from ...domain.values import Json, Span, instant
-from ...providers.base import MetricRange
-from ...providers.promql import any_of
-from ...providers.reports import MAX_POINTS, iso
+from ...domain.run.records import RouteRecord
+from ...domain.values import Json, Span
+from ...providers.base import MetricRange, Request
+from ...providers.report_models import MetricReport
 from ..agents import Query, Result
 from ..execution.names import host_of
-from .measurements import Measurements, QueryRef, Symptom
-from .rise import Rise, Trace, find_rise
+from .measurements import Measurements, QueryRef
+from .route_notes import RouteNotes
 from .spec import Playbook
+from .telemetry import FAMILIES, expand
+from .templates import Target
+from .trace import Frame, Trace
+from .wording import moment
 
-_ANY_PORT = "(:[0-9]+)?"
+_WIDER_RATES = (300, 900)
+"""Ranges to try where a `rate()` does not always span two scrapes."""
 
 
 @dataclass
@@ -28,150 +34,133 @@ class Notes:
     facts: list[Json] = field(default_factory=list[Json])
     gaps: list[str] = field(default_factory=list[str])
 
-    def fact(self, statement: str, source: QueryRef) -> None:
-        self.facts.append({"statement": statement, "refs": [source.ref]})
+    def add_fact(self, statement: str, *sources: QueryRef) -> None:
+        fact = {"statement": statement, "refs": [source.ref for source in sources]}
+        if fact not in self.facts:
+            self.facts.append(fact)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """What a query reads: its id, and its name for people."""
+
+    id: str
+    title: str
+    unit: str = ""
+    follow: str | None = None
+    """The labels whose values it brings into scope."""
 
 
 @dataclass(frozen=True)
 class Found:
-    """A result that has a report."""
+    """The series that a query gave."""
 
     source: QueryRef
-    report: Json
+    query: str
+    template: str
+    frame: Frame
+    traces: list[Trace]
     whole: bool
 
     @property
-    def traces(self) -> list[Trace]:
-        return [Trace.of(series) for series in self.report["series"]]
+    def is_sparse(self) -> bool:
+        return min(trace.cadence for trace in self.traces) > self.frame.step
 
 
 class Study:
-    def __init__(self, playbook: Playbook, route: Json, operations: frozenset[str]) -> None:
+    def __init__(self, playbook: Playbook, route: RouteRecord, operations: frozenset[str]) -> None:
         self.playbook = playbook
         self.operations = operations
-        self.window = Span.of(route["timeWindow"])
-        self.results: dict[str, Result] = {}
-        self._routed: str | None = route["entity"].get("instance")
-        since = route["meta"].get("since")
-        self.since = instant(since).timestamp() if since else None
-        self.step = max(
-            playbook.step_seconds, math.ceil((self.window.end - self.window.start).total_seconds() / (MAX_POINTS - 1))
-        )
-
-    def found(self, query_id: str) -> Found | None:
-        result = self.results.get(query_id)
-        if not (result and result.ref and result.report):
-            return None
-        return Found(QueryRef(query_id=query_id, ref=result.ref), result.report, result.status == "ok")
-
-    def first_found(self, query_id: str, templates: Sequence[str]) -> Found | None:
-        return next(filter(None, map(self.found, _numbered(query_id, templates))), None)
-
-    def first_to_try(self, query_id: str, templates: Sequence[str], names: Sequence[str]) -> list[Query]:
-        """The next of several ways to ask for one signal, while the earlier ones came back empty."""
-        for numbered, template in zip(_numbered(query_id, templates), templates, strict=True):
-            if numbered not in self.results:
-                return [self.compared(numbered, template, names)]
-            if self.results[numbered].status in ("ok", "top_n_limited", "timed_out"):
-                break
-        return []
-
-    def signal_queries(self) -> list[Query]:
-        signal = self.playbook.signal
-        return self.first_to_try(signal.id, signal.queries, [self._routed] if self._routed else [])
-
-    def compared(self, query_id: str, template: str, names: Sequence[str]) -> Query:
-        """Over the window and its baseline. Every such query has the same grid, so their samples line up."""
-        baseline = (self.window.start - timedelta(hours=self.playbook.baseline_hours)).timestamp()
-        request = MetricRange(
-            query=self.promql(template, names),
-            start=moment(baseline // self.step * self.step),
-            end=self.window.end,
-            step_seconds=self.step,
-            unit=self.playbook.signal.unit,
-            baseline_end=self.window.start,
-        )
-        return Query(id=query_id, request=request)
-
-    def promql(self, template: str, names: Sequence[str]) -> str:
-        host = any_of([host_of(names[0])]) + _ANY_PORT if names else ".+"
-        # Only a routed name can lack the port that its label has.
-        loose = not names or (list(names) == [self._routed] and host_of(names[0]) == names[0])
-        values = {
-            "instance": host if loose else any_of(list(names)),
-            "host": host,
-            "rate": f"{self.playbook.rate_seconds}s",
-        }
-        return re.sub(r"\$(instance|host|rate)\b", lambda name: values[name[1]], template)
-
-    def may_be_missing(self, found: Found) -> bool:
-        return self.playbook.signal.zero_may_be_missing and not any(any(t.values.values()) for t in found.traces)
-
-    def locked(self) -> "MeasuredRise | None":
-        signal = self.playbook.signal
-        if not (found := self.first_found(signal.id, signal.queries)) or self.may_be_missing(found):
-            return None
-        start, step = self.window.start.timestamp(), found.report["stepSeconds"]
-        locks = [lock for trace in found.traces if (lock := find_rise(trace, signal, start, step, self.since))]
-        if not locks:
-            return None
-        lock = max(locks, key=lambda lock: (lock.unusual, lock.size))
-        name = lock.trace.labels.get(self.playbook.instance_label) or self._routed or self.playbook.component
-        return MeasuredRise(self, lock, found, name, step)
-
-
-@dataclass(frozen=True)
-class MeasuredRise:
-    """A study whose signal has been measured."""
-
-    study: Study
-    lock: Rise
-    found: Found
-    name: str
-    step: int
-
-    @property
-    def template(self) -> str:
-        """The form of the signal that had data."""
-        signal = self.study.playbook.signal
-        return signal.queries[_numbered(signal.id, signal.queries).index(self.found.source.query_id)]
-
-    def during(self, query_id: str, template: str, names: Sequence[str], unit: str, label: str | None = None) -> Query:
-        """Over the locked samples only."""
-        start, end = moment(self.lock.times[0]), moment(self.lock.times[-1])
-        query = self.study.promql(template, names)
-        request = MetricRange(query=query, start=start, end=end, step_seconds=self.step, unit=unit)
-        return Query(id=query_id, request=request, dependency_label=label)
-
-    def symptom(self) -> Symptom:
-        lock, window = self.lock, self.study.window
+        self.route = RouteNotes.model_validate(route.get("meta"))
+        self.instance: str | None = route["entity"].get("instance")
+        self.since = self.route.since.timestamp() if self.route.since else None
+        window = Span.of(route["timeWindow"])
         start, end = window.start.timestamp(), window.end.timestamp()
-        return Symptom(
-            name=self.name,
-            source=self.found.source,
-            level=lock.level,
-            values=lock.trace.at(lock.times),
-            tolerance=lock.tolerance,
-            start=iso(max(start, lock.times[0] - self.step)),
-            end=iso(lock.times[-1]),
-            unusual=lock.unusual,
-            among=len(self.found.traces),
-            rivals=lock.rivals,
-            over_before=lock.over_before,
-            ongoing=lock.times[-1] == max(lock.trace.values),
-            window_peak=max(value for trace in self.found.traces for value in trace.values.values()),
-            covers_window=self.found.whole
-            and all(len(t.values) >= (end - start) // self.step for t in self.found.traces),
-        )
+        baseline = playbook.baseline_hours * 3600
+        self.window = Frame(start, end, playbook.step_seconds, playbook.rate_seconds, baseline).starting_at(start)
+        self.results: dict[str, Result] = {}
+        self.topics: dict[str, Topic] = {}
+        """By query id."""
+        self.wanted: dict[str, Query] = {}
+        self._query_ids: dict[str, str] = {}
+        self._families = [family for family in FAMILIES if family.id in self.route.telemetry] or FAMILIES[:1]
+
+    def learn(self, results: Sequence[Result]) -> None:
+        self.results |= {result.query_id: result for result in results}
+        self.wanted.clear()
+
+    def target(self, *names: str) -> Target:
+        # Only a routed name can lack the port that its label has.
+        any_port = names == (self.instance,) and host_of(names[0]) == names[0]
+        return Target(names, any_port, matchers=self.route.matchers)
+
+    def expand(self, template: str) -> str:
+        return expand(template, self._families)
+
+    def ask(self, topic: Topic, request: Request) -> Result | None:
+        """Give a request's result, or None if it is still to be answered."""
+        key = json.dumps(request.as_json(), sort_keys=True)
+        if key not in self._query_ids:
+            self._query_ids[key] = self._name_query(topic)
+        query_id = self._query_ids[key]
+        if query_id not in self.results:
+            self.wanted[query_id] = Query(id=query_id, request=request, dependency_label=topic.follow)
+        return self.results.get(query_id)
+
+    def read(self, topic: Topic, templates: Sequence[str], target: Target, frame: Frame) -> Found | None:
+        """Read the first of several templates that has data."""
+        for template in templates:
+            if not (query := target.fill(self.expand(template))):
+                continue
+            result, found = self._read_at_any_rate(topic, template, query, frame)
+            if found or result is None or result.status == "timed_out":
+                return found
+        return None
+
+    def _read_at_any_rate(
+        self, topic: Topic, template: str, query: str, frame: Frame
+    ) -> tuple[Result | None, Found | None]:
+        """Widen the rate for as long as the series exist, but give no sample or only every other one."""
+        wider = [rate for rate in _WIDER_RATES if rate > frame.rate and "$rate" in query]
+        result, sparse = None, None
+        for rate in (frame.rate, *wider):
+            attempt = replace(frame, rate=rate)
+            if not (result := self.ask(topic, _make_request(query, attempt, topic.unit))):
+                return None, None
+            found = _read_series(result, template, attempt)
+            if found and not found.is_sparse:
+                return result, found
+            sparse = sparse or found
+            if not found and result.status != "unexplained_empty":
+                break
+        return result, sparse
+
+    def _name_query(self, topic: Topic) -> str:
+        query_id, number = topic.id, 1
+        while query_id in self.topics:
+            number += 1
+            query_id = f"{topic.id}-{number}"
+        self.topics[query_id] = topic
+        return query_id
 
 
-def mean_of(trace: Trace) -> float:
-    return fmean(trace.values.values())
+def _make_request(query: str, frame: Frame, unit: str) -> MetricRange:
+    first = frame.start - frame.baseline_seconds
+    return MetricRange(
+        query=query.replace("$rate", f"{frame.rate}s"),
+        start=moment(first // frame.step * frame.step),
+        end=moment(frame.end),
+        step_seconds=frame.step,
+        unit=unit,
+        baseline_end=moment(frame.start) if frame.baseline_seconds else None,
+    )
 
 
-def moment(seconds: float) -> datetime:
-    return datetime.fromtimestamp(seconds, UTC)
-
-
-def _numbered(query_id: str, templates: Sequence[str]) -> list[str]:
-    return [query_id, *(f"{query_id}-alt{number}" for number in range(1, len(templates)))]
+def _read_series(result: Result, template: str, frame: Frame) -> Found | None:
+    report = result.read(MetricReport)
+    traces = [Trace.of(series) for series in report.series if series.points] if report else []
+    if not (report and result.ref and traces):
+        return None
+    answered = replace(frame, step=int(report.step_seconds))
+    source = QueryRef(query_id=result.query_id, ref=result.ref)
+    return Found(source, report.query, template, answered, traces, result.status == "ok")

@@ -2,26 +2,24 @@
 
 from typing import Protocol
 
-from ...agents import Query
 from ..explanation import Explanation, Findings
-from ..spec import Breakdown, Cause, Commits, Dependencies, TopSqlCause
-from ..study import MeasuredRise, Notes
-from .breakdown import BreakdownMethod, TopSqlMethod
+from ..spec import Breakdown, Callers, Cause, Commits, Dependencies, TopSqlCause
+from ..study import Notes
+from ..symptom import Trouble
+from .breakdown import BreakdownMethod
+from .callers import CallerMethod
 from .commits import CommitMethod
 from .dependencies import DependencyMethod
+from .top_sql import TopSqlMethod
 
 
 class Method(Protocol):
-    def queries(self, locked: MeasuredRise) -> list[Query]:
-        """Evidence: what can be asked, given what has been answered. Those asked before are skipped."""
-        ...
-
-    def measure(self, locked: MeasuredRise, notes: Notes) -> None:
-        """Evidence: note facts and numbers, from whichever results there are."""
+    def measure(self, trouble: Trouble, notes: Notes) -> None:
+        """Evidence: read through the study, and note facts and numbers from whichever results there are."""
         ...
 
     def explain(self, case: Findings) -> Explanation | None:
-        """Diagnosis: from the handoff's numbers alone."""
+        """Diagnosis: explain the symptom from the handoff's numbers alone."""
         ...
 
 
@@ -33,5 +31,7 @@ def method_of(cause: Cause) -> Method:
             return TopSqlMethod(cause)
         case Dependencies():
             return DependencyMethod(cause)
+        case Callers():
+            return CallerMethod(cause)
         case Commits():
             return CommitMethod(cause)

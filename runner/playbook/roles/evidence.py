@@ -1,23 +1,25 @@
-"""The playbook's Evidence Agent: round 1 measures the signal and the first cause, and each later round the next."""
+"""The playbook's Evidence Agent. Each round measures the signal, and then one cause or one suspect."""
 
 from collections.abc import Sequence
 
 from ....providers import promql
 from ....providers.base import Metadata, Rules, Series
-from ...agents import Draft, Objective, Plan, Query, Result
+from ...agents import Draft, Objective, Plan, Result
 from ...execution.sources import LIMITATIONS
-from ..measurements import Change, number
+from ..inspection.measure import inspect
+from ..inspection.question import find_subject
 from ..methods.registry import method_of
 from ..spec import Cause
-from ..study import MeasuredRise, Notes, Study
+from ..study import Notes, Study, Topic
+from ..symptom import Trouble, measure_symptom
+from ..wording import moment
 from .author import PlaybookAuthor
 
-_CAPACITY = "capacity"
-_WHY_NOT = {
-    "missing": "found no such series: the metric may be renamed or not collected, or the instance misspelt",
-    "unexplained_empty": "came back empty although its series exist",
-    "unclassified_empty": "came back empty, which proves nothing",
-    "aggregate_only": "returned only an aggregate",
+_WHY_UNREAD = {
+    "missing": "No series exist, so the metric may be renamed or not collected, or the name misspelt, for",
+    "unexplained_empty": "Series exist, but gave no sample, for",
+    "unclassified_empty": "An empty answer, which proves nothing, came for",
+    "aggregate_only": "Only an aggregate came for",
 }
 
 
@@ -28,31 +30,27 @@ class PlaybookEvidence(PlaybookAuthor):
         self._study = study
 
     async def plan(self, objective: Objective, results: Sequence[Result]) -> Plan:
-        study = self._learn(results)
-        wanted = study.signal_queries()
-        if locked := study.locked():
-            wanted = self._cause_queries(locked, self._cause(objective))
-        queries = [query for query in wanted if query.id not in study.results]
+        self._measure(objective, results)
+        queries = list(self._study.wanted.values())
         return Plan(queries, more=bool(queries))
 
     async def handoff(self, objective: Objective, results: Sequence[Result]) -> Draft:
-        study = self._learn(results)
-        locked = study.locked()
-        notes = self._measure(locked, self._cause(objective)) if locked else Notes()
-        if not locked:
-            notes.gaps.append(f"{_why_unmeasured(study)} That does not show that it was normal.")
+        notes = self._measure(objective, results)
         for result in results:
             if result.operation == "attachment" and result.report:
                 said = f"The attachment {result.report['name']} was supplied. A playbook does not read it."
                 notes.facts.append({"statement": said, "refs": [result.ref]})
-            elif result.error or result.status in _WHY_NOT:
-                why = f"gave nothing. {result.error['message']}" if result.error else f"{_WHY_NOT[result.status]}."
-                notes.gaps.append(f"The query {result.query_id} {why}")
-        notes.measured.closed_operations = [result.operation for result in study.results.values() if _closes(result)]
+        notes.gaps += self._list_unread(results)
+        if unread := self._study.route.unread_time:
+            notes.gaps.append(
+                f'The start "{unread}" could not be read, so the last hour was diagnosed.'
+                " Give it with its day and its zone, or as --since."
+            )
+        notes.measured.closed_operations = [one.operation for one in self._study.results.values() if _closes(one)]
         answered = sum(result.ref is not None for result in results)
         return self.draft(
             {
-                "lifecycle": "failed" if not notes.facts else "partial" if notes.gaps else "complete",
+                "lifecycle": _name_lifecycle(notes),
                 "summary": f"{answered} of {len(results)} queries returned evidence.",
                 "facts": notes.facts,
                 "gaps": notes.gaps,
@@ -60,65 +58,66 @@ class PlaybookEvidence(PlaybookAuthor):
             }
         )
 
-    def _learn(self, results: Sequence[Result]) -> Study:
-        self._study.results |= {result.query_id: result for result in results}
-        return self._study
-
-    def _cause(self, objective: Objective) -> Cause:
-        return self._study.playbook.causes[objective.round - 1]
-
-    def _cause_queries(self, locked: MeasuredRise, cause: Cause) -> list[Query]:
-        signal = self._study.playbook.signal
-        queries = method_of(cause).queries(locked) if _worth_explaining(locked, cause) else []
-        if signal.capacity and locked.lock.unusual and locked.symptom().ongoing:  # only then could more of it help
-            queries.append(locked.during(_CAPACITY, signal.capacity, [locked.name], signal.unit))
-        if self._measure(locked, cause).measured.oddity:
-            queries += self._semantics_queries(locked)
-        return queries
-
-    def _semantics_queries(self, locked: MeasuredRise) -> list[Query]:
-        selector, window = promql.selectors(locked.found.report["query"])[0], self._study.window
-        queries = [Query(id="scope", request=Series(selector=selector.text, start=window.start, end=window.end))]
-        if metric := selector.metric:
-            queries.append(
-                Query(id="definition", request=Rules(name=metric) if ":" in metric else Metadata(metric=metric))
-            )
-        return queries
-
-    def _measure(self, locked: MeasuredRise, cause: Cause) -> Notes:
-        notes, study, signal = Notes(), self._study, self._study.playbook.signal
-        symptom = notes.measured.symptom = locked.symptom()
-        noise = "more" if symptom.unusual else "no more"
-        moved = f"{symptom.moved(signal.unit)} {symptom.when}, {noise} than its noise of {number(symptom.tolerance)}"
-        notes.fact(f"The {signal.title} of {locked.name} {moved}.", symptom.source)
-        if not symptom.covers_window:
-            notes.gaps.append(f"The {signal.title} was not measured all through the window.")
-        if found := study.found(_CAPACITY):
-            limit = min(found.traces[0].values.values())
-            notes.measured.capacity = Change(name=locked.name, source=found.source, level=limit, values=[limit])
-            notes.fact(f"The capacity of {locked.name} was {number(limit)} {signal.unit}.", found.source)
-        method_of(cause).measure(locked, notes)
-        if min(symptom.values) < 0 or (signal.maximum is not None and max(symptom.values) > signal.maximum):
-            notes.measured.oddity = f"The {signal.title} has a value outside its possible range."
-        if notes.measured.oddity:
-            notes.gaps.append(notes.measured.oddity)
-            done = ["definition", "scope"] if study.found("scope") else ["definition"]
-            notes.measured.checks_done = done if study.found("definition") else []
+    def _measure(self, objective: Objective, results: Sequence[Result]) -> Notes:
+        """Measure all that the results so far allow. The study is left wanting the rest."""
+        study, notes = self._study, Notes()
+        study.learn(results)
+        trouble = measure_symptom(study, notes)
+        if not trouble or study.wanted:
+            return notes
+        causes = study.playbook.causes[objective.round - 1 :]
+        if subject := find_subject(objective.question):
+            inspect(subject, trouble, notes)
+        elif causes and _is_worth_explaining(trouble, causes[0]):
+            method_of(causes[0]).measure(trouble, notes)
+        _check_semantics(trouble, notes)
         return notes
 
+    def _list_unread(self, results: Sequence[Result]) -> list[str]:
+        """Say what could not be read, once for each reason. A topic that another query answered was read."""
+        topics = self._study.topics
+        asked = [(topics[result.query_id].title, result) for result in results if result.query_id in topics]
+        answered = {title for title, result in asked if result.ref}
+        gaps = []
+        for title, result in asked:
+            if result.error:
+                how_much = "Only part" if result.ref else "Nothing"
+                gaps.append(f"{how_much} could be read of {title} (query {result.query_id}). {result.error['message']}")
+        for status, why in _WHY_UNREAD.items():
+            unread = [title for title, result in asked if result.status == status and title not in answered]
+            if unread:
+                gaps.append(f"{why} {'; '.join(dict.fromkeys(unread))}.")
+        return list(dict.fromkeys(gaps))
 
-def _why_unmeasured(study: Study) -> str:
-    signal = study.playbook.signal
-    if not (found := study.first_found(signal.id, signal.queries)):
-        return f"The {signal.title} was not measured."
-    if study.may_be_missing(found):
-        return f"The {signal.title} was 0 throughout, as it would also be if its metric were renamed."
-    return f"The {signal.title} has too few earlier samples to compare with."
 
-
-def _worth_explaining(locked: MeasuredRise, cause: Cause) -> bool:
+def _is_worth_explaining(trouble: Trouble, cause: Cause) -> bool:
     """A dependency's trouble can be plain where the caller's average barely shows it. A part's cannot."""
-    return locked.lock.unusual or (cause.method == "dependencies" and locked.study.since is not None)
+    return trouble.symptom.unusual or (cause.method == "dependencies" and trouble.study.since is not None)
+
+
+def _check_semantics(trouble: Trouble, notes: Notes) -> None:
+    """Where a value is impossible, read the metric's definition and then its scope."""
+    study, signal, values = trouble.study, trouble.study.playbook.signal, trouble.symptom.values
+    is_negative = min(values) < 0 and not signal.falls
+    if is_negative or (signal.maximum is not None and max(values) > signal.maximum):
+        notes.measured.oddity = f"The {signal.title} has a value outside its possible range."
+    if not notes.measured.oddity:
+        return
+    notes.gaps.append(notes.measured.oddity)
+    selector = promql.selectors(trouble.found.query)[0]
+    listing = Series(selector=selector.text, start=moment(study.window.start), end=moment(study.window.end))
+    scope = study.ask(Topic("scope", "the metric's scope"), listing)
+    if metric := selector.metric:
+        request = Rules(name=metric) if ":" in metric else Metadata(metric=metric)
+        definition = study.ask(Topic("definition", "the metric's definition"), request)
+        if definition and definition.ref:
+            notes.measured.checks_done = ["definition", "scope"] if scope and scope.ref else ["definition"]
+
+
+def _name_lifecycle(notes: Notes) -> str:
+    if not notes.facts:
+        return "failed"
+    return "partial" if notes.gaps else "complete"
 
 
 def _closes(result: Result) -> bool:

@@ -7,6 +7,7 @@ from datetime import timedelta
 import httpx
 import pytest
 
+from causelog.domain.values import Span
 from causelog.providers.base import TransientError
 from causelog.providers.evidence.prometheus import Prometheus
 from support.diagnosing import CUTOFF, START, T0, Answering, between, diagnose
@@ -16,7 +17,7 @@ SPAN = (T0 - 4 * 3600, T0 + 2 * 3600)
 SINCE = START + timedelta(minutes=25)
 
 
-def host(name, processes, exported=True, metric="node_cpu_seconds_total", until=SPAN[1]):
+def host(name, processes, exported=True, metric="node_cpu_seconds_total", until=SPAN[1], step=30):
     """An 8-core host. Its user time is its processes' CPU and a little noise."""
     noise, span = random.Random(name), (SPAN[0], until)
 
@@ -24,12 +25,14 @@ def host(name, processes, exported=True, metric="node_cpu_seconds_total", until=
         return sum(cores(time) for cores in processes.values()) + noise.uniform(0, 0.1)
 
     def mode(cpu, mode, cores):
-        return counter(metric, {"instance": f"{name}:9100", "cpu": str(cpu), "mode": mode}, cores, *span, step=30)
+        return counter(metric, {"instance": f"{name}:9100", "cpu": str(cpu), "mode": mode}, cores, *span, step=step)
 
     lines = [*mode(0, "user", user), *mode(0, "system", lambda _: 0.1)]
     lines += [line for cpu in range(8) for line in mode(cpu, "idle", lambda _: 0.5)]
     for port, (job, cores) in enumerate(processes.items() if exported else (), 8000):
-        lines += counter("process_cpu_seconds_total", {"instance": f"{name}:{port}", "job": job}, cores, *span, step=30)
+        lines += counter(
+            "process_cpu_seconds_total", {"instance": f"{name}:{port}", "job": job}, cores, *span, step=step
+        )
     return lines
 
 
@@ -51,6 +54,9 @@ def real(tmp_path_factory):
         *host("bare", {"api": rise}, exported=False),
         *host("shared", {job: between(20, 35, 1.5, 0.5) for job in "abc"}),
         *host("full", {"api": between(20, 120, 7.7, 1)}),
+        *host("rare", {"api": between(20, 50, 3.5, 0.5)}, step=120),
+        *host("rarer", {"api": between(20, 50, 3.5, 0.5)}, step=300),
+        *host("long", {"api": between(-150, 120, 3.5, 0.5)}),
         *host("idle", {"api": lambda _: 0.1}),
         *host("pinned", {"api": lambda _: 7.7}),
         *host("later", {"api": between(61, 90, 6, 1)}),
@@ -60,7 +66,7 @@ def real(tmp_path_factory):
         *firing("HostHighCPU", "web-10", "warning", 22),
         *firing("HostHighCPU", "later", "critical", 65),
         *firing("Watchdog", "idle", "none", -200),
-        *firing("DiskFull", "idle", "warning", -100, -80),
+        *firing("FanStopped", "idle", "warning", -100, -80),
     ]
     with prometheus(tmp_path_factory.mktemp("prometheus"), lines) as url, httpx.Client(base_url=url) as client:
         yield Prometheus(client)
@@ -105,7 +111,7 @@ def test_a_spike_that_was_over_before_the_start_is_never_confirmed(alerted):
 
 def test_a_report_of_something_else_on_a_busy_host_is_not_confirmed(alerted):
     assert alerted("web-1", alert=None, context="web-1: the TLS certificate expired.").scenario["status"] == "suspected"
-    unrelated = {"alertName": "LoadBalancerCertExpiring", "labels": {"instance": "web-1:9100"}}
+    unrelated = {"alertName": "LoadBalancerMisconfigured", "labels": {"instance": "web-1:9100"}}
     assert alerted("web-1", alert=unrelated).view["scenarios"] == []
 
 
@@ -119,14 +125,36 @@ def test_with_no_start_the_larger_of_two_past_rises_is_only_suspected(alerted):
     assert (decision["status"], decision["missingSignals"][0][:22]) == ("suspected", "When the trouble began")
 
 
-def test_a_ticket_about_something_else_is_not_confirmed_by_the_only_host_that_there_is(tmp_path):
-    lines = host("only", {"api": between(20, 35, 3.5, 0.5)})
-    with prometheus(tmp_path / "prometheus", lines) as url, httpx.Client(base_url=url) as client:
-        fitting, other = (
-            diagnose(tmp_path, {"prometheus": Prometheus(client)}, context=text).scenario["status"]
-            for text in ("CPU is high.", "The printer is on fire.")
-        )
-    assert (fitting, other) == ("confirmed", "suspected")
+@pytest.mark.parametrize("name", ["web-7", "10.0.0.7", "db7.example.com"])
+def test_a_host_that_the_metrics_lack_is_a_gap_and_no_other_host_is_blamed(tmp_path, real, name):
+    result = diagnose(tmp_path, {"prometheus": real}, context=f"CPU on {name} is high since 09:25 UTC")
+    assert (result.view["outcome"], result.scenario["route"]["entity"]["instance"]) == ("inconclusive", name)
+    assert f"CPU use of {name} was not measured" in result.view["response"]["internalNote"]
+
+
+@pytest.mark.parametrize("context", ["The printer is on fire.", "Everything is so busy since 09:25 UTC."])
+def test_no_host_is_blamed_for_a_ticket_that_names_none_and_says_nothing_of_cpu(tmp_path, real, context):
+    assert diagnose(tmp_path, {"prometheus": real}, context=context).view["scenarios"] == []
+
+
+def test_a_start_that_cannot_be_read_is_reported_and_rules_nothing_out(tmp_path, real):
+    result = diagnose(tmp_path, {"prometheus": real}, context="CPU on idle is high since 09:25 CST.")
+    assert result.scenario["status"] == "inconclusive"
+    assert 'The start "09:25 CST" could not be read' in result.view["response"]["internalNote"]
+
+
+@pytest.mark.parametrize("instance", ["rare", "rarer"])
+def test_a_host_that_is_scraped_rarely_shows_its_whole_rise(alerted, instance):
+    decision = alerted(instance).scenario["decision"]
+    interval = Span.of(decision["observations"][0]["interval"])
+    assert (decision["status"], "process api" in decision["mechanism"]["statement"]) == ("confirmed", True)
+    assert interval.start <= START + timedelta(minutes=26) < START + timedelta(minutes=50) <= interval.end
+
+
+def test_the_onset_is_found_however_long_before_the_alert_it_was(alerted):
+    decision = alerted("long").scenario["decision"]
+    assert decision["status"] == "confirmed"
+    assert "between 06:31 and 10:00 UTC" in decision["mechanism"]["statement"]
 
 
 def test_a_spike_after_the_cutoff_is_not_seen(alerted):
@@ -146,7 +174,7 @@ def test_without_cpu_by_process_the_hotspot_is_only_suspected(alerted):
 def test_a_third_of_the_rise_is_not_its_cause(alerted):
     scenario = alerted("shared").scenario
     assert scenario["status"] == "suspected"
-    assert "other 67%" in scenario["decision"]["missingSignals"][0]
+    assert scenario["decision"]["mechanism"]["explainedShare"] == pytest.approx(1 / 3, abs=0.01)
 
 
 @pytest.mark.parametrize("instance", ["renamed", "vanished"])
@@ -233,7 +261,7 @@ def test_with_nothing_firing_nothing_is_diagnosed(tmp_path, real):
 def test_an_alert_that_no_playbook_fits_is_not_answered_with_something_else(tmp_path, real):
     view = diagnose(tmp_path, {"prometheus": real}, cutoff=START - timedelta(minutes=90)).view
     assert (view["outcome"], view["scenarios"]) == ("aborted", [])
-    assert "DiskFull" in view["abort"]["reason"]
+    assert "FanStopped" in view["abort"]["reason"]
 
 
 @pytest.mark.parametrize("context", [None, "Something is off."])

@@ -76,7 +76,7 @@ def hot(alerted):
 
 @pytest.fixture
 def slow_commits(alerted):
-    def slow_commits(count=60, minutes=(20,), **changes):
+    def slow_commits(count=60, minutes=(20,), statement="update t set a = {n}", **changes):
         fields = {
             "Digest": "c0",
             "Conn_ID": 7,
@@ -86,7 +86,7 @@ def slow_commits(alerted):
             **changes,
         }
         log = "".join(
-            slow_record(iso(T0 + minute * 60 + 5 + 9 * n), 4, "commit;", Prev_stmt=f"update t set a = {n}", **fields)
+            slow_record(iso(T0 + minute * 60 + 5 + 9 * n), 4, "commit;", Prev_stmt=statement.format(n=n), **fields)
             for minute in minutes
             for n in range(count)
         )
@@ -115,7 +115,7 @@ def test_the_digest_that_rose_is_the_cause_and_not_the_one_that_ranks_first(hot)
 def test_a_rise_that_no_digest_carries_is_refined_to_thread_pools_and_not_confirmed(hot, digests):
     scenario = hot(digests)
     assert (scenario["status"], scenario["round"]) == ("suspected", 2)
-    assert "thread pool rocksdb:low accounts for 100%" in scenario["decision"]["mechanism"]["statement"]
+    assert "thread pool rocksdb:low accounts for nearly all" in scenario["decision"]["mechanism"]["statement"]
 
 
 def test_the_cpu_of_a_tidb_server_is_attributed_in_the_same_way(alerted):
@@ -141,6 +141,13 @@ def test_commit_latency_is_attributed_with_a_linked_statement_its_shape_and_a_ph
     assert (scenario["status"], scenario["attribution"]) == ("confirmed", "causal_confirmed")
     assert (workload["identity"]["linkage"], workload["identity"]["linkKey"]) == ("prev_stmt", "Txn_start_ts=459")
     assert [gate["reason"] for gate in scenario["gates"]] == ["identity_proof_admitted", "transaction_shape_admitted"]
+
+
+def test_no_value_of_one_row_stands_for_the_commits(slow_commits):
+    scenario = slow_commits(statement="insert into users values ({n}, 'user{n}@example.com', x'{n}f') /* u{n} */")
+    assert scenario["status"] == "confirmed"
+    assert 'after "insert into users values (…) …"' in scenario["decision"]["mechanism"]["statement"]
+    assert "@example.com" not in repr(scenario["decision"])
 
 
 def test_a_commit_with_no_stable_id_is_correlation_only(slow_commits):

@@ -1,0 +1,101 @@
+"""The instances that a provider has for a playbook."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from ....providers.base import Series
+from ...agents import Survey
+from ...execution.names import workload_of
+from ..spec import SERVICES, Listing, Playbook
+from ..telemetry import FAMILIES, Family
+from .report import Report
+
+CLUSTER_LABELS = ("cluster", "k8s_cluster_name", "cluster_name", "env", "environment")
+NAMESPACE_LABELS = ("destination_workload_namespace", "k8s_namespace_name", "exported_namespace", "namespace")
+_LABEL_NAME = re.compile(r"[a-zA-Z_]\w*", re.ASCII)
+
+Labels = Mapping[str, str]
+
+
+@dataclass
+class Instance:
+    name: str
+    aliases: set[str] = field(default_factory=set[str])
+    rows: list[Labels] = field(default_factory=list[Labels])
+    """The label sets in which it was seen."""
+    own_rows: list[Labels] = field(default_factory=list[Labels])
+    """Those whose namespace is its own, and not its exporter's or its caller's."""
+
+
+@dataclass
+class Listed:
+    instances: dict[str, Instance] = field(default_factory=dict[str, Instance])
+    telemetry: list[str] = field(default_factory=list[str])
+
+    def add(self, listing: Listing, rows: Iterable[Labels], to_name: Callable[[str], str] = str) -> None:
+        for row in rows:
+            if not (value := row.get(listing.label)) or value == "unknown":
+                continue
+            name = to_name(value)
+            instance = self.instances.setdefault(name, Instance(name))
+            instance.aliases.update(row[label] for label in (listing.label, *listing.aliases) if row.get(label))
+            instance.rows.append(row)
+            if listing.namespaced:
+                instance.own_rows.append(row)
+
+
+class Directory:
+    """Lists what one provider has in one report's window. Each selector is asked for once."""
+
+    def __init__(self, survey: Survey, provider: str, report: Report) -> None:
+        self.provider = provider
+        self._survey = survey
+        self._report = report
+        self._lookups: dict[Listing, asyncio.Task[list[dict[str, str]]]] = {}
+
+    async def list_for(self, playbook: Playbook) -> Listed:
+        if playbook.instances == SERVICES:
+            return await self._list_services()
+        listings = playbook.instances
+        if isinstance(listings, str):
+            listings = (
+                Listing(selector=listings, label="pod" if playbook.is_by_workload else playbook.instance_label),
+            )
+        listed = Listed()
+        for listing, rows in zip(listings, await asyncio.gather(*map(self._look_up, listings)), strict=True):
+            listed.add(listing, rows, workload_of if playbook.is_by_workload and listing.label == "pod" else str)
+        return listed
+
+    async def list_workloads(self) -> list[str]:
+        rows = await self._look_up(Listing(selector="kube_pod_info", label="pod"))
+        return sorted({workload_of(row["pod"]) for row in rows if "pod" in row})
+
+    async def _list_services(self) -> Listed:
+        listings = [_make_listing(family) for family in FAMILIES]
+        listed = Listed()
+        for family, listing, rows in zip(
+            FAMILIES, listings, await asyncio.gather(*map(self._look_up, listings)), strict=True
+        ):
+            if rows:
+                listed.telemetry.append(family.id)
+                listed.add(listing, rows, family.server.read)
+        return listed
+
+    def _look_up(self, listing: Listing) -> asyncio.Task[list[dict[str, str]]]:
+        if listing not in self._lookups:
+            labels = [listing.label, *listing.aliases, *CLUSTER_LABELS, *NAMESPACE_LABELS, "job"]
+            needed = [label for label in dict.fromkeys(labels) if _LABEL_NAME.fullmatch(label)]
+            request = Series(selector=listing.selector, **self._report.window)
+            self._lookups[listing] = asyncio.ensure_future(self._survey.labels(self.provider, request, needed))
+        return self._lookups[listing]
+
+
+def _make_listing(family: Family) -> Listing:
+    return Listing(
+        selector=family.selector,
+        label=family.server.label,
+        aliases=family.aliases,
+        namespaced=not family.measured_by_caller,
+    )
