@@ -3,7 +3,7 @@
 from array import array
 from copy import copy
 
-from ...domain.errors import Unavailable
+from ...domain.errors import Erased
 from ...domain.recorded import NewEvent, Recorded
 from ...domain.run.events import Event, PromptGiven, QueryRecorded, StepEvent, StepRejected, ToolCalled
 from ...domain.run.state import Diagnosis
@@ -89,5 +89,6 @@ class StoredBodies:
     def step(self, number: int) -> Json:
         event = log.event_at(self._reader, self._run.key, self._run.step_events[number - 1])
         if not isinstance(event, StepEvent):
-            raise Unavailable("This run was erased or restored while the step was judged. Send the step again.")
+            # The run has moved on, so the commit finds a conflict, and the step is judged again.
+            raise Erased("This run was erased while the step was judged.")
         return event.step
