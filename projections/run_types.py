@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from ..domain.run import records as r
 from ..domain.values import Json
+from .receipts.types import ReceiptsBrief
 from .summary_row import RunState
 
 Readback = Literal["matches", "superseded", "differs"]
@@ -60,6 +61,7 @@ class RunView(TypedDict):
     alerts: list[r.DiscoveredAlertRecord] | None
     scenarios: list[ScenarioView]
     answer: r.AnswerRecord | None
+    receipts: ReceiptsBrief
     boundedFailures: list[r.BoundedFailure]
     reconciliation: r.ReconciliationBody | None
     response: r.ResponseBody | None

@@ -6,6 +6,7 @@ from ..domain.run.checkpoint import checkpoint_of, comparable
 from ..domain.run.records import Checkpoint, IntervalRecord, Status, StepBody
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Span, timestamp
+from .receipts.conclusion import summarize_receipts
 from .run_types import Readback, RunView, ScenarioView
 from .summary_row import RunState
 
@@ -38,6 +39,7 @@ def run_view(diagnosis: Diagnosis) -> RunView:
         "alerts": None if run.alerts is None else list(run.alerts),
         "scenarios": scenarios,
         "answer": run.answer,
+        "receipts": summarize_receipts(diagnosis),
         "boundedFailures": list(run.failures),
         "reconciliation": body_of(run.reconciliation),
         "response": body_of(run.response),

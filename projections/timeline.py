@@ -58,6 +58,12 @@ def timeline(history: list[Recorded]) -> list[TimelineStep]:
     return entries
 
 
+def timeline_within(whole: list[Recorded], history: list[Recorded]) -> list[TimelineStep]:
+    """List the steps that a cutoff leaves, under their numbers in the whole run, which are those that receipts name."""
+    within = {recorded.position for recorded in history}
+    return [step for step in timeline(whole) if step["position"] in within]
+
+
 def _describe_step(number: int, event: StepEvent, step: list[Recorded]) -> TimelineStep:
     line = event.violations[0][2] if event.violations else _LINES[event.type](event.content)
     return {

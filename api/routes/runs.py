@@ -20,11 +20,14 @@ from ...ledger import feed
 from ...ledger.ledger import diagnosis_of
 from ...projections.agent_view import ScopedView, scoped_view
 from ...projections.artifacts import write_artifacts
+from ...projections.cutoff import until
 from ...projections.diff import Difference, diff
+from ...projections.receipts.marks import show_receipts
+from ...projections.receipts.types import Receipts
 from ...projections.replay import ReplayView
 from ...projections.run_types import Artifact, RunView, ScenarioView
 from ...projections.run_view import scenario_view
-from ...projections.timeline import TimelineStep, timeline
+from ...projections.timeline import TimelineStep, timeline_within
 from ..access import Reader, Scoped
 from ..services import Wired
 from ..transport.parameters import AtCutoff, Body, Feed
@@ -81,7 +84,18 @@ def show_run(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response
 @router.get("/runs/{run:id}/timeline", response_model=Timeline)
 def show_timeline(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response:
     """Each step with its verdict, position, recorded time and sender."""
-    return reply(Timeline(steps=timeline(services.ledger.history(run, cutoff))))
+    whole = services.ledger.history(run)
+    return reply(Timeline(steps=timeline_within(whole, until(whole, cutoff))))
+
+
+@router.get("/runs/{run:id}/receipts", response_model=Receipts)
+def list_receipts(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Response:
+    """The run's conclusion with each specific marked: where it was found in the evidence, or that it was not."""
+    whole = services.ledger.history(run)
+    diagnosis = diagnosis_of(until(whole, cutoff), run)
+    if diagnosis.run.erasure is not None:
+        raise Erased("This run was erased.")
+    return reply(show_receipts(diagnosis, RecordedBodies.of(whole)))
 
 
 def _scenario(diagnosis: Diagnosis, name: str) -> Scenario:

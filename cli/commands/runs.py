@@ -8,15 +8,16 @@ import typer
 
 from ...domain.contract.policy import NEWEST_RULES
 from ...domain.errors import UserError
+from ...domain.recorded import RecordedBodies
 from ...domain.text import counted
 from ...ledger.ledger import diagnosis_of
 from ...ledger.replay import replay_all
-from ...projections.cutoff import Cutoff
+from ...projections.cutoff import Cutoff, until
 from ...projections.diff import diff as difference
 from ...projections.replay import ReplayView
 from ...projections.replay import replay as replay_history
 from ...projections.run_view import run_view
-from ...projections.timeline import timeline
+from ...projections.timeline import timeline_within
 from ..inputs import read_policy
 from ..options import AsJson, AsOf, Db, Position, RecordedBy, Run
 from ..render.runs import print_diff, print_replay, print_run
@@ -36,14 +37,15 @@ def show(
     position: Position = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a run: its conclusion, checkpoints and timeline, now or at a cutoff."""
+    """Show a run: its conclusion with receipts, its checkpoints and timeline, now or at a cutoff."""
     with open_ledger(db) as ledger:
-        history = ledger.history(run, Cutoff(as_of, recorded_by, position))
-    view = run_view(diagnosis_of(history, run))
-    if as_json:
-        print_json(view)
-    else:
-        print_run(view, timeline(history))
+        whole = ledger.history(run)
+        history = until(whole, Cutoff(as_of, recorded_by, position))
+        diagnosis = diagnosis_of(history, run)
+        if as_json:
+            print_json(run_view(diagnosis))
+        else:
+            print_run(diagnosis, RecordedBodies.of(whole), timeline_within(whole, history))
 
 
 @app.command()

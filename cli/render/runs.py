@@ -7,13 +7,19 @@ import typer
 from rich.text import Text
 
 from ...domain.contract.verdict import Verdict, VerdictRecord
+from ...domain.run.bodies import Bodies
 from ...domain.run.records import Checkpoint, Rejection
+from ...domain.run.state import Diagnosis
 from ...domain.text import counted
 from ...domain.values import EntityName, Json, instant, timestamp
+from ...projections.arrivals import describe_evidence
+from ...projections.conclusions import cite, list_mechanisms
 from ...projections.diff import Difference
 from ...projections.replay import CheckpointChange, ReplayView, VerdictChange
 from ...projections.run_types import RunView, ScenarioView
+from ...projections.run_view import run_view
 from ...projections.timeline import TimelineStep
+from .receipts import list_receipts, print_conclusion
 from .terminal import heading, inert, print_fields, print_json, print_table, say, styled
 
 
@@ -29,37 +35,60 @@ def codes_of(verdict: VerdictRecord | Rejection) -> list[str]:
     return list(dict.fromkeys(violation["code"] for violation in verdict["violations"]))
 
 
-def print_run(view: RunView, steps: list[TimelineStep] | None = None) -> None:
-    """Print the conclusion first, then each scenario, then the timeline."""
+def print_run(diagnosis: Diagnosis, bodies: Bodies, steps: list[TimelineStep]) -> None:
+    """Print the conclusion first, then the answer or each scenario, then the timeline."""
+    view = run_view(diagnosis)
     say("Run ", styled(view["run"]), style="bold")
     if view["erased"]:
         print_fields({"state": "erased", "reason": view["erased"]["reason"]})
         return
-    reconciliation, response = view["reconciliation"] or {}, view["response"] or {}
-    print_fields(
-        {
-            "outcome": view["outcome"] or ("none yet" if view["steps"] else "no step by then"),
-            "needs a person": reconciliation.get("humanReason"),
-            "reply": response.get("customerReply"),
-            "aborted": (view["abort"] or {}).get("reason"),
-            "ticket": view["ticket"],
-            "reported": view["context"],
-            "alert": (view["alert"] or {}).get("alertName"),
-            "resolved": clock(view["resolvedAt"]),
-            "started": clock(view["startedAt"]),
-            "cutoff": clock(view["cutoff"]),
-            "build": view["build"],
-            "rerun of": view["rerunOf"],
-            "waived": view["waived"],
-            "reviews": [f"{review['decision']}: {review['note']}" for review in view["reviews"]],
-            "on hold": view["hold"],
-        }
-    )
+    print_fields({**_list_conclusion(view), **_list_particulars(view), "evidence": describe_evidence(steps)})
+    if answer := view["answer"]:
+        heading("Answer" if answer["accepted"] else "Answer, which the ledger refused")
+        print_conclusion(diagnosis, bodies)
     for scenario in view["scenarios"]:
         print_scenario(scenario)
     if steps:
         heading("Timeline")
         print_table(("#", "at", "scenario", "step", "what happened"), map(_format_step, steps), whole=("at", "step"))
+
+
+def _list_conclusion(view: RunView) -> dict[str, object]:
+    """An answer has its receipts, and the failures of its calls, beside it further down."""
+    unanswered = {
+        **list_receipts(view["receipts"]),
+        "not learned": [failure["detail"] for failure in view["boundedFailures"]],
+    }
+    return {
+        "outcome": view["outcome"] or _describe_no_outcome(view),
+        "mechanism": list_mechanisms(view),
+        **({} if view["answer"] else unanswered),
+        "needs a person": (view["reconciliation"] or {}).get("humanReason"),
+        "reply, as worded": (view["response"] or {}).get("customerReply"),
+        "aborted": (view["abort"] or {}).get("reason"),
+    }
+
+
+def _describe_no_outcome(view: RunView) -> str:
+    if view["answer"]:
+        return "none: its answer is unsupported"
+    return "none yet" if view["steps"] else "no step by then"
+
+
+def _list_particulars(view: RunView) -> dict[str, object]:
+    return {
+        "ticket": view["ticket"],
+        "reported": view["context"],
+        "alert": (view["alert"] or {}).get("alertName"),
+        "resolved": clock(view["resolvedAt"]),
+        "started": clock(view["startedAt"]),
+        "cutoff": clock(view["cutoff"]),
+        "build": view["build"],
+        "rerun of": view["rerunOf"],
+        "waived": view["waived"],
+        "reviews": [f"{review['decision']}: {review['note']}" for review in view["reviews"]],
+        "on hold": view["hold"],
+    }
 
 
 def _format_step(step: TimelineStep) -> tuple[object, ...]:
@@ -91,7 +120,7 @@ def print_scenario(scenario: ScenarioView) -> None:
 
 def _list_evidence(checkpoint: Checkpoint) -> dict[str, list[str]]:
     return {
-        "observations": [claim["statement"] for claim in checkpoint["observations"]],
+        "observations": [cite(claim, with_refs=False) for claim in checkpoint["observations"]],
         "counter-evidence": [claim["statement"] for claim in checkpoint["counterEvidence"]],
         "refs": checkpoint["artifactRefs"],
         "gates": [gate["reason"] for gate in checkpoint["gates"]],
@@ -195,6 +224,7 @@ def print_diagnosis(view: RunView, as_json: bool) -> None:
         print_fields(
             {
                 "outcome": view["outcome"],
+                **list_receipts(view["receipts"]),
                 "aborted": (view["abort"] or {}).get("reason"),
                 "needs a person": (view["reconciliation"] or {}).get("humanReason"),
                 "related risks": response.get("relatedRisks"),

@@ -18,9 +18,9 @@ from ...projections.spreadsheet import cell
 from ...store.atomic_files import new_file
 
 _COLOURS = {
-    **dict.fromkeys(("accepted", "confirmed", "diagnosed", "verified", "matches", "identical"), "green"),
-    **dict.fromkeys(("rejected", "failed", "aborted", "regressed", "differs", "erased"), "red"),
-    **dict.fromkeys(("suspected", "human_required", "partial", "optimized_unverified"), "yellow"),
+    **dict.fromkeys(("accepted", "confirmed", "diagnosed", "verified", "matches", "identical", "supported"), "green"),
+    **dict.fromkeys(("rejected", "failed", "aborted", "regressed", "differs", "erased", "unsupported"), "red"),
+    **dict.fromkeys(("suspected", "human_required", "partial", "optimized_unverified", "unchecked"), "yellow"),
 }
 _CELL_LENGTH = 600
 _PIPE_WIDTH = 200
@@ -62,7 +62,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], whole:
         table.add_column(name, overflow="fold", no_wrap=short)
     for row in cells:
         table.add_row(*row)
-    _print_unpadded(table)
+    print_unpadded(table)
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
@@ -74,12 +74,12 @@ def print_fields(fields: Mapping[str, object]) -> None:
         for index, item in enumerate(value if isinstance(value, list) else [value]):
             if item is not None:
                 grid.add_row("" if index else name, item if isinstance(item, Text) else styled(item))
-    _print_unpadded(grid)
+    print_unpadded(grid)
 
 
-def _print_unpadded(table: Table) -> None:
+def print_unpadded(table: Table, width: int | None = None) -> None:
     with (screen := console()).capture() as captured:
-        screen.print(table)
+        screen.print(table, width=width)
     sys.stdout.writelines(line.rstrip(" ") + "\n" for line in captured.get().split("\n")[:-1])
 
 

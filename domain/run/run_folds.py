@@ -94,7 +94,7 @@ def reconcile(run: Run, event: e.RunReconciled, _: int) -> Run:
 
 
 def respond(run: Run, event: e.ResponseGiven, _: int) -> Run:
-    return run._replace(response=event.as_record())
+    return run._replace(response=event.as_record(), response_specifics=event.specifics)
 
 
 def abort(run: Run, event: e.RunAborted, _: int) -> Run:

@@ -117,6 +117,7 @@ def decide(scenario: Scenario, event: e.PacketValidated) -> Scenario:
     semantics = packet.get("monitoringSemantics")
     scenario = scenario._replace(
         packet=packet,
+        packet_specifics=event.specifics,
         gates=_gates_after(event, scenario),
         semantics_checks=tuple(semantics.get("checksDone") or ()) if semantics else scenario.semantics_checks,
         human_handoff=handoff or scenario.human_handoff,
@@ -137,7 +138,7 @@ def _gates_after(event: e.PacketValidated, scenario: Scenario) -> tuple[GateStat
 
 def reserve(scenario: Scenario, _: e.RunEvent) -> Scenario:
     limits = ("deadline_reserve",) if scenario.has_current_handoff else ("deadline_reserve", "no_current_handoff")
-    return scenario._replace(closed_by="reserve", packet=None, gates=(), limits=limits)
+    return scenario._replace(closed_by="reserve", packet=None, packet_specifics=(), gates=(), limits=limits)
 
 
 def write_checkpoint(scenario: Scenario, event: e.CheckpointWritten) -> Scenario:

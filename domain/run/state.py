@@ -11,7 +11,7 @@ from rpds import HashTrieMap, HashTrieSet, Queue
 
 from ..contract.policy import Policy
 from ..contract.verdict import Verdict
-from ..values import EntityName, Span
+from ..values import EntityName, Json, Span
 from . import records as r
 from .coverage import Coverage
 
@@ -91,6 +91,7 @@ class Scenario(NamedTuple):
     gaps: Mapping[int, Queue[str]] = EMPTY
     """By round, with repeats."""
     packet: r.PacketRecord | None = None
+    packet_specifics: tuple[Json, ...] = ()
     gates: tuple[GateState, ...] = ()
     semantics_checks: tuple[str, ...] | None = None
     human_handoff: r.HumanHandoffRecord | None = None
@@ -138,6 +139,7 @@ class Run(NamedTuple):
     """Of tool calls that failed, were cut, or have no output on record."""
     reconciliation: r.ReconciliationRecord | None = None
     response: r.ResponseRecord | None = None
+    response_specifics: tuple[Json, ...] = ()
     abort: r.AbortRecord | None = None
     reviews: tuple[r.ReviewRecord, ...] = ()
     waived: frozenset[str] = frozenset()
