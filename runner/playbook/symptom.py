@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ..execution.names import host_of
 from .excursions import Excursion
 from .look_back import LOOK_BACK_SECONDS, find_earlier_onset, may_have_begun_earlier
 from .measurements import Symptom
@@ -73,7 +74,15 @@ def _read_signal(study: Study, target: Target, frame: Frame) -> GaugeReading | N
         templates = [sum_up_pods(template) for template in templates]
     if signal.shape == "end":
         templates = [end_in_zero(study.expand(template)) for template in templates]
-    return read_gauge(study, _name_topic(study), signal, _narrow(study, target), frame, templates)
+    reading = read_gauge(study, _name_topic(study), signal, _narrow(study, target), frame, templates)
+    own = [trace for trace in reading.found.traces if _is_on_route(study, trace)] if reading else []
+    return replace(reading, found=replace(reading.found, traces=own)) if reading and own else None
+
+
+def _is_on_route(study: Study, trace: Trace) -> bool:
+    """A provider that ignores a matcher must not make another instance stand for the one that was reported."""
+    label = trace.labels.get(study.playbook.instance_label)
+    return not (label and study.instance) or host_of(label) == host_of(study.instance)
 
 
 def _name_topic(study: Study) -> Topic:
