@@ -14,11 +14,12 @@ Json = dict[str, Any]
 _KINDS = 200
 _FIRST_DAY = datetime(2026, 1, 1, tzinfo=UTC)
 _RUNS_A_DAY = 300
-_WINDOW = {"start": "<day>T09:00:00Z", "end": "<day>T09:30:00Z"}
-_RISE = {"start": "<day>T09:10:00Z", "end": "<day>T09:18:00Z"}
+_WINDOW = {"start": "2026-01-01T09:00:00Z", "end": "2026-01-01T09:30:00Z"}
+_RISE = {"start": "2026-01-01T09:10:00Z", "end": "2026-01-01T09:18:00Z"}
+_DIGEST = "5f1c0e8a" * 8
 _REFS = {name: f"scenarios/s1/compact/{name}.json" for name in ("cpu", "latency", "top-sql", "slow-query")}
 _WORDS = (
-    "the orders service latency rose while cpu on the store stayed high and an export job scanned rows of a table "
+    "the orders service latency mattered while cpu on the store was in use and an export job scanned rows of a table "
     "without an index after the deploy replicas reported no error but requests queued in the read pool until it ended"
 )
 
@@ -34,14 +35,15 @@ def _by(rng: random.Random, agent: str) -> Json:
 
 
 def _series(rng: random.Random, entity: Json) -> Json:
-    points = [[1767258000 + 30 * n, round(rng.uniform(2, 8), 3)] for n in range(61)]
+    levels = (7.4 if 20 <= n <= 36 else 2.0 for n in range(61))
+    points = [[1767258000 + 30 * n, round(level + rng.uniform(0, 0.2), 3)] for n, level in enumerate(levels)]
     return {"unit": "cores", "step": 30, "series": [{"labels": entity, "peak": 7.6, "points": points}]}
 
 
 def _statements(rng: random.Random) -> Json:
     rows = [
         {
-            "digest": rng.randbytes(32).hex(),
+            "digest": rng.randbytes(32).hex() if n else _DIGEST,
             "sql": f"SELECT o.id, o.total, c.name FROM orders_{n} o JOIN customers c ON c.id = o.customer_id "
             "WHERE o.note LIKE ? AND o.created_at BETWEEN ? AND ? ORDER BY o.created_at DESC LIMIT ?",
             "cores": round(rng.uniform(0, 5), 2),
@@ -87,7 +89,7 @@ def _packet(rng: random.Random, entity: Json, symptom: str) -> Json:
         rests_on = {"refs": [_REFS[name]], "quote": quote, "evidenceClass": evidence, "basis": "direct"}
         return {"statement": _prose(rng, 50), "role": role, **rests_on, "entity": entity, "interval": _RISE}
 
-    identity = {"digest": rng.randbytes(32).hex(), "linkage": "top_sql", "refs": [_REFS["top-sql"]]}
+    identity = {"digest": _DIGEST, "linkage": "top_sql", "refs": [_REFS["top-sql"]]}
     mitigation = {"action": _prose(rng, 25), "owner": "application team", "kind": "load_side"}
     return {
         "type": "packet",

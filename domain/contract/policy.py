@@ -13,14 +13,13 @@ Names = tuple[Annotated[Text, AfterValidator(normalize)], ...]
 
 
 NEWEST_RULES = 2
-DEFAULT_RULES = 1
 # The ruleset that brought each key, if it is not the first.
 _SINCE = {"clock_slack_seconds": 2, "max_lag_seconds": 2, "tidb_components": 2}
 _YEAR_SECONDS = 366 * 86400
 
 
 class Policy(BaseModel, frozen=True, extra="forbid"):
-    rules: int = Field(default=DEFAULT_RULES, ge=1, le=NEWEST_RULES, strict=True)
+    rules: int = Field(default=NEWEST_RULES, ge=1, le=NEWEST_RULES, strict=True)
     max_rounds: int = Field(default=4, ge=1, le=1000, strict=True)
     max_handoff_bytes: int = Field(default=262144, ge=1, lt=2**63, strict=True)
     ref_glob: Text = "scenarios/{scenario}/compact/*"
@@ -37,7 +36,7 @@ class Policy(BaseModel, frozen=True, extra="forbid"):
     @field_validator("waived")
     @classmethod
     def _only_waivable_codes(cls, codes: tuple[str, ...], earlier: ValidationInfo) -> tuple[str, ...]:
-        waivable = WAIVABLE[earlier.data.get("rules", DEFAULT_RULES)]
+        waivable = WAIVABLE[earlier.data.get("rules", NEWEST_RULES)]
         if refused := sorted(set(codes) - waivable):
             raise ValueError(f"{', '.join(refused)} cannot be waived. These can: {', '.join(sorted(waivable))}")
         return codes

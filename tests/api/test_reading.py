@@ -9,6 +9,7 @@ from causelog.proofs import merkle
 from causelog.proofs.notes import Seal, Verifier, decoded
 from support import steps as s
 
+REPORT = {**s.cpu_report(), "txn": 107505301260286111}
 S1 = "/v1/runs/r1/scenarios/s1"
 
 
@@ -22,7 +23,7 @@ def get(api):
 @pytest.fixture
 def recorded(ledger):
     steps = s.diagnosis()
-    steps[3]["report"] = {"txn": 107505301260286111}
+    steps[3]["report"] = REPORT
     steps[4]["acquisitionErrors"] = [s.AUTH_ERROR]
     assert all(verdict.accepted for verdict in ledger.record(steps))
 
@@ -50,7 +51,7 @@ def test_a_scenario_has_its_checkpoint_inventory_and_artifacts(recorded, get):
     assert checkpoint == get("/v1/runs/r1")["scenarios"][0]
     assert (checkpoint["status"], checkpoint["readback"]) == ("suspected", "matches")
     assert [failure["code"] for failure in get(f"{S1}/inventory")["boundedFailures"]] == [s.AUTH_ERROR["code"]]
-    cpu = {"ref": s.CPU, "known": True, "queryIds": ["cpu"], "reports": [{"txn": 107505301260286111}]}
+    cpu = {"ref": s.CPU, "known": True, "queryIds": ["cpu"], "reports": [REPORT]}
     assert get(f"{S1}/artifacts")["artifacts"] == [cpu, {**cpu, "ref": s.TOP, "queryIds": ["top"], "reports": []}]
 
     early = {"asOf": "2026-07-31T10:03:00Z"}

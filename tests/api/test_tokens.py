@@ -42,9 +42,25 @@ def send(client, step):
     return client.post("/v1/steps", json=step).status_code
 
 
+def test_a_diagnostic_token_reads_no_report_through_a_hint_or_a_receipt(runner, agents):
+    evidence, diagnostic = agents
+    report = {"hidden_key": "tikv-2 memory reached 510 MiB at 7.64 cores, raw words"}
+    assert send(diagnostic, s.question()) == send(runner, s.query(report=report)) == 200
+    assert send(evidence, s.handoff(facts=[])) == 200
+    claims = [s.claim(statement="Memory on tikv-2 reached 890 MiB."), s.claim(statement="It hit 7.6 cores.")]
+    packet = s.packet(id="guess", status="inconclusive", observations=claims)
+
+    replies = [diagnostic.post(path, json=packet).text for path in ("/v1/steps?dryRun=true", "/v1/steps", "/v1/steps")]
+    for reply in replies:
+        assert "890 MiB" in reply and '"receipt"' in reply
+        assert [text for text in ("510", "7.64", "hidden_key", "raw words") if text in reply] == []
+    assert "510" in runner.post("/v1/steps", json=packet).text
+
+
 def test_two_scoped_agents_diagnose_and_each_sees_only_its_part(runner, agents):
     evidence, diagnostic = agents
-    assert send(diagnostic, s.question()) == send(runner, s.query(report={"rows": RAW})) == 200
+    assert send(diagnostic, s.question()) == send(runner, s.top_query()) == 200
+    assert send(runner, s.query(report={**s.cpu_report(), "note": RAW})) == 200
     assert send(evidence, s.handoff(summary="A refused handoff.", round=2)) == 422
     assert send(evidence, s.acquisition_error()) == send(evidence, s.handoff()) == 200
     refinement = {"required": True, "question": "Which client sent it?", "stopCondition": "A client is seen."}

@@ -49,6 +49,15 @@ def test_the_state_holds_no_report_no_output_and_no_rejected_body():
     assert len(repr(scenario.diagnosis)) + len(repr(conversation.diagnosis)) < 10_000
 
 
+def test_a_repeated_claim_is_refused_at_each_of_its_paths():
+    run = run_of(s.run(), s.route(), s.question(), *s.QUERIES, s.handoff())
+    invented = s.claim(statement="It used 48 cores.", quote="disk queue is full")
+    verdict = run.judge(submission(s.packet(status="inconclusive", observations=[invented, invented]))).verdict
+
+    paths = [f"observations[{index}].{field}" for index in (0, 1) for field in ("statement", "quote")]
+    assert [violation.path for violation in verdict.violations] == paths
+
+
 def test_many_claims_load_each_report_once():
     reports = [s.query(queryId=f"q{number}", report=f"line needle{number}") for number in range(5)]
     run, loaded = run_of(s.run(), s.route(), s.question(), *reports, s.handoff(), rules=1), []

@@ -22,7 +22,7 @@ ERASE = ("erase", RUN, "--reason", "The customer asked.", "--yes")
 def personal():
     """A run with the word in its id, its index row, a report that spans pages, and a rejected step."""
     run = steps.diagnosis(RUN, ticket=SECRET, context=SECRET, build=SECRET)
-    run[3].update(report=[SECRET] * 30_000, producer={"model": SECRET})
+    run[3].update(report={**run[3]["report"], "lines": [SECRET] * 30_000}, producer={"model": SECRET})
     return [*run, {"type": SECRET, "run": RUN}, steps.review(run=RUN, note=SECRET)]
 
 

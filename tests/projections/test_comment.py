@@ -19,7 +19,7 @@ def view(steps, waived=()):
     diagnosis = Diagnosis()
     for step in steps:
         verdict, _, diagnosis = judge(
-            diagnosis, to_submission({"run": "r1", **step}), Policy(waived=waived), HeldBodies()
+            diagnosis, to_submission({"run": "r1", **step}), Policy(rules=1, waived=waived), HeldBodies()
         )
         assert verdict.accepted, verdict
     return run_view(diagnosis)

@@ -35,7 +35,13 @@ def _queries():
     return [
         s.query(report=metric, interval=s.WINDOW),
         s.query(queryId="top", operation="top_sql", ref=s.TOP, report=top, interval=s.WINDOW),
-        s.query(queryId="slow", operation="slow_query", ref=SLOW, report={"kind": "slow_query", "records": [record]}),
+        s.query(
+            queryId="slow",
+            operation="slow_query",
+            ref=SLOW,
+            request={"caller": "tidb", "store": "tikv-2"},
+            report={"kind": "slow_query", "records": [record]},
+        ),
         s.query(queryId="restarts", operation="events", status="verified_empty", ref=None),
         s.query(queryId="compaction", status="unexplained_empty", ref=None),
     ]
@@ -46,7 +52,7 @@ def _decision():
     mitigation = {"action": "Add a TiKV node.", "owner": "the platform team", "kind": "backend_scale_out"}
     return s.packet(
         observations=[s.claim(), s.cause(quote=SQL), ranked],
-        counterEvidence=[s.claim(statement="CPU fell back by itself.")],
+        counterEvidence=[s.claim(statement="It ended by itself.")],
         dependencies=[{"from": {"component": "tidb"}, "to": s.TIKV, "refs": [SLOW]}],
         mechanism={**s.MECHANISM, "explainedShare": 0.91},
         impact={"statement": "Orders are slow.", "active": True},
@@ -114,7 +120,7 @@ def _other_fields(name):
     producer = {"name": "router", "promptHash": "9c1f", "threadId": "thread-1"}
     firing = {**alert, "severity": "critical", "state": "firing", "activeAt": s.WINDOW["start"]}
     identity = {**s.IDENTITY, "linkKey": "conn 7", "queryIds": ["top"]}
-    claims = [s.claim(quote="7.6 cores."), s.cause(quote="plain words")]
+    claims = [s.claim(), s.cause(statement="One digest used it.", quote="plain words")]
     statements = [claim["statement"] for claim in claims]
     decision = {
         "status": "suspected",
@@ -130,7 +136,8 @@ def _other_fields(name):
         s.discovery(alerts=[firing]),
         s.route(alert=alert),
         s.question(),
-        s.query(queryId="top", ref=s.TOP, report={"note": "plain words"}, handoffFields=["note"]),
+        s.query(),
+        s.top_query(report={**s.top_report(), "note": "plain words", "link": "conn 7"}, handoffFields=["note"]),
         s.handoff(acquisitionErrors=[{**s.AUTH_ERROR, "queryId": "slow"}]),
         s.packet(**decision),
         s.checkpoint(status="suspected", observations=statements, counterEvidence=statements[:1]),
@@ -140,11 +147,19 @@ def _other_fields(name):
     return _timed(steps, name)
 
 
+def _conversation():
+    calls = [s.tool_call(callId="call-1"), s.tool_call(output=None, error="It timed out.")]
+    return _timed([s.run(), s.prompt(), *calls, s.answer()], "answered")
+
+
 def marked_up():
-    """Three runs with markup in every text field. The last has nothing but rejected steps."""
+    """Four runs with markup in every text field. The last has nothing but rejected steps."""
     steps = eventful()
     steps[-2]["revisions"] = [{"scenario": "s2", "status": "inconclusive", "reason": "Unread.", "supportedBy": "s1"}]
-    return [*with_markup([*steps, *_other_fields("aborted")]), *with_markup(eventful("spoiled"), everywhere=True)]
+    return [
+        *with_markup([*steps, *_other_fields("aborted"), *_conversation()]),
+        *with_markup(eventful("spoiled"), everywhere=True),
+    ]
 
 
 def long(name="long", count=2000):

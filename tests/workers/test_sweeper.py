@@ -41,7 +41,7 @@ def test_an_overdue_scenario_of_a_silent_run_is_reserved_once_and_keeps_its_fact
     assert sweep(ledger, 590) == ["open", "open"]
     assert sweep(ledger, 610) == ["closed", "open"]
     reserved, size = ledger.view("r1")["scenarios"][0], ledger.size()
-    assert (reserved["status"], reserved["observations"]) == ("inconclusive", [FACT])
+    assert (reserved["status"], reserved["observations"]) == ("inconclusive", [{**FACT, "unchecked": True}])
     assert ledger.history("r1")[-1].sender == "sweeper"
     sweep(ledger, 1000)
     assert ledger.size() == size

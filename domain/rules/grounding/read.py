@@ -1,6 +1,7 @@
 """Makes a step's reading. This is the only code of the rules that calls the reader or loads a report for it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cache
 
 from ...contract.packet import Dependency, Identity
@@ -33,8 +34,29 @@ def read_step(step: Step, diagnosis: Diagnosis, bodies: Bodies) -> StepReading |
 
 
 def _read(passages: Iterable[Passage]) -> dict[str, Reading]:
-    listed = list(passages)
-    return {passage.path: reading for passage, reading in zip(listed, _READER.read(listed), strict=True)}
+    """Reads a step's passages in one go. One that repeats another, as from a model in a loop, is not read again."""
+    listed = [(passage, _content_of(passage)) for passage in passages]
+    distinct: dict[Hashable, Passage] = {}
+    for passage, content in listed:
+        distinct.setdefault(content, passage)
+    readings = dict(zip(distinct, _READER.read(list(distinct.values())), strict=True))
+    return {passage.path: _move(readings[content], distinct[content], passage) for passage, content in listed}
+
+
+def _content_of(passage: Passage) -> Hashable:
+    """Gives all that a reading depends on, which is all but the passage's paths."""
+    return passage.text, tuple(passage.sources), passage.claim and replace(passage.claim, quote_path="")
+
+
+def _move(reading: Reading, read_in: Passage, to: Passage) -> Reading:
+    """Gives a reading the paths of another passage with the same content."""
+    if to is read_in:
+        return reading
+    paths = {read_in.path: to.path}
+    if read_in.claim and to.claim:
+        paths[read_in.claim.quote_path] = to.claim.quote_path
+    specifics = tuple(specific.model_copy(update={"path": paths[specific.path]}) for specific in reading.specifics)
+    return reading.model_copy(update={"specifics": specifics})
 
 
 def _read_packet(packet: Packet, scenario: Scenario, sources: Sources) -> StepReading:

@@ -13,7 +13,7 @@ def claims(page):
 
 def reported(ledger, see, report, **claim):
     """The card of a claim that cites this report."""
-    packet = s.packet(status="inconclusive", observations=[s.claim(**claim)])
+    packet = s.packet(status="inconclusive", observations=[s.claim(statement="It was busy.", **claim)])
     steps = [s.run(), s.route(), s.question(), s.query(report=report), s.handoff(), packet]
     assert all(verdict.accepted for verdict in ledger.record(steps))
     return claims(see("/runs/r1/scenarios/s1"))[0]
@@ -53,11 +53,15 @@ def test_a_rejected_packet_shows_which_claims_fell_short(recorded, see):
 
 def test_a_claim_is_shown_beside_the_evidence_of_its_time(ledger, see):
     again = {"required": True, "question": "And now?", "stopCondition": "It is seen."}
-    packet = s.packet(status="inconclusive", observations=[s.claim()], evidenceRefinement=again)
-    ledger.record([s.run(), s.route(), s.question(), s.query(report="before"), s.handoff(), packet])
+    packet = s.packet(
+        status="inconclusive",
+        observations=[s.claim(statement="It used 4.5 cores.")],
+        evidenceRefinement=again,
+    )
+    ledger.record([s.run(), s.route(), s.question(), s.query(report="4.5 cores before"), s.handoff(), packet])
     ledger.record([s.query(report="after", status="failed")])
     [card] = claims(see("/runs/r1/scenarios/s1"))
-    assert (card.texts(".badge"), card.one(".json").text) == (["admitted", "ok"], '"before"')
+    assert (card.texts(".badge"), card.one(".json").text) == (["admitted", "ok"], '"4.5 cores before"')
 
 
 def test_an_unexplained_empty_result_is_plainly_unlike_a_verified_one(recorded, see):

@@ -96,7 +96,7 @@ def test_failing_any_one_expectation_is_a_regression(user):
     extra = s.handoff(artifactRefs=[s.CPU, s.TOP, "scenarios/s1/compact/more.json"])
     bodies = {
         "absent_codes": [*OPENING, BAD_HANDOFF, *GOOD[3:]],
-        "artifact_refs": [*OPENING, extra, *GOOD[4:]],
+        "artifact_refs": [*OPENING, *s.QUERIES, extra, *GOOD[6:]],
         "errors_kept": [*OPENING[:2], *GOOD[3:]],
         "closed_by": [*OPENING, s.handoff(), s.reserve(), *INCONCLUSIVE],
     }
