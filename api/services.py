@@ -15,6 +15,8 @@ class Services:
     ledger: Ledger
     tokens: Tokens
     sealer: Sealer
+    demo_store: str | None = None
+    """With `serve --demo`: the path of its store, which the commands that a page suggests must name."""
 
 
 async def _services(request: Request) -> Services:

@@ -13,10 +13,12 @@ from ...projections.summary import RunSummary
 from ...projections.timeline import TimelineStep, timeline
 from ..services import Services
 from ..transport.parameters import Cutoffs
-from .links import run_url, scenario_name, url
-from .text import when
+from .links import run_path, scenario_name, url
 
 _LONGEST_LABEL = 1000
+
+TIME_FIELDS = ("asOf", "recordedBy")
+"""The cutoffs that a reader can type."""
 
 
 def cutoff_parameters(cutoffs: Cutoffs) -> dict[str, str | int]:
@@ -45,7 +47,16 @@ class OpenedRun:
         self.summary.fold(self.history)
         self.diagnosis = self.summary.diagnosis._replace(id=self.id)
         self.cutoff = cutoff_parameters(cutoffs)
-        self.path = run_url(self.id)
+        self.kept = self.cutoff
+        """The cutoff that its links pass on."""
+        self.path = run_path(self.id)
+
+    @classmethod
+    def at_latest(cls, services: Services, run: str, cutoffs: Cutoffs) -> "OpenedRun":
+        """Open the whole run, for a page that has no cutoff of its own. Its links still pass the reader's on."""
+        opened = cls(services, run).unerased()
+        opened.kept = cutoff_parameters(cutoffs)
+        return opened
 
     def unerased(self) -> "OpenedRun":
         if self.erasure:
@@ -89,14 +100,18 @@ class OpenedRun:
         return event
 
     @property
-    def stops(self) -> list[tuple[int, str]]:
-        """What the slider can stop at: each step's position and time."""
-        return [(step["position"], when(step["at"])) for step in self.all_steps]
+    def is_conversation(self) -> bool:
+        return self.diagnosis.run.last_turn is not None
+
+    @property
+    def stops(self) -> list[int]:
+        """What the slider can stop at: each step's position."""
+        return [step["position"] for step in self.all_steps]
 
     @property
     def poll(self) -> str | None:
-        """Where the latest page of an unfinished run asks whether more has come."""
-        if self.cutoff or self.diagnosis.run.is_finished:
+        """Where the latest page asks whether more has come. A conversation may go on after its answer."""
+        if self.cutoff or (self.diagnosis.run.is_finished and not self.is_conversation):
             return None
         return url(f"{self.path}/changed", after=self.whole[-1].number)
 
@@ -106,17 +121,15 @@ class OpenedRun:
         token = self._tokens.get(key)
         return f"{token.name or key} ({token.role})"
 
-    def link(self, **more: object) -> str:
-        return url(self.path, **self.cutoff, **more)
+    def link(self, below: str = "", /, **more: object) -> str:
+        """Make the address of the run's page, or of one below it, at the reader's cutoff."""
+        return url(self.path + below, **{**self.kept, **more})
 
-    def scenario_path(self, scenario: str) -> str:
-        return f"{self.path}/scenarios/{quote(scenario_name(self.key, scenario), safe='')}"
-
-    def incident_link(self) -> str:
-        return url(f"/tickets/{self.path.removeprefix('/runs/')}", **self.cutoff)
-
-    def scenario_link(self, scenario: str, **more: object) -> str:
-        return url(self.scenario_path(scenario), **self.cutoff, **more)
+    def scenario_link(self, scenario: str, /, **more: object) -> str:
+        return self.link(f"/scenarios/{quote(scenario_name(self.key, scenario), safe='')}", **more)
 
     def step_link(self, number: int) -> str:
-        return f"{self.path}/steps/{number}"
+        return self.link(f"/steps/{number}")
+
+    def incident_link(self) -> str:
+        return url(f"/tickets/{self.path.removeprefix('/runs/')}", **self.kept)

@@ -10,7 +10,8 @@ from starlette.types import Scope
 from ...domain.errors import NotFound
 from .pages import fixes, integrity, reviews, run, run_list, scenario, sign_in, ticket, trends
 from .pages import replay as replay_page
-from .rendering import ASSETS, PageRoute, page_router
+from .rendering import ASSETS
+from .routing import PageRoute, page_router
 from .visitors import Visiting
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -38,7 +39,7 @@ def _nowhere(_: Visiting) -> Response:
 
 def routers() -> list[APIRouter]:
     rest = page_router()
-    rest.add_api_route("/static/{name}", _asset)
+    rest.add_api_route("/static/{version}/{name}", _asset)
     rest.add_api_route("/{path:rest}", _nowhere, route_class_override=_BrowsersOnly)
     # The run's own page comes after those below it, since its id takes all that is left of the path.
     parts = (sign_in, run_list, scenario, replay_page, reviews, run, ticket, fixes, trends)

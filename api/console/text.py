@@ -1,6 +1,7 @@
 """Values as a page shows them. The templates escape whatever comes from here."""
 
 import re
+import shlex
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...domain.text import clip, replace_unsafe
 from ...domain.values import instant, timestamp
 
 _LONGEST_MARKED = 2000
+_TICKED = re.compile(r"`([^`\n]+)`")
 _TONES = {
     "good": "diagnosed confirmed verified ok verified_empty matches read_back correct approved accepted complete",
     "warn": "suspected top_n_limited aggregate_only unexplained_empty unclassified_empty missing unsupported partial"
@@ -38,6 +40,18 @@ def tone(value: str) -> str:
 def words(value: str) -> str:
     """A value of one of the contract's enums, in prose."""
     return value.replace("_", " ")
+
+
+def ticked(message: str) -> Markup:
+    """One of Causelog's own messages, escaped, with what it puts in backticks set as code."""
+    pieces = _TICKED.split(visible(message))
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if number % 2 else piece for number, piece in enumerate(pieces)
+    )
+
+
+def shell_word(text: str) -> str:
+    return shlex.quote(text)
 
 
 def entity(given: Any) -> str:
@@ -92,3 +106,7 @@ def marked(text: str, quote: str | None, in_json: bool = False) -> Markup:
         Markup("<mark>{}</mark>").format(visible(piece)) if number % 2 else visible(piece)
         for number, piece in enumerate(pieces)
     )
+
+
+FILTERS = (tone, words, ticked, shell_word, entity, when, span, lasted, marked)
+"""What the templates can apply to a value."""

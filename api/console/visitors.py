@@ -11,7 +11,7 @@ from ...domain.tokens import Token
 from ...store.tables.sessions import Sessions
 from ..access import READERS, bearer
 from ..services import Services, Wired
-from .rendering import SignedOut
+from .routing import SignedOut
 
 COOKIE = "causelog_session"
 

@@ -83,7 +83,7 @@ def _serve_on(
     settings = load_settings()
     log_as_json()
     with open_ledger(db, policy, settings, create=True) as ledger:
-        services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger))
+        services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger), demo_store=db if demo else None)
         _check_key(settings, services)
         token = services.tokens.create("admin", "demo", _DEMO_TOKEN_SECONDS)[0] if demo else None
         serving = Serving(settings, services, url, token)

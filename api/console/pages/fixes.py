@@ -4,7 +4,8 @@ from fastapi import Request, Response
 
 from ....ledger.fix_views import fix_views
 from ...services import Wired
-from ..rendering import page, page_router
+from ..rendering import page
+from ..routing import page_router
 from ..visitors import Visiting
 
 router = page_router()

@@ -6,12 +6,16 @@ import structlog
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
-from ....domain.errors import UserError
+from ....domain.errors import Unavailable, UserError
 from ....ledger.integrity.bundles import bundle
 from ....ledger.integrity.seals import Sealer, latest_seal
 from ....proofs.notes import encoded
 from ...services import Wired
-from ..rendering import HEADERS, page, page_router, redirect
+from ...transport.problems import status_of
+from ..links import url
+from ..opened_run import OpenedRun
+from ..rendering import download_headers, page, redirect
+from ..routing import page_router
 from ..visitors import Posted, Visiting
 
 _QUICK_SECONDS = 1.0
@@ -52,7 +56,7 @@ class _Verifier:
         self.checked = events
 
 
-def _show(request: Request, services: Wired, verifier: _Verifier) -> Response:
+def _show(request: Request, services: Wired, verifier: _Verifier, status: int = 200, **more: object) -> Response:
     running, key, no_key = verifier.running, None, None  # read first: a result that is newer does no harm
     seal = latest_seal(services.ledger.database)
     try:
@@ -62,6 +66,7 @@ def _show(request: Request, services: Wired, verifier: _Verifier) -> Response:
     return page(
         request,
         "integrity",
+        status,
         seal=seal,
         root=seal and encoded(seal.root),
         size=services.ledger.size(),
@@ -70,14 +75,8 @@ def _show(request: Request, services: Wired, verifier: _Verifier) -> Response:
         last=services.sealer.keyring.last_verification(),
         verifier=verifier,
         running=running,
+        **more,
     )
-
-
-def _download_bundle(visitor: Visiting, form: Posted, services: Wired) -> Response:
-    lines = bundle(services.ledger, services.sealer, form.get("run", ""), visitor.token.key)
-    name = services.ledger.key(form["run"]).replace(":", "-")  # a run's id is a sender's text, and no file name
-    headers = {**HEADERS, "Content-Disposition": f'attachment; filename="{name}.bundle.jsonl"'}
-    return StreamingResponse(lines, headers=headers, media_type="application/jsonl")
 
 
 def router() -> APIRouter:
@@ -90,7 +89,20 @@ def router() -> APIRouter:
     @routes.post("/integrity/verify")
     def verify_now(_: Posted, services: Wired) -> Response:
         verifier.start(services.sealer)
-        return redirect("/integrity")
+        return redirect(url("/integrity"))
 
-    routes.add_api_route("/integrity/bundle", _download_bundle, methods=["POST"])
+    @routes.post("/integrity/bundle")
+    def download_bundle(request: Request, visitor: Visiting, form: Posted, services: Wired) -> Response:
+        run = form.get("run", "")
+        try:
+            opened = OpenedRun(services, run)
+        except Unavailable:
+            raise
+        except UserError as error:
+            asked = {"typed": {"run": run}, "problems": {"run": str(error)}}
+            return _show(request, services, verifier, status_of(error), form=asked)
+        lines = bundle(services.ledger, services.sealer, opened.key, visitor.token.key)
+        headers = download_headers(opened.id, ".bundle.jsonl")
+        return StreamingResponse(lines, headers=headers, media_type="application/jsonl")
+
     return routes

@@ -4,10 +4,9 @@ import json
 from typing import NamedTuple
 
 from fastapi import Request, Response
-from pydantic import BaseModel
 
 from ....domain.contract.policy import Policy, parse_policy
-from ....domain.errors import NotFound, UserError
+from ....domain.errors import Unavailable, UserError
 from ....domain.run.state import Diagnosis
 from ....domain.text import has_text
 from ....ledger.ledger import Ledger
@@ -16,8 +15,12 @@ from ....projections.diff import SECTIONS, read_fields
 from ....projections.filters import RunFilter
 from ....projections.replay import replay
 from ...services import Wired
+from ...transport.parameters import Cutoffs
+from ...transport.problems import status_of
+from ..forms import read_form
 from ..opened_run import OpenedRun
-from ..rendering import asked, page, page_router
+from ..rendering import page
+from ..routing import page_router
 from ..visitors import Visiting
 from .run_list import ListedRun, with_codes
 
@@ -27,11 +30,11 @@ _SAME_SHOWN = 8
 _SUGGESTED = 20
 
 
-class _Replaying(BaseModel, extra="forbid"):
+class _Replaying(Cutoffs):
     policy: str = ""
 
 
-class _Comparing(BaseModel, extra="forbid"):
+class _Comparing(Cutoffs):
     other: str | None = None
 
 
@@ -60,7 +63,8 @@ def _as_toml(policy: Policy) -> str:
 @router.get("/runs/{run:id}/replay")
 def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Response:
     """The policy is in the address, since a replay writes nothing and is worth sharing."""
-    typed, opened = asked(request, _Replaying).policy.replace("\r\n", "\n"), OpenedRun(services, run).unerased()
+    wanted = read_form(request, _Replaying).values
+    typed, opened = wanted.policy.replace("\r\n", "\n"), OpenedRun.at_latest(services, run, wanted)
     edited, frozen = "policy" in request.query_params, opened.diagnosis.run.policy or services.ledger.policy
     presets = {"Default": _as_toml(Policy())}
     if services.ledger.policy != Policy():
@@ -86,15 +90,19 @@ def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Res
 
 @router.get("/runs/{run:id}/compare")
 def compare_runs(request: Request, _: Visiting, run: str, services: Wired) -> Response:
-    wanted, opened = asked(request, _Comparing).other, OpenedRun(services, run).unerased()
-    form = {"run": opened, "wanted": wanted, "related": _related(services.ledger, opened)}
-    if wanted is None:
-        return page(request, "compare", **form)
+    form = read_form(request, _Comparing)
+    opened = OpenedRun.at_latest(services, run, form.values)
+    shown = {"run": opened, "related": _related(services.ledger, opened)}
+    if form.values.other is None:
+        return page(request, "compare", form=form, **shown)
     try:
-        other = OpenedRun(services, wanted).unerased()
-    except NotFound as error:
-        return page(request, "compare", 404, error=str(error), **form)
-    return page(request, "compare", other=other, groups=_set_side_by_side(opened.diagnosis, other.diagnosis), **form)
+        other = OpenedRun(services, form.values.other).unerased()
+    except Unavailable:
+        raise
+    except UserError as error:
+        return page(request, "compare", status_of(error), form=form.with_problem("other", error), **shown)
+    groups = _set_side_by_side(opened.diagnosis, other.diagnosis)
+    return page(request, "compare", form=form, other=other, groups=groups, **shown)
 
 
 def _related(ledger: Ledger, run: OpenedRun) -> list[ListedRun]:

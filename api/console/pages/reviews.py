@@ -15,12 +15,15 @@ from ....domain.values import Json
 from ...services import Services, Wired
 from ...transport.problems import status_of
 from ..opened_run import OpenedRun
-from ..rendering import page, page_router, redirect
+from ..rendering import page, redirect
+from ..routing import page_router
 from ..visitors import Posted, Visiting
 
 router = page_router()
 
 DECISIONS = get_args(Review.model_fields["decision"].annotation)
+# After one of these there is something new to review.
+_CONCLUDING = ("packet", "reserve", "reconciliation", "response", "answer", "abort")
 
 
 def why_no_review(token: Token, run: OpenedRun) -> str | None:
@@ -34,16 +37,28 @@ def why_no_review(token: Token, run: OpenedRun) -> str | None:
 @router.post("/runs/{run:id}/reviews")
 def record_review(request: Request, visitor: Visiting, form: Posted, run: str, services: Wired) -> Response:
     opened = OpenedRun(services, run).unerased()
-    nonce, decision, note = (form.get(name, "") for name in ("nonce", "decision", "note"))
-    step = {"type": "review", "run": opened.id, "decision": decision, "note": note}
-    if nonce:  # the same form, sent twice, is one review
-        step["id"] = "review-" + sha256(f"{nonce} {decision} {note}".encode()).hexdigest()[:16]
+    typed = {name: form.get(name, "") for name in ("decision", "note")}
+    step = {"type": "review", "run": opened.id, "id": _make_id(opened, visitor.token, typed), **typed}
     try:
         _record(services, visitor.token, step)
     except UserError as error:
-        typed = {"nonce": nonce, "decision": decision, "note": note}
-        return page(request, "review", status_of(error), run=opened, decisions=DECISIONS, error=str(error), **typed)
-    return redirect(f"{opened.path}#reviews")
+        return page(request, "review", status_of(error), run=opened, decisions=DECISIONS, error=str(error), typed=typed)
+    return redirect(opened.link() + "#recorded")
+
+
+def _make_id(run: OpenedRun, token: Token, typed: dict[str, str]) -> str:
+    """Make a review's id, by which the ledger knows a repeat.
+
+    The same words are one review until their author says something else, or the run concludes something new.
+    """
+    words = "review-" + sha256(f"{token.key} {typed['decision']} {typed['note']}".encode()).hexdigest()[:16]
+    since = 0
+    for step in run.all_steps:
+        is_own_review = step["type"] == "review" and step["sender"] == token.key
+        says_otherwise = is_own_review and not (step["id"] or "").startswith(words)
+        if says_otherwise or step["type"] in _CONCLUDING:
+            since = step["step"]
+    return f"{words}-{since}"
 
 
 def _record(services: Services, token: Token, step: Json) -> None:

@@ -1,6 +1,5 @@
 """A run's page: its conclusion, its timeline and its steps."""
 
-import secrets
 from datetime import timedelta
 from itertools import pairwise
 from typing import Annotated, Literal
@@ -17,8 +16,11 @@ from ...transport.parameters import Cutoffs
 from ...transport.problems import reply
 from ..drawing.reports import as_json, draw_report
 from ..drawing.swimlanes import Swimlanes, kind_of
-from ..opened_run import OpenedRun
-from ..rendering import HEADERS, Part, asked, page, page_router
+from ..forms import read_form
+from ..opened_run import TIME_FIELDS, OpenedRun
+from ..paging import Part
+from ..rendering import HEADERS, page
+from ..routing import page_router
 from ..visitors import Visiting
 from .reviews import DECISIONS, why_no_review
 
@@ -48,7 +50,7 @@ def has_changed(_: Visiting, run: str, after: Annotated[int, Query(ge=0, lt=2**3
 
 @router.get("/runs/{run:id}/steps/{number}")
 def show_step(request: Request, _: Visiting, run: str, number: int, services: Wired) -> Response:
-    opened = OpenedRun(services, run).unerased()
+    opened = OpenedRun.at_latest(services, run, read_form(request, Cutoffs).values)
     event = opened.event_of(number)
     scenario = opened.diagnosis.scenarios.get(event.scenario or "")
     report = event.step.get("report") if event.type == "query" else None
@@ -64,7 +66,8 @@ def show_step(request: Request, _: Visiting, run: str, number: int, services: Wi
 
 @router.get("/runs/{run:rest}")
 def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> Response:
-    wanted = asked(request, _Asked)
+    form = read_form(request, _Asked, TIME_FIELDS)
+    wanted = form.values
     opened = OpenedRun(services, run, wanted)
     if opened.erasure:
         return page(request, "tombstone", run=opened)
@@ -73,6 +76,8 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
     return page(
         request,
         "run",
+        form.status,
+        form=form,
         run=opened,
         lanes=Swimlanes(opened),
         page_of={row["step"]: index // _STEPS_A_PAGE + 1 for index, row in enumerate(rows)},
@@ -85,7 +90,6 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
         usage={field: sum(total[field] for total in usage) for field in USAGE},
         no_review=why_no_review(visitor.token, opened),
         decisions=DECISIONS,
-        nonce=secrets.token_hex(8),
     )
 
 

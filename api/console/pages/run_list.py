@@ -10,7 +10,10 @@ from ....ledger.search import find_runs
 from ....projections.filters import RunFilter
 from ....projections.summary_row import SummaryRow, list_failure_counts
 from ...services import Wired
-from ..rendering import asked, page, page_router
+from ..forms import read_form
+from ..links import url
+from ..rendering import page
+from ..routing import page_router
 from ..visitors import Visiting
 
 router = page_router()
@@ -60,7 +63,8 @@ def with_codes(summary: SummaryRow) -> ListedRun:
 
 @router.get("/")
 def list_runs(request: Request, _: Visiting, services: Wired) -> Response:
-    only = asked(request, _Listing)
+    form = read_form(request, _Listing, _FILTERS)
+    only = form.values
     read = only.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"cursor"})
     chosen = {name: str(value).lower() if isinstance(value, bool) else value for name, value in read.items()}
     found = find_runs(services.ledger, only, _ROWS, only.cursor)
@@ -68,6 +72,8 @@ def list_runs(request: Request, _: Visiting, services: Wired) -> Response:
     return page(
         request,
         "runs",
+        form.status,
+        form=form,
         runs=list(map(with_codes, found.rows)),
         older=found.next,
         paged=bool(only.cursor),
@@ -76,5 +82,5 @@ def list_runs(request: Request, _: Visiting, services: Wired) -> Response:
         queue=list(map(with_codes, waiting.rows[:_QUEUE_ROWS])),
         queue_size=f"{len(waiting.rows)}{'+' if waiting.next else ''}",
         queue_filter=_WAITING,
-        origin=str(request.base_url).rstrip("/"),
+        steps_address=f"{request.url.scheme}://{request.url.netloc}{url('/v1/steps')}",
     )

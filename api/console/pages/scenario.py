@@ -22,9 +22,12 @@ from ....projections.run_view import scenario_view
 from ...services import Wired
 from ...transport.parameters import Cutoffs
 from ..drawing.reports import Excerpt, Plot, SlowTable, as_json, draw_report, passage
+from ..forms import read_form
 from ..links import scenario_name
-from ..opened_run import OpenedRun
-from ..rendering import Part, asked, page, page_router
+from ..opened_run import TIME_FIELDS, OpenedRun
+from ..paging import Part
+from ..rendering import page
+from ..routing import page_router
 from ..visitors import Visiting
 
 router = page_router()
@@ -77,11 +80,12 @@ class _QueryRow(NamedTuple):
 
 @router.get("/runs/{run:id}/scenarios/{scenario:rest}")
 def show_scenario(request: Request, _: Visiting, run: str, scenario: str, services: Wired) -> Response:
-    wanted = asked(request, _Asked)
+    form = read_form(request, _Asked, TIME_FIELDS)
+    wanted = form.values
     opened = OpenedRun(services, run, wanted).unerased()
     name = _find_scenario(opened, scenario)
     if (state := opened.diagnosis.scenarios.get(name)) is None:
-        return page(request, "scenario", run=opened, name=name)
+        return page(request, "scenario", form.status, form=form, run=opened, name=name)
     events = scenario_events(opened.history, name)
     packets = {opened.number_of(sent): sent for sent in packets_in(events)}
     accepted = [number for number, sent in packets.items() if type(sent.event) is PacketValidated]
@@ -95,6 +99,8 @@ def show_scenario(request: Request, _: Visiting, run: str, scenario: str, servic
     return page(
         request,
         "scenario",
+        form.status,
+        form=form,
         run=opened,
         name=name,
         scenario=scenario_view(state, opened.diagnosis.run.revised.get(name)),

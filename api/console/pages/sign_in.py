@@ -1,6 +1,5 @@
 """Signing in, with a token or a one-time link, and signing out."""
 
-import re
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
@@ -10,13 +9,12 @@ from ....domain.tokens import Token
 from ....store.tables.sessions import SESSION_SECONDS, Sessions
 from ...services import Services, Wired
 from ...transport.problems import Unauthorized
-from ..rendering import page, page_router, redirect
+from ..links import is_own_path, url
+from ..rendering import page, redirect
+from ..routing import page_router
 from ..visitors import COOKIE, Posted, Visiting, check_reader, own_form, session_visitor
 
 router = page_router()
-
-# A second slash, a backslash or a control character could make a browser leave the site.
-_OWN_PATH = re.compile(r"/(?!/)[^\\\x00-\x20]*")
 
 
 def one_time_link(services: Services, token: Token) -> str:
@@ -31,7 +29,7 @@ def _signed_in(request: Request, services: Services, token: Token, then: str = "
         sessions.end("session", earlier)
     # Believing a proxy's header can only make the cookie stricter.
     secure = request.scope["scheme"] == "https" or "https" in request.headers.get("x-forwarded-proto", "").lower()
-    response = redirect(then if _OWN_PATH.fullmatch(then) else "/")
+    response = redirect(url(then if is_own_path(then) else "/"))
     # Lax, so that a link in a Jira comment opens signed in.
     secret = sessions.begin("session", token.key)
     response.set_cookie(COOKIE, secret, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
@@ -57,12 +55,12 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(own_form)]
 @router.get("/sign-in/{secret}")
 def sign_in_once(request: Request, secret: str, services: Wired) -> Response:
     if request.method == "HEAD":  # a link checker must not use the link up
-        return redirect("/sign-in")
+        return redirect(url("/sign-in"))
     key = Sessions(services.ledger.database).end("link", secret)
     if token := key and services.tokens.current(key):
         return _signed_in(request, services, token)
     if session_visitor(request, services):
-        return redirect("/")
+        return redirect(url("/"))
     raise Unauthorized("This link was used before, or has expired. Sign in with a token.")
 
 
@@ -70,6 +68,6 @@ def sign_in_once(request: Request, secret: str, services: Wired) -> Response:
 def sign_out(visitor: Visiting, _: Posted, services: Wired) -> Response:
     if visitor.session:
         Sessions(services.ledger.database).end("session", visitor.session)
-    response = redirect("/sign-in")
+    response = redirect(url("/sign-in"))
     response.delete_cookie(COOKIE)
     return response

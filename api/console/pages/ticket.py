@@ -19,8 +19,11 @@ from ....projections.summary import RunSummary
 from ....projections.summary_row import RelatedPage, SummaryRow
 from ...services import Wired
 from ...transport.parameters import Cutoffs
+from ..forms import read_form
 from ..opened_run import cutoff_parameters
-from ..rendering import HEADERS, Part, asked, page, page_router
+from ..paging import Part
+from ..rendering import download_headers, page
+from ..routing import page_router
 from ..visitors import Visiting
 from .run_list import with_codes
 
@@ -64,15 +67,17 @@ def _rendered(draft: str) -> Markup:
 
 @router.get("/tickets/{ticket:id}/postmortem.md")
 def download_draft(_: Visiting, ticket: str, services: Wired) -> Response:
-    headers = {**HEADERS, "Content-Disposition": 'attachment; filename="postmortem.md"'}
+    headers = download_headers(ticket.strip(), "-postmortem.md")
     return Response(audit.report(services.ledger, ticket), headers=headers, media_type="text/markdown")
 
 
 @router.get("/tickets/{ticket:rest}")
 def show_ticket(request: Request, _: Visiting, ticket: str, services: Wired) -> Response:
-    ledger, wanted = services.ledger, asked(request, _Asked)
+    form = read_form(request, _Asked, ["asOf"])
+    ledger, wanted = services.ledger, form.values
     found = _find_shown_runs(ledger, ticket, wanted.cutoff)
     head = {
+        "form": form,
         "ticket": ticket,
         "cutoff": cutoff_parameters(wanted),
         "more_runs": found.next,
@@ -83,11 +88,12 @@ def show_ticket(request: Request, _: Visiting, ticket: str, services: Wired) -> 
         histories = (ledger.history(run["key"], wanted.cutoff) for run in found.rows)
         runs = [with_codes(RunSummary.of(history).as_json()) for history in histories if history]
         known = Part.of(audit.known(ledger, ticket, wanted.cutoff), wanted.page, _STATEMENTS_A_PAGE)
-        return page(request, "ticket", runs=runs, known=known, **head)
+        return page(request, "ticket", form.status, runs=runs, known=known, **head)
     draft = audit.report(ledger, ticket)
     return page(
         request,
         "ticket",
+        form.status,
         runs=list(map(with_codes, found.rows)),
         comment=ticket_comment(deliveries.ticket_views(ledger, ticket)),
         delivery=deliveries.delivery_view(ledger, deliveries.ticket_delivery(ledger, ticket)),

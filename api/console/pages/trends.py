@@ -14,7 +14,9 @@ from ....projections.filters import RunFilter
 from ....projections.summary_row import SummaryRow
 from ...services import Wired
 from ..drawing.charts import MOST_LINES, round_ticks
-from ..rendering import asked, page, page_router
+from ..forms import read_form
+from ..rendering import page
+from ..routing import page_router
 from ..visitors import Visiting
 
 router = page_router()
@@ -112,7 +114,8 @@ def _draw_bar(day: date, stack: Counter[int], top: float) -> _Bar:
 
 @router.get("/failures")
 def show_trends(request: Request, _: Visiting, services: Wired) -> Response:
-    only = asked(request, _Asked)
+    form = read_form(request, _Asked, [field.alias or name for name, field in RunFilter.model_fields.items()])
+    only = form.values
     trends = {name: _Trend(name, only) for name in ("failures", "rejections")}
     for summary in summaries(services.ledger, only):
         for trend in trends.values():
@@ -124,6 +127,8 @@ def show_trends(request: Request, _: Visiting, services: Wired) -> Response:
     return page(
         request,
         "failures",
+        form.status,
+        form=form,
         trends={name: trend.draw(date.fromordinal(first), width, count) for name, trend in trends.items()},
         width=width,
         by=only.by,

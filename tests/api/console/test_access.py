@@ -172,4 +172,4 @@ def test_an_unknown_address_is_a_page_only_for_a_browser_outside_the_api(api):
     assert "no page at this address" in parsed(client.get("/nowhere", headers=browsing), 404).text
     assert client.get("/nowhere").json()["status"] == 404
     assert client.get("/v1/nowhere", headers=browsing).json()["status"] == 404
-    assert client.get("/static/..%2Fpages.py").status_code == 404
+    assert client.get("/static/any/..%2Fpages.py").status_code == 404

@@ -38,7 +38,7 @@ def test_a_replay_under_an_edited_policy_shows_both_sides_and_writes_nothing(led
 def test_a_policy_that_cannot_be_read_stays_in_its_box_with_the_reason(recorded, see, policy):
     page = see("/runs/eventful/replay", 400, policy=policy)
     assert page.one("textarea").text == policy.strip()
-    assert "The policy" in page.one("#result").one(".callout").text
+    assert "The policy" in page.one("#result").one(".said").text
 
 
 def test_two_runs_stand_side_by_side(ledger, see):

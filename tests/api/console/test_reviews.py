@@ -31,7 +31,7 @@ def test_a_form_that_is_sent_twice_is_one_review(ledger, session):
 def test_a_slip_comes_back_with_what_was_typed_and_is_not_recorded(ledger, session, typed, field):
     client = session("reviewer")
     size, page = ledger.size(), parsed(review(client, **typed), 400)
-    assert page.all(".callout")[-1].text.startswith(f"{field}:")
+    assert page.one(".said").text.startswith(f"{field}:")
     assert page.one("textarea").text == typed.get("note", "Go ahead.")
     assert ledger.size() == size
 

@@ -48,10 +48,8 @@ def test_older_runs_are_a_page_away_under_the_same_filter(ledger, see):
 @pytest.mark.parametrize(
     ("address", "status", "advice"),
     [
-        ("/?since=yesterday", 400, "since: give a time with its zone"),
         ("/?tiket=OPS-1", 400, "tiket: this page has no such parameter"),
         ("/?cursor=x", 400, "This cursor"),
-        ("/runs/eventful?asOf=2026-07-30T10:00:00", 400, "asOf: give a time with its zone"),
         ("/runs/eventful?position=99999999999999999999", 400, "position"),
         ("/runs/eventful/steps/x", 400, "number"),
         ("/runs/eventful/steps/22", 404, "Its steps are 1 to 21"),
@@ -72,7 +70,7 @@ def test_the_conclusion_comes_first_and_a_rejected_step_stands_in_place_with_its
     rows = [row for row in page.one(".steps").children if not isinstance(row, str)]
     assert [number for number, row in enumerate(rows, 1) if row["class"] == "rejected"] == [15, 17, 19]
     assert rows[14].one(".rule").text == "deadline_passed"
-    assert "Send a `reserve`" in rows[14].text
+    assert "Send a reserve to keep" in rows[14].text
     assert see("/runs/eventful", show="rejected").texts(".number") == ["15", "17", "19"]
 
 
