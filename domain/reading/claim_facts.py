@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from .entities import Subject, has_label, names_in
-from .evidence.index import StepIndex
+from .evidence.index import MOST_MEASURED, StepIndex
 from .evidence.movement import Movement
 from .evidence.series import Series, Window
 from .findings import Reading, SeriesFacts, Specific
@@ -14,6 +14,8 @@ from .passage import Claimed
 from .units import Unit
 
 _LIMIT = re.compile(r"limit|quota|capacity|\bmax|_max\b|allocatable", re.IGNORECASE)
+_CALL_RATE = re.compile(r"(?:calls?|req\w*|ops|[qr]ps)(?:/s)?", re.IGNORECASE)
+_CALLER_KEY = re.compile(r"client|caller|source|^from|^src")
 _AT_LIMIT = 0.95  # of the limit, or more
 _LIMIT_REACH = 80  # from the word to its figure, which may stand a line or two below
 _MOST_SERIES = 8
@@ -37,10 +39,9 @@ class ClaimFacts:
         self._series_reports += bool(index.series)
         self._is_whole &= not (index.cut or index.failed)
         own = index.own_series(self._subject)
-        for series in index.series if own is None else own:
+        for series in (index.series if own is None else own)[:MOST_MEASURED]:
             if movement := index.movement(series, self._window):
-                peak = index.statistics(series, self._window).get("maximum", movement.level + max(movement.rise, 0))
-                self._series.append((facts_of(index, series, movement), peak, series.unit))
+                self._series.append((facts_of(index, series, movement), movement.peak, series.unit))
 
     def reading(self, specifics: Sequence[Specific], limits: "Limits") -> Reading:
         receipts = [one.receipt for one in specifics if one.receipt and one.kind in ("quantity", "trend")]
@@ -106,7 +107,8 @@ def facts_of(index: StepIndex, series: Series, movement: Movement) -> SeriesFact
 
 def names(index: StepIndex, name: str, *, requests: bool) -> bool:
     origins = ("output", "request") if requests else ("output",)
-    return any(find_name(part.lower, name) for part in index.parts if part.origin in origins)
+    is_written = any(find_name(part.lower, name) for part in index.parts if part.origin in origins)
+    return is_written or (":" in name and any(has_label(series.labels, name) for series in index.series))
 
 
 def share_row(index: StepIndex, one: str, other: str) -> bool:
@@ -117,7 +119,7 @@ def share_row(index: StepIndex, one: str, other: str) -> bool:
     part = index.output
     if part is None or not (find_name(part.lower, one) and find_name(part.lower, other)):
         return False
-    rows = [(row.start, row.end) for table in part.tables.all for row in table.rows]
+    rows = [row for table in part.tables.all for row in table.rows]
     if not rows and len(part.leaves) > 1 and not index.series:
         rows = [(0, len(part.text))]  # the report is one object
     lines = [] if index.series else [line.span() for line in re.finditer(r"[^\n]+", part.lower)]
@@ -125,6 +127,14 @@ def share_row(index: StepIndex, one: str, other: str) -> bool:
     return any(find_name(piece, one) and find_name(piece, other) for piece in pieces)
 
 
-def mean_in(series: Series, window: Window) -> float | None:
-    inside = series.positions(window)
-    return fmean(series.values[inside.start : inside.stop]) if inside else None
+def call_rate(index: StepIndex, window: Window, callee: str, caller: str | None = None) -> float | None:
+    """Add up the calls a second that a service gets: all of them, or those of one caller."""
+    means: list[float] = []
+    for series in index.series:
+        callers = {key: value for key, value in series.labels.items() if _CALLER_KEY.search(key)}
+        served = {key: value for key, value in series.labels.items() if key not in callers}
+        is_rate = _CALL_RATE.fullmatch(series.unit_word) or "traffic" in series.measures
+        inside = series.positions(window)
+        if is_rate and inside and has_label(served, callee) and (caller is None or has_label(callers, caller)):
+            means.append(fmean(series.values[inside.start : inside.stop]))
+    return sum(means) if means else None

@@ -1,9 +1,10 @@
 """The forms of an entity's name, and which series or rows of a report are that entity's own."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 Labels = Mapping[str, str]
 
@@ -11,6 +12,7 @@ Labels = Mapping[str, str]
 POD = re.compile(r"(?P<group>.+?)(?:-(?P<template>[b-df-hj-np-tv-z\d]{8,10}))?-(?P<suffix>[b-df-hj-np-tv-z\d]{5})")
 HASH = re.compile(r"(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{6,}")
 _TOKEN = re.compile(r"[a-z\d_](?:[a-z\d_.:-]{0,200}[a-z\d_])?")
+_PORT = re.compile(r":\d+$")
 _DIGITS = re.compile(r"\d+")
 _ENTITY_KEY = re.compile(
     r"(?:^|[_.])(?:pod|instance|host|hostname|node|service|component|container|digest|server|client|deployment|app"
@@ -18,9 +20,11 @@ _ENTITY_KEY = re.compile(
     re.IGNORECASE,
 )
 _SHORTEST_DIGEST = 8
+_PORTS_APART = 10
 _LONGEST_NAME = 200
 
 
+@lru_cache(maxsize=1024)
 def is_entity_key(key: str) -> bool:
     return _ENTITY_KEY.search(key[-40:]) is not None
 
@@ -28,7 +32,7 @@ def is_entity_key(key: str) -> bool:
 @lru_cache(maxsize=8192)
 def short_forms(name: str) -> frozenset[str]:
     """A name and its usual short forms: `tikv-2` for `tikv-2.peer.svc:20160`, a pod's suffix, a digest's start."""
-    host = re.sub(r":\d+$", "", name.rpartition("/")[2] or name)
+    host = _PORT.sub("", name.rpartition("/")[2] or name)
     forms = {name, host}
     if not host[:1].isdigit():
         forms.add(host.partition(".")[0])
@@ -42,7 +46,7 @@ def short_forms(name: str) -> frozenset[str]:
 @lru_cache(maxsize=8192)
 def family_of(name: str) -> str:
     """What a name shares with its siblings: `cart` for a pod of that deployment, `tikv-#` for `tikv-2`."""
-    host = re.sub(r":\d+$", "", name.rpartition("/")[2])
+    host = _PORT.sub("", name.rpartition("/")[2])
     if host[:1].isdigit():
         return _DIGITS.sub("#", host)
     host = host.partition(".")[0]
@@ -60,8 +64,16 @@ def forms_of(name: str) -> frozenset[str]:
 
 
 def same_name(one: str, other: str) -> bool:
-    """Whether one is the other or a short form of it. Two ports of a host are two entities."""
-    return one.lower() in forms_of(other) or other.lower() in forms_of(one)
+    """Whether one is the other, a short form of it, or another port of the same server."""
+    if one.lower() in forms_of(other) or other.lower() in forms_of(one):
+        return True
+    (host, _, port), (other_host, _, other_port) = one.rpartition(":"), other.rpartition(":")
+    return bool(host) and ports_of_one_server(port, other_port) and host.lower() == other_host.lower()
+
+
+def ports_of_one_server(one: str, other: str) -> bool:
+    """A server has its metrics on another port than its service. Servers that share a host count their ports up."""
+    return bool(re.fullmatch(r"\d{1,5}:\d{1,5}", f"{one}:{other}")) and abs(int(one) - int(other)) >= _PORTS_APART
 
 
 @dataclass(frozen=True)
@@ -72,30 +84,57 @@ class Subject:
     instance: str = ""
     component: str = ""
 
-    def own(self, members: Sequence[Labels]) -> list[int] | None:
-        """Pick the members of a report that are about this subject. None if their labels do not tell."""
-        values = _telling_values(members)
-        picked = self._named(values)
-        claimed = self._claimed(members)
+
+class Members:
+    """The series or the rows of a report, by the names in their labels."""
+
+    def __init__(self, members: Sequence[Labels]) -> None:
+        self._members = members
+
+    def own(self, subject: Subject) -> list[int] | None:
+        """Give the positions of those that are about a subject. None if their labels do not tell."""
+        named = {at for name in subject.names for at in self._by_telling_name.get(name, ())}
+        claimed = self._claimed(subject) if subject.instance or subject.component else None
         if claimed is None:
-            return picked or None
+            return sorted(named) or None
         # A name beside the claim's entity narrows it, as a digest does, or adds to it, as a neighbour does.
-        return picked if picked and set(picked) <= set(claimed) else sorted({*claimed, *picked})
+        return sorted(named if named and named <= claimed else named | claimed)
 
-    def _named(self, values: Sequence[Iterable[str]]) -> list[int]:
-        return [at for at, own in enumerate(values) if any(self.names & forms_of(value) for value in own)]
-
-    def _claimed(self, members: Sequence[Labels]) -> list[int] | None:
-        if self.instance:
-            if own := [at for at, labels in enumerate(members) if has_label(labels, self.instance)]:
+    def _claimed(self, subject: Subject) -> set[int] | None:
+        if subject.instance:
+            exact = self._where(lambda value: value == subject.instance)
+            if own := exact or self._where(lambda value: same_name(value, subject.instance)):
                 return own
-            family = family_of(self.instance[:_LONGEST_NAME])
-            if members and all(_has_sibling(labels, family) for labels in members):
-                return []
-        if self.component:
-            exact = [at for at, labels in enumerate(members) if has_label(labels, self.component)]
-            return exact or [at for at, labels in enumerate(members) if _in_group(labels, self.component)] or None
-        return None
+            family = family_of(subject.instance[:_LONGEST_NAME])
+            siblings = self._where(lambda value: value != family == family_of(value), is_entity_key)
+            if len(siblings) == len(self._members):
+                return set()
+        exact = self._where(lambda value: same_name(value, subject.component))
+        return exact or self._where(lambda value: group_of(value) == subject.component) or None
+
+    def _where(self, value_fits: Callable[[str], bool], key_fits: Callable[[str], bool] = bool) -> set[int]:
+        fitting = (
+            positions for (key, value), positions in self._by_label.items() if value_fits(value) and key_fits(key)
+        )
+        return {at for positions in fitting for at in positions}
+
+    @cached_property
+    def _by_label(self) -> dict[tuple[str, str], list[int]]:
+        positions: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for at, labels in enumerate(self._members):
+            for key, value in labels.items():
+                positions[key, value[:_LONGEST_NAME].lower()].append(at)
+        return positions
+
+    @cached_property
+    def _by_telling_name(self) -> dict[str, list[int]]:
+        """A label that all of several members share tells none of them apart."""
+        by_name: dict[str, list[int]] = defaultdict(list)
+        for (key, value), positions in self._by_label.items():
+            if is_entity_key(key) and not 1 < len(positions) == len(self._members):
+                for form in short_forms(value):
+                    by_name[form] += positions
+        return by_name
 
 
 def has_label(labels: Labels, name: str) -> bool:
@@ -105,19 +144,3 @@ def has_label(labels: Labels, name: str) -> bool:
 def group_of(value: str) -> str:
     """The workload of a pod or a numbered instance: `tikv` for `tikv-2`."""
     return family_of(value[:_LONGEST_NAME].lower()).removesuffix("-#")
-
-
-def _in_group(labels: Labels, component: str) -> bool:
-    return any(group_of(value) == component for value in labels.values())
-
-
-def _has_sibling(labels: Labels, family: str) -> bool:
-    values = (value[:_LONGEST_NAME].lower() for key, value in labels.items() if is_entity_key(key))
-    return any(value != family and family_of(value) == family for value in values)
-
-
-def _telling_values(members: Sequence[Labels]) -> list[list[str]]:
-    """Give each member's entity labels, less those that all of several members share."""
-    shared = set.intersection(*(set(labels.items()) for labels in members)) if len(members) > 1 else set()
-    keys = {key for key in {key for labels in members for key in labels} if is_entity_key(key)}
-    return [[value for key, value in one.items() if key in keys and (key, value) not in shared] for one in members]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from .sentence import QUOTED, Sentence, blank_quotes
 from .stance import Stance, heading_stance, is_command, opening_stance
@@ -20,6 +21,8 @@ _SENTENCE_END = re.compile(
     r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!approx)(?<!\bca)(?<!\bB)[.!?]\**+\s++(?![a-z]{1,3}\b)|[。！？]"
 )
 _PASTED = ("", "text", "txt", "log", "logs", "plaintext")
+# Each specific looks at its whole sentence, so one that goes on and on is read in pieces.
+_PIECE = re.compile(r".{1,1200}$|.{1,1200}\s|.{1,1200}")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "promql", "sql", "diff")
 
 
@@ -48,7 +51,9 @@ def sentences_of(text: str) -> Iterator[Sentence]:
         if edge := _FENCE.match(line[0]):
             fence = edge[1].lower() if fence is None else None
         elif fence is not None:
-            yield _verbatim(line, paragraph, section.stance, fence)
+            yield from (
+                _verbatim(piece, paragraph, section.stance, fence) for piece in _PIECE.finditer(text, *line.span())
+            )
         else:
             marker = _MARKER.match(line[0])
             assert marker is not None  # every part of it is optional
@@ -89,8 +94,9 @@ def _enter(section: _Section, line: str, marker: re.Match[str], after_gap: bool)
 def _split(body: str, start: int, paragraph: int, stance: Stance) -> Iterator[Sentence]:
     unquoted = blank_quotes(body) if QUOTED.search(body) else body
     ends = [end.end() for end in _SENTENCE_END.finditer(unquoted)]
-    for first, last in zip([0, *ends], [*ends, len(body)], strict=True):
-        if first < last:
+    for extent in pairwise([0, *ends, len(body)]):
+        for piece in _PIECE.finditer(unquoted, *extent):
+            first, last = piece.span()
             label = _LABEL.match(unquoted, first, last)
             openings = [unquoted[first:last], unquoted[label.end() : last]] if label else [unquoted[first:last]]
             yield Sentence(start + first, body[first:last], paragraph, opening_stance(openings, stance))

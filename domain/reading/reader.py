@@ -1,14 +1,12 @@
 """Reads passages against their evidence, loading one step at a time."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ..values import Span
-from .claim_facts import ClaimFacts, Limits, facts_of, mean_in, names, share_row
+from .claim_facts import ClaimFacts, Limits, call_rate, facts_of, names, share_row
 from .denial import denial_at, denies
-from .entities import has_label
 from .evidence.index import IndexCache, StepIndex
 from .findings import Reading, SeriesFacts, Specific
 from .kinds.action import find_actions
@@ -33,7 +31,7 @@ CACHE_BYTES = 48 * 2**20
 
 # In this order, since each kind hides what it took from the next: the digits of a time or a name are no quantity.
 _KINDS = (find_actions, find_trends, find_quotes, find_times, find_names, find_quantities)
-_CALL_RATE = re.compile(r"(?:calls?|req\w*|ops|[qr]ps)(?:/s)?", re.IGNORECASE)
+_NO_TRAFFIC = 1e-12
 
 
 class Reader:
@@ -86,16 +84,16 @@ class Reader:
         return max(facts, key=lambda one: one.rise, default=None)
 
     def calls_per_request(self, sources: Sequence[Source], caller: str, callee: str, interval: Span) -> float | None:
-        """Divide the calls that a callee gets by those that its caller gets. None unless series give both rates."""
+        """Divide a caller's calls to a callee by the requests that it serves. None unless series give both rates."""
         window = (interval.start.timestamp(), interval.end.timestamp())
-        rates: dict[str, float] = {}
-        for index in self._indexes(sources):
-            for series in index.series:
-                is_rate = _CALL_RATE.fullmatch(series.unit_word) or "traffic" in series.measures
-                named = [name for name in (callee, caller) if has_label(series.labels, name)]
-                if is_rate and named and (mean := mean_in(series, window)) is not None:
-                    rates[named[0]] = max(mean, rates.get(named[0], 0))
-        return rates[callee] / rates[caller] if rates.get(caller, 0) > 1e-12 and callee in rates else None
+
+        def rate(served: str, by: str | None = None) -> float | None:
+            rates = (call_rate(index, window, served, by) for index in self._indexes(sources))
+            return max(filter(None, rates), default=None)
+
+        # Where the callee is reached through others, all of its calls stand in for the caller's.
+        calls, requests = rate(callee, by=caller) or rate(callee), rate(caller)
+        return calls / requests if calls and requests and requests > _NO_TRAFFIC else None
 
     def _indexes(self, sources: Sequence[Source]) -> Iterator[StepIndex]:
         return (self._cache.index_of(source) for source in sources)

@@ -17,6 +17,7 @@ LONGEST_SAYING = 200
 _DEEPEST = 64
 _LINE_REACH = 160
 _ESCAPE = re.compile(r"(?:\x1b|\\++u001[bB])\[[\d;]{0,20}+m|\\++(?:u(?P<code>[\da-fA-F]{4})|[nrt])?")
+_NAME_IN_A_PATTERN = re.compile(r"(?<![\w-])[\w-]++(?:\\++[.-][\w-]++)++(?::\d++)?")  # such as `db-1\.internal`
 _POINTS_IN_TEXT = re.compile(
     r'(?<=")(?:values?|points|pointlist)[" ]++:\s*+\[\s*+(?:\[\s*+)?\d{9,13}[\d\s,."\[\]eE+NaInful-]*+'
 )
@@ -126,7 +127,9 @@ def write_leaf(value: Any) -> str:
 
 
 def _unescaped(text: str) -> str:
-    """Undo JSON escapes and colour codes. Each is padded to its old length, so that offsets still hold."""
+    """Undo escapes and colour codes. Each is padded to its old length, so that offsets still hold."""
+    if "\\." in text:
+        text = _NAME_IN_A_PATTERN.sub(lambda name: name[0].replace("\\", "").ljust(len(name[0]), "\0"), text)
     return _ESCAPE.sub(_plain, text) if "\\" in text or "\x1b" in text else text
 
 

@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from threading import Lock
 from typing import Any, TypeVar
 
 from ...values import Json
-from ..entities import Subject, forms_of, is_entity_key, names_in
+from ..entities import Members, Subject, forms_of, is_entity_key, names_in
 from ..findings import How, Origin, Place, Receipt
 from ..passage import Source
+from ..units import Unit
 from .document import Document
 from .movement import Movement, movement_of, statistics_of
 from .numbers import Numbers
@@ -32,6 +34,7 @@ _FIELDS: dict[str, dict[str, Origin]] = {
 }
 _FAILED_STATUSES = ("failed", "timed_out", "missing", "unsupported")
 _QUERY_KEYS = ("query", "expr", "promql", "metric")
+MOST_MEASURED = 100  # series of one report, for one trend, bound or claim
 _MOST_KEPT = 20_000
 # What an index takes in memory once all of its parts are built, as measured on reports of each sort.
 _BYTES_A_CHARACTER, _BYTES_A_LEAF, _BYTES_A_POINT = 40, 250, 100
@@ -103,8 +106,30 @@ class StepIndex:
 
     def own_series(self, subject: Subject) -> list[Series] | None:
         """The series that are about a subject. None if their labels do not tell."""
-        own = self.keep(("own", subject), lambda: subject.own([series.labels for series in self.series]))
+        own = self.keep(("own", subject), lambda: self._members.own(subject))
         return None if own is None else [self.series[at] for at in own]
+
+    @cached_property
+    def _members(self) -> Members:
+        return Members([series.labels for series in self.series])
+
+    @cached_property
+    def points_by_size(self) -> dict[Unit | None, tuple[list[float], list[Series]]]:
+        """For each unit, the sizes of all points in order, and the series of each."""
+        by_unit: dict[Unit | None, list[tuple[float, int]]] = defaultdict(list)
+        for series in self.series:
+            by_unit[series.unit] += ((abs(value), series.number) for value in set(series.values))
+        for points in by_unit.values():
+            points.sort()
+        return {
+            unit: ([size for size, _ in points], [self.series[number] for _, number in points])
+            for unit, points in by_unit.items()
+        }
+
+    @cached_property
+    def timelines(self) -> list[Series]:
+        """One series for each run of times, which most series of a report share."""
+        return list({(one.times[0], one.times[-1], len(one.times)): one for one in reversed(self.series)}.values())
 
     def movement(self, series: Series, window: Window | None) -> Movement | None:
         return self.keep(("movement", series, window), lambda: movement_of(series, window))

@@ -21,7 +21,7 @@ _FLAT_WITHIN = 0.15
 @dataclass(frozen=True)
 class Movement:
     level: float  # before the excursion
-    noise: float
+    peak: float
     rise: float  # from the level to the farthest point
     mean_rise: float
     rose: bool
@@ -54,12 +54,12 @@ def movement_of(series: Series, window: Window | None) -> Movement | None:
     before = series.values[max(inside.start - 1, 0)]
     return Movement(
         level=level,
-        noise=noise,
+        peak=max(values),
         rise=rise,
         mean_rise=fmean(values) - level,
         rose=max(values) - level > noise or max(climb, max(values) - before) > swing,
         fell=level - min(values) > noise or max(drop, before - min(values)) > swing,
-        flat=max(values) - min(values) <= max(2 * noise, _flat_share(level) * abs(median(values))),
+        flat=max(values) - min(values) <= max(2.5 * noise, _flat_share(level) * abs(median(values))),
         excursion=_excursion(series, inside, level, rise, noise) if abs(rise) > noise else None,
     )
 
@@ -141,12 +141,14 @@ def _sigma(series: Series, inside: range) -> float:
     """Estimate the noise from the steps between points, on which a jump or a steady climb has no effect."""
     if "spread" in series.baseline:
         return series.baseline["spread"]
-    quiet = series.values[: inside.start] if inside.start >= 3 * _FEWEST_FOR_NOISE else series.values
-    if len(quiet) < _FEWEST_FOR_NOISE:
+    if len(series.values) < _FEWEST_FOR_NOISE or set(series.values) <= {0, 1}:  # a flag has no noise
         return 0
-    steps = [later - earlier for earlier, later in pairwise(quiet)]
+    steps = [later - earlier for earlier, later in pairwise(series.values)]
     usual = median(steps)
-    return _MAD_TO_SIGMA * median(abs(step - usual) for step in steps) / 2**0.5
+    sigma = _MAD_TO_SIGMA * median(abs(step - usual) for step in steps) / 2**0.5
+    # A series that was calm and then swings has moved, however wild most of its steps are.
+    earlier = series.values[: inside.start]
+    return min(sigma, max(earlier) - min(earlier)) if len(earlier) > _OPENING_POINTS else sigma
 
 
 def _at_ceiling(level: float) -> bool:

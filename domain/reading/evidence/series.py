@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from statistics import median_low
 from typing import Any
@@ -178,6 +178,7 @@ def _with_zeros(points: dict[float, float], head: Json) -> dict[float, float]:
     return {times[0] + slot * step: 0.0 for slot in slots if slot not in taken} | points
 
 
+@lru_cache(maxsize=256)
 def _unit_of_query(about: str) -> Unit | None:
     """Tell the unit from a metric's name. Arithmetic in the query makes it unknown."""
     query = re.sub(r"\{[^{}]*+\}", "", about)

@@ -9,7 +9,10 @@ from typing import NamedTuple
 from ..clock import CLOCK, DATE, DAY_SECONDS, Day, clock_of, day_at, day_of
 from .document import Document, Extent
 
-_EPOCH = re.compile(r"(?=[12])(?<![\w.])(1[2-9]\d{8}|2[01]\d{8})(?:\.(\d{1,9}+)|((?:\d{3}){1,3}+))?(?!\w)")
+_EPOCH = re.compile(r"(1(?<![\w.]1)[2-9]\d{8})(?:\.(\d{1,9}+)|((?:\d{3}){1,3}+))?(?!\w)")
+_INSIDE_A_CLOCK = re.compile(r"[:时時点][0-5]\d")
+_INSIDE_A_DATE = re.compile(r"20\d\d[-/]|月|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec")
+_LONGEST_TIME = 48
 _DATE_REACH = 24
 
 
@@ -28,7 +31,7 @@ class Times:
     def __init__(self, document: Document) -> None:
         self._text = document.text
         stamps: list[Stamp] = []
-        for match in CLOCK.finditer(self._text):
+        for match in _matches_around(CLOCK, _INSIDE_A_CLOCK, self._text):
             clock = clock_of(match)
             stamps.append(Stamp(clock.second, *match.span(), 0, clock.offsets[0] if clock.offsets else None))
             for offset in filter(None, clock.offsets):
@@ -42,7 +45,7 @@ class Times:
     def days(self) -> dict[Day, Extent]:
         """Each day that the document names, with one place where it does."""
         epochs = {stamp.epoch // DAY_SECONDS: stamp for stamp in self._stamps if stamp.epoch}
-        written = {match[0]: match for match in DATE.finditer(self._text)}
+        written = {match[0]: match for match in _matches_around(DATE, _INSIDE_A_DATE, self._text)}
         days = {day_at(number * DAY_SECONDS): (stamp.start, stamp.end) for number, stamp in epochs.items()}
         return days | {day_of(match): match.span() for match in written.values()}
 
@@ -66,6 +69,18 @@ class Times:
             return None
         written = (stamp.second - stamp.shift) % DAY_SECONDS
         return midnight + written + stamp.shift - (stamp.offset or 0)
+
+
+def _matches_around(pattern: re.Pattern[str], clue: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Run a slow pattern only where a quick one finds a piece of it."""
+    position = 0
+    while found := clue.search(text, position):
+        match = pattern.search(text, max(found.start() - 8, position), found.start() + _LONGEST_TIME)
+        if match and match.start() <= found.start():
+            yield match
+            position = max(match.end(), found.end())
+        else:
+            position = found.start() + 1
 
 
 def _second(stamp: Stamp) -> float:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from ..findings import How
 from ..sentence import Sentence
 from ..units import COMPOUND_DURATION, SECONDS, UNIT_WORD, Unit, Units, parse_duration, units_of
+
+Range = tuple[float, float, float]  # the lowest value, the highest, and the scale from the figure to them
 
 _DIGITS = (
     r"\d{1,3}(?:[,.'\u00a0\u202f]\d{3}){2,6}(?:[.,]\d{1,9})?(?!\d)|\d{1,3}(?:[,\u00a0\u202f]\d{3})(?:\.\d{1,9})?(?!\d)"
@@ -76,8 +79,17 @@ class Figure:
     def has(self, dimension: str) -> bool:
         return any(unit.dimension == dimension for unit in self.units)
 
-    def ranges(self, units: Units, *, exact: bool = False) -> Iterator[tuple[float, float, float]]:
-        """Give the values that it may stand for in other units, each as the lowest, the highest and the scale."""
+    def ranges(self, units: Units, *, exact: bool = False) -> list[Range]:
+        """Give the values that it may stand for in other units."""
+        if (units, exact) not in self._ranges:
+            self._ranges[units, exact] = list(self._convert(units, exact))
+        return self._ranges[units, exact]
+
+    @cached_property
+    def _ranges(self) -> dict[tuple[Units, bool], list[Range]]:
+        return {}
+
+    def _convert(self, units: Units, exact: bool) -> Iterator[Range]:
         scales = [own.size / other.size for own in self.units for other in units if own.dimension == other.dimension]
         for scale in dict.fromkeys(scales if units and self.units else [1.0]):
             for amount in self.amounts:

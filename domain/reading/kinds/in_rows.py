@@ -1,6 +1,7 @@
 """Looks a figure up as a count or a sum of rows."""
 
 import re
+from itertools import islice
 
 from ..evidence.index import Part, StepIndex
 from ..evidence.rows import Table
@@ -10,6 +11,12 @@ from ..words import stems
 from .figure import Figure
 
 _COUNTED = re.compile(r"[`* ]{1,4}((?:[A-Za-z][\w-]*+[`* ]{0,4}){1,4})")
+_A_TOTAL = re.compile(
+    r"\b(?:tot[aá]l\w*|sum\w*|together|combined|all|altogether|overall|across|both|between them|they|these|\w*gesamt)\b"
+    r"|\b(?:pods|nodes|rows|replicas|queries|statements|records|containers|instances)\b|总|合计|合計|共|всего",
+    re.IGNORECASE,
+)
+_MOST_COLUMNS = 40
 _MOST_TABLES = 20
 _MOST_LINES = 5000
 
@@ -20,11 +27,12 @@ def count_or_sum(index: StepIndex, part: Part, figure: Figure, sentence: Sentenc
         counted = _COUNTED.match(sentence.text, figure.end)
         if counted and (receipt := _count(index, part, figure.value, counted[1])):
             return receipt
-    for table in part.tables.all[:_MOST_TABLES]:
-        for total in table.totals:
-            is_alike = bool(total.units) if figure.units else bool(stems(total.column) & sentence.stems)
-            if is_alike and figure.follows_from(total.value, total.units):
-                return _of_rows(part, table, f"sum of {total.column[:40]} over {len(table.rows)} rows")
+    for table in part.tables.all[:_MOST_TABLES] if _A_TOTAL.search(sentence.own_words) else ():
+        for column in islice(table.cells_of(0), _MOST_COLUMNS):
+            for total in table.totals_of(column):
+                is_alike = bool(total.units) if figure.units else bool(stems(column) & sentence.stems)
+                if is_alike and figure.follows_from(total.value, total.units):
+                    return _of_rows(part, table, f"sum of {column[:40]} over {len(table.rows)} rows")
     return None
 
 
@@ -47,4 +55,4 @@ def _lines_with(part: Part, stem: str) -> list[tuple[int, int]]:
 
 
 def _of_rows(part: Part, table: Table, working: str) -> Receipt:
-    return part.receipt(table.rows[0].start, table.rows[-1].end, "derived", working)
+    return part.receipt(table.rows[0][0], table.rows[-1][1], "derived", working)

@@ -1,9 +1,10 @@
 """Looks a figure up among the points and statistics of a series."""
 
 import re
+from bisect import bisect_left, bisect_right
 from itertools import product
 
-from ..evidence.index import StepIndex
+from ..evidence.index import MOST_MEASURED, StepIndex
 from ..evidence.series import Series, Window
 from ..findings import Receipt
 from ..units import BASE_UNITS, SECONDS, Unit, Units, write_amount
@@ -17,7 +18,22 @@ _A_CHANGE = re.compile(
 )
 _A_SUM = re.compile(r"\b(?:total\w*|sum|together|combined|in all|altogether|overall)\b|总|合计")
 _LEVEL_BEFORE = re.compile(r"(?:\b(?:from|baseline|level|usual|normal|before|against|earlier)\b|从|由)\D{0,16}$")
+_MOST_SUMMARISED = 24
 _MOST_SUMMED = 50
+
+
+def likeliest_series(index: StepIndex, among: list[Series], figure: Figure) -> list[Series]:
+    """Of many series, pick those with a point like the figure, and the first few for their statistics."""
+    if len(among) <= _MOST_SUMMARISED:
+        return among
+    allowed = set(among) if len(among) < len(index.series) else None
+    picked: list[Series] = []
+    for unit, (sizes, owners) in index.points_by_size.items():
+        for low, high, _ in (*figure.ranges((unit,) if unit else BASE_UNITS), *(() if unit else figure.ranges(()))):
+            first = bisect_left(sizes, low)
+            picked += owners[first : min(bisect_right(sizes, high), first + MOST_MEASURED)]
+    alike = [series for series in dict.fromkeys(picked) if allowed is None or series in allowed]
+    return alike[:_MOST_SUMMARISED] + among[:_MOST_SUMMARISED]
 
 
 def figure_in_series(index: StepIndex, series: Series, figure: Figure, setting: Setting) -> Receipt | None:

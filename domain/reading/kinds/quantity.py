@@ -5,7 +5,7 @@ import re
 from functools import cached_property
 
 from ..evidence.echoes import is_echo
-from ..evidence.index import Part, StepIndex
+from ..evidence.index import MOST_MEASURED, Part, StepIndex
 from ..evidence.numbers import Number
 from ..evidence.rows import Table
 from ..evidence.series import Series
@@ -17,7 +17,7 @@ from .deeds import changes_something
 from .figure import Figure, find_figures
 from .in_numbers import numbers_like
 from .in_rows import count_or_sum
-from .in_series import bound_in_series, describe, figure_in_series, sum_of_series
+from .in_series import bound_in_series, describe, figure_in_series, likeliest_series, sum_of_series
 from .lookup import Lookup, Setting
 
 _A_LENGTH_OF_TIME = re.compile(r"\b(?:for|after|every|last|past|within|over|in|about|lasted|lasting)\W{1,3}$")
@@ -103,6 +103,8 @@ class Quantity(Lookup):
         return bool(figure.units) or figure.value >= 100 or len(self.text) > 3
 
     def status(self) -> Status:
+        if self.figure.bound and self.denial and self.contradicted and not self.receipt:
+            return "contradicted" if self.stance == Stance.STATED else "doubtful"  # as in "never exceeded 3 cores"
         if self._has_whole_series:
             self.excused = False
         if self.contradicted and self._best_fit == _BORROWED_FIT:
@@ -147,14 +149,14 @@ class Quantity(Lookup):
 
     def _own_row_instead(self, part: Part, table: Table, at: int, number: Number) -> str | None:
         """If a number is in the row of another entity than the sentence's, say what that one's own row has."""
-        own = table.own_rows(self.subject) if table.entities and not self.figure.is_code else None
-        column = table.rows[at].column_of(part.text[number.start : number.end])
-        if not own or at in own or column is None or column not in table.rows[own[0]].cells:
+        own = table.members.own(self.subject) if table.entities and not self.figure.is_code else None
+        column = table.column_of(at, part.text[number.start : number.end])
+        if not own or at in own or column is None or column not in table.cells[own[0]]:
             return None
         if not self.figure.units and not stems(column) & self._near_stems:
             return None
         name = " ".join(table.entities[own[0]].values())
-        return f"{name[:80]} has {column} {table.rows[own[0]].cells[column][:40]}"
+        return f"{name[:80]} has {column} {table.cells[own[0]][column][:40]}"
 
     def _take(self, index: StepIndex, part: Part, number: Number, how: How, fit: float) -> None:
         self.offer(part.receipt(number.start, number.end, how), fit)
@@ -208,17 +210,17 @@ class Quantity(Lookup):
         own = index.own_series(self.subject)
         looked_at = index.series if own is None else own
         if self.figure.bound:
-            return self._check_bound(index, looked_at)
-        if self._is_in(index, looked_at):
+            return self._check_bound(index, looked_at) if len(looked_at) <= MOST_MEASURED else None
+        if self._is_in(index, likeliest_series(index, looked_at, self.figure)):
             return None
         if len(looked_at) > 1 and (total := sum_of_series(index, looked_at, self.figure, self.setting)):
             return self.offer(total, 0)
-        alike = [series for series in looked_at if self._could_be_of(series)]
-        for series in alike[:20]:
+        alike = [series for series in looked_at[:MOST_MEASURED] if self._could_be_of(series)]
+        for series in alike[:3]:
             self.suggest(describe(series, self.setting.window), index.number, 2 + (own is not None))
         self._has_whole_series |= bool(alike) and not index.cut and self._is_measurement
         if own is not None and self._is_measurement and not self._is_near:
-            others = (series for series in index.series if series not in own and self._could_be_of(series))
+            others = (one for one in likeliest_series(index, index.series, self.figure) if self._could_be_of(one))
             is_a_neighbours = any(figure_in_series(index, series, self.figure, self.setting) for series in others)
             self.contradicted |= is_a_neighbours or (bool(alike) and self.setting.claim is not None)
         return None

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from ..clock import CLOCK, DATE, DAY_SECONDS, ZONE, Clock, Day, clock_of, day_at, day_of, offsets_of
-from ..evidence.index import Part, StepIndex
+from ..evidence.index import MOST_MEASURED, Part, StepIndex
 from ..evidence.series import Series
 from ..evidence.times import Stamp
 from ..findings import Status
@@ -58,7 +58,7 @@ class Time(Lookup):
         for part in index.parts:
             if self.would_take(part.origin) and not (index.failed and part.origin == "request"):
                 self._search_text(part)
-        for series in index.series:
+        for series in (index.own_series(self.subject) or index.timelines)[:MOST_MEASURED]:
             if self.would_take("output"):
                 self._search_series(index, series)
 

@@ -3,13 +3,13 @@
 import re
 from typing import Literal, cast
 
-from ..evidence.index import StepIndex
+from ..evidence.index import MOST_MEASURED, StepIndex
 from ..evidence.series import Series
 from ..findings import Status
 from ..units import write_amount
 from .lookup import Lookup, Setting
 
-Direction = Literal["rose", "fell", "flat"]
+Direction = Literal["rose", "fell", "flat", "no_rise"]
 
 # A verb counts only with no object: "the limit increased to 2" is a trend, and "dropped DB_HOST" is none.
 _NO_OBJECT = (
@@ -22,7 +22,8 @@ _TREND = re.compile(
     r"|(?P<fell>fell(?! back (?:on|to [a-z]))|fallen|falling|dropped|dropping|decreased|decreasing|declined|dipped"
     rf"|plunged|plummeted|shrank|halved){_NO_OBJECT}"
     r"|(?P<flat>(?:stayed|stays|remained|remains|held|was|were|is|are|been) (?:\w+ly )?"
-    r"(?:flat|steady|stable|constant|level|unchanged)|did not (?:move|change))\b)",
+    r"(?:flat|steady|stable|constant|level|unchanged)|did not (?:move|change))\b"
+    r"|(?P<no_rise>did(?: not|n't) (?:rise|increase|spike|grow|climb))\b)",
     re.IGNORECASE,
 )
 _DONE_BY_SOMEONE = re.compile(r"\b(?:I|we|was|were|been|be|being|got|is|are)\s+(?:\w+ly\s+)?$|^\W*$", re.IGNORECASE)
@@ -49,10 +50,13 @@ class Trend(Lookup):
     def __init__(self, setting: Setting, start: int, end: int, direction: Direction) -> None:
         super().__init__(setting, start, end)
         self.direction: Direction = direction
+        self._saw_all = True
 
     def search(self, index: StepIndex) -> None:
         own = index.own_series(self.subject)
-        for series in index.series if own is None else own:
+        looked_at = index.series if own is None else own
+        self._saw_all &= len(looked_at) <= MOST_MEASURED
+        for series in looked_at[:MOST_MEASURED]:
             if self.receipt is None and self.setting.is_about(series):
                 self._compare(index, series, is_own=own is not None)
 
@@ -63,7 +67,7 @@ class Trend(Lookup):
         """With no series of the entity to say otherwise, the evidence could not have shown a trend."""
         if self.denial:
             return "unknown" if not self._is_denial_refuted else "contradicted"
-        if self.receipt or self.contradicted:
+        if self.receipt or (self.contradicted and self._saw_all):
             return super().status()
         return "unknown"
 
@@ -77,14 +81,19 @@ class Trend(Lookup):
         movement = index.movement(series, window)
         if movement is None:
             return
-        if getattr(movement, self.direction):
-            statistic = {"rose": "maximum", "fell": "minimum", "flat": "median"}[self.direction]
+        shown, statistic = {
+            "rose": (movement.rose, "maximum"),
+            "fell": (movement.fell, "minimum"),
+            "flat": (movement.flat, "median"),
+            "no_rise": (not movement.rose or (movement.flat and not movement.moves), "maximum"),
+        }[self.direction]
+        if shown:
             around = window if series.positions(window) else None
-            self.offer(index.statistic_receipt(series, statistic, around, working=self.direction))
+            self.offer(index.statistic_receipt(series, statistic, around, working=self.direction.replace("_", " ")))
             return
         # Outside a claim, a series may be flat for a while, or the sentence may be about one that was not read.
         if self.setting.claim or (
-            self.direction != "flat" and not movement.moves and (is_own or len(index.series) == 1)
+            self.direction in ("rose", "fell") and not movement.moves and (is_own or len(index.series) == 1)
         ):
             self.contradicted = True
         level, reached = (
