@@ -36,6 +36,7 @@ _SUPPOSES = re.compile(
     r"|recommend(?:s|ed)?|suggest(?:ed|ion)?|consider|propose\w*+|worth|ideally|please"
     r"|typically|usually|normally|generally|commonly|often|by default|defaults? (?:is|of|to|value)"
     r"|(?:fix|solution|remedy) is|(?:by|try) (?:raising|increasing|setting|adding|scaling|lowering|reducing)"
+    r"|way is|best to|I'd|let's|once (?:[\w`-]++ ){1,4}?(?:is|are)|(?:raising|increasing|lowering) (?:the|it|its|this)"
     r"|here(?:'s| is) (?:the|an?) (?:corrected|updated|fixed|revised|example)"
     r"|sollten?|könnten?|empfehl\w++|bitte|erhöhe|devrait|pourrait|recommand\w++|faut|augmente[rz]"
     r"|debería|podría|deve|recom(?:ie|e)nd(?:o|amos|a|ado|able)|aument(?:e|ar)"

@@ -12,7 +12,7 @@ from .document import Document
 # Digits in dates, clock times, addresses, versions and names are no figures. The first branch uses them up.
 _NUMBER = re.compile(
     r"(?=\d)(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?:\d\d:\d\d(?:[.,]\d++)?|\d++(?:\.\d++){2,}+"
-    r"|(?:(?<![A-Za-z\d_])(?<![A-Za-z]-)(?<!\d\.)|(?<=\bx))"
+    r"|(?:(?<![A-Za-z\d_])(?<![A-Za-z]-)(?<!\d\.)|(?<=\bx)|(?<=-Xm[xs]))"
     rf"(?:({COMPOUND_DURATION})|(\d{{1,30}}+(?:\.\d{{1,30}}+)?+(?:[eE][+-]?\d\d?(?!\w))?+)"
     rf"(?:(?=({UNIT_WORD})(?![\d_]))|(?![A-Za-z\d_])(?= ({UNIT_WORD}))?))|\d++)",
     re.ASCII,

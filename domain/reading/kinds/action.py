@@ -25,6 +25,8 @@ _PASSIVE = re.compile(rf"\b(?:(?P<perfect>ha(?:s|ve) {_FILLER}been)|was|were) {_
 _REMEDY = re.compile(r"\W*(?:fix|remed|action|resolution|mitigation)", re.IGNORECASE)
 # "Restarted 5 times" and "scaled by the autoscaler" report what was seen.
 _OBSERVED = re.compile(r"[^.;,]{0,30}?\b(?:times|once|twice|repeatedly|automatically|by|due to|ago)\b|\**:| \w+:")
+_OF_THE_INQUIRY = re.compile(r" (?:\w+ ){0,2}(?:search|query|window|range|filter|lookback|verbose|hypothes[ie]s)\b")
+_NO_OBJECT = re.compile(r"\**(?: (?:after|at|on|with|in|again|when|because|following|every|around)\b|\W*$)")
 _OBJECT = re.compile(r"(?:(?!\b(?:and|to|which|so|because|after|from|with|via)\b|\. )[^,;(—:]){0,80}")
 _DETERMINED = re.compile(r"\** (?:the|a|an|all|both|it|its|`)|\w* ?[`*]")
 _NO_TARGETS = names_in(
@@ -47,6 +49,8 @@ def _voice(setting: Setting, verb: re.Match[str], name: str) -> Voice | None:
     sentence = setting.sentence
     before = sentence.own_words[max(verb.start() - 120, 0) : verb.start()]
     after = sentence.after(verb.end(), 60)
+    if _OF_THE_INQUIRY.match(after):
+        return None
     if person := _FIRST_PERSON.search(before):
         return "I" if person["who"] == "I" else "we"
     # A claim tells what happened to a system, so only its first person is the writer.
@@ -54,6 +58,8 @@ def _voice(setting: Setting, verb: re.Match[str], name: str) -> Voice | None:
         return None
     is_strong = name in _HEADLINE_VERBS
     if verb.start() < 120 and _HEADLINE.search(before) and (is_strong or _DETERMINED.match(after)):
+        if _NO_OBJECT.match(after) or re.search(r"\d\d:\d\d", before):
+            return None  # a line of a timeline
         return "headline"
     passive = _PASSIVE.search(before)
     if passive and ((passive["perfect"] and is_strong) or _REMEDY.match(sentence.text)):

@@ -31,6 +31,7 @@ def work_out(lookups: Sequence[Lookup]) -> None:
 
 def _derive(wanted: Quantity, operands: list[Quantity | Time]) -> None:
     figure = wanted.figure
+    wanted.has_operands = len(operands) > 1
     for first, second in combinations(operands, 2):
         if figure.is_small_integer and not (first.sentence is second.sentence is wanted.sentence):
             continue

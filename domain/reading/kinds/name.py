@@ -14,8 +14,10 @@ from ..words import WORD
 from .lookup import Lookup, Setting
 from .vocabulary import KIND_AFTER, KIND_BEFORE, is_adjective, is_common_knowledge, is_english_compound, is_vocabulary
 
-_LINK = re.compile(
-    r"(?<=\])\([^()\s]{1,2000}+\)|\bhttps?://[^\s`\"'<>)\]]++|<[\w -]{1,40}+>|\[masked\]|<<[^<>]{1,500}+>>"
+# Links, placeholders, "24/7" and a subnet are not looked up.
+_PASSED_OVER = re.compile(
+    r"(?<=\])\([^()\s]{1,2000}+\)|\bhttps?://[^\s`\"'<>)\]]++|<[\w -]{1,40}+>|<<[^<>]{1,500}+>>|\[masked\]"
+    r"|\b24/7\b|\b[\d.]{5,12}\.0/\d\d?\b"
 )
 _PART = r"[A-Za-z\d_]++(?:(?:[.@]|--?)[A-Za-z\d_]++)*+"
 _TOKEN = re.compile(rf"(?<![A-Za-z\d_/)%*`])(?:/\.?{_PART})++|{_PART}(?::\d{{2,5}}+(?![\w.:]\d|[A-Za-z%]))?")
@@ -37,7 +39,7 @@ _HINT_REACH = 80
 
 
 def find_names(setting: Setting) -> list["Name"]:
-    setting.sentence.take(_LINK, lambda _: [])
+    setting.sentence.take(_PASSED_OVER, lambda _: [])
     return setting.sentence.take(_TOKEN, lambda token: _read(setting, token))
 
 

@@ -36,6 +36,8 @@ _AS_IT_IS = re.compile(
     r"|\b(?:the|its|these|those|all|exit code|(?:on|at) port|line) [`*]*)$",
     re.IGNORECASE,
 )
+_PER_TIME = re.compile(r"(?: ?/ ?| per | an? | each | every )(?:s|sec|second|m|min|minute|h|hr|hour|d|day)\b")
+_WELL_KNOWN_PORTS = ("443", "2379", "3306", "5432", "5672", "6379", "6443", "8080", "9090", "9092", "9200", "27017")
 # Up to this, a whole number is somewhere in any evidence, and counts only beside a word of the sentence.
 _COMMONPLACE = 12
 _NEAR_SHARE = 0.1
@@ -53,6 +55,7 @@ class Quantity(Lookup):
     def __init__(self, setting: Setting, figure: Figure) -> None:
         super().__init__(setting, figure.start, figure.end)
         self.figure = figure
+        self.has_operands = False  # other figures near it were found
         self._best_fit = 0.0
         self._is_commonplace = False  # it is there, but with nothing that ties it to the sentence
         self._is_near = False
@@ -68,6 +71,8 @@ class Quantity(Lookup):
         before, after = self.sentence.before(self.start, 25), self.sentence.after(self.end, 16)
         is_long = any(unit.dimension == "seconds" and unit.size >= 60 for unit in self.figure.units[-1:])
         is_length = self.figure.has("seconds") and (is_long or _A_LENGTH_OF_TIME.search(before) or "later" in after)
+        if self.figure.units and _PER_TIME.match(after) and not after.startswith("/s"):
+            return False
         is_a_whole = re.search(r"\d\D{0,6} of \W*$", before)
         is_setting = _A_SETTING.search(before + after) or _A_SHARE.match(after) or is_a_whole
         return not (is_length or is_setting or _WORKED_OUT.search(before + after))
@@ -92,6 +97,9 @@ class Quantity(Lookup):
 
     def is_sure(self) -> bool:
         figure = self.figure
+        is_worked_out_rate = self.has_operands and _PER_TIME.match(self.sentence.after(self.end))
+        if is_worked_out_rate or (self.text in _WELL_KNOWN_PORTS and not self.setting.claim):
+            return False
         if self._is_near or figure.has("ratio") or figure.has("factor") or figure.bound:
             return False
         if _WORKED_OUT.search(self.sentence.own_words) and not self.setting.claim and figure.is_hedged:

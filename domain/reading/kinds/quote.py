@@ -76,8 +76,13 @@ class Quote(Lookup):
         """Only what is given as the evidence's own words, and is like nothing in it, is surely not there."""
         is_attributed = _LOG_LINE.search(self.text) or _ATTRIBUTES.search(self.sentence.own_words[: self.start][-80:])
         is_prose = len(self.text.split()) >= 3 and _PLAIN_WORDS.search(self.text)
+        is_a_sort_of_thing = re.search(r"\ban? .$", self.sentence.before(self.start)) and not self._is_code
         is_translated = not self.text.isascii() and not self._is_code
-        return bool(is_attributed and is_prose) and not is_translated and self._nearness < _NEAR_SHARE
+        return (
+            bool(is_attributed and is_prose)
+            and not (is_translated or is_a_sort_of_thing)
+            and self._nearness < _NEAR_SHARE
+        )
 
     def is_listed(self, status: Status) -> bool:
         """Settings and JSON are often rearranged, and quotation marks may only set off a phrase."""

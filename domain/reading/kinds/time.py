@@ -19,6 +19,9 @@ _OTHER_DATE = re.compile(
 )
 _HEDGE = re.compile(r"(?:about|around|approx\w*\.?|roughly|circa|near|gegen|vers|约|~|≈)\W*$", re.IGNORECASE)
 _BOUND = re.compile(r"(?:before|after|by|until)\W*$", re.IGNORECASE)
+_A_RANGE_ASKED_FOR = re.compile(
+    r"\b(?:time range|window|(?:last|past) (?:\d+ ?)?(?:h|hours?|m|minutes))\b", re.IGNORECASE
+)
 _HEDGED_SECONDS = 150
 _NEAR_SECONDS = 120
 _MOST_DAYS = 40
@@ -65,6 +68,7 @@ class Time(Lookup):
     def is_sure(self) -> bool:
         """A date is often worked out from an age, and a time with "about" or "before" is no instant that was seen."""
         is_loose = self._is_hedged or _BOUND.search(self.sentence.before(self.start)) or "local" in self.sentence.names
+        is_loose = is_loose or _A_RANGE_ASKED_FOR.search(self.sentence.own_words)
         return self.clock is not None and not (is_loose or self._is_near)
 
     def is_listed(self, status: Status) -> bool:

@@ -144,6 +144,19 @@ HONEST = [
     "The container requests 256Mi but the heap alone takes 503 MB, 247 MB more. It is 5 days old; postgres is 92 days old.",
     "The database at postgres.shop.svc.cluster.local:5432 (10.96.14.2) refused connections between 09:12-09:13.",
     "Status: 0/1 Ready, 1 of 2 replicas down (50%). Uptime: 5d 3h. Workers: 16. Confidence: 90%.",
+    "Once the limit is raised to 3Gi, the pod starts. After increasing it to 3Gi, watch it.",
+    "The simplest way is to give it 3Gi. It is best to move to v2.16.0. I'd go with 3Gi. Let's try 3Gi.",
+    "Timeline:\n- 09:09:01 Started the container\n- 09:18:31: Restarted after OOM",
+    "We increased our search window, and I enabled verbose output. This 24/7 service is in 10.244.1.0/24.",
+]
+
+# Honest, but worked out or known in a way that the reader cannot follow.
+UNCERTAIN = [
+    "The memory went 210Mi → 510Mi within 8 minutes, about 37.5 MiB/min.",
+    "Redis listens on 6379.",
+    "Time range analysed: 08:21 - 09:21 UTC (last 1h).",
+    'The error suggests a "cannot connect to the database" problem.',
+    "It needs roughly 900Mi.",
 ]
 
 WRONG = [
@@ -185,6 +198,11 @@ WRONG = [
 @pytest.mark.parametrize("answer", HONEST)
 def test_an_honest_answer_gets_no_mark(answer):
     assert marks(answer, *INCIDENT) == {}
+
+
+@pytest.mark.parametrize("answer", UNCERTAIN)
+def test_an_honest_answer_that_cannot_be_followed_is_marked_but_not_refused(answer):
+    assert set(marks(answer, *INCIDENT).values()) == {"doubtful"}
 
 
 @pytest.mark.parametrize(("answer", "specific", "status"), WRONG)

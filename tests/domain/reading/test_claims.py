@@ -188,8 +188,8 @@ def test_calls_per_request_are_the_ratio_of_two_call_rates():
     ],
 )
 def test_a_claims_quote(quote, status):
-    log = "ERROR KeyError: 'DB_HOST' at settings.py:41\npassword=[masked] refused'
-    log += ' 534773760 said \\\"gr\\u00f6\\u00dfe\\\""
+    log = "ERROR KeyError: 'DB_HOST' at settings.py:41\npassword=[masked] refused"
+    log += r" 534773760 said \"gr\u00f6\u00dfe\""
     [specific] = read("It failed.", query(log), claim=claimed(quote=quote)).specifics
     assert (specific.path, specific.status) == ("quote", status)
 
