@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from ..domain.contract.steps import step_schema
 from ..domain.principal import SCOPED
+from ..domain.rules.rulesets import find_ruleset
 from ..domain.run.records import AlertRecord, EntityRecord, HandoffBody, IntervalRecord, QuestionRecord
 from ..domain.run.state import Scenario
 from ..domain.values import Json
@@ -43,8 +44,8 @@ class ScopedView(TypedDict):
     handoffs: NotRequired[list[HandoffBody]]
 
 
-def scoped_view(role: str, scenario: Scenario, start: Json) -> ScopedView:
-    """Show a scenario to one of its agents. `start` is the run's `run` step."""
+def scoped_view(role: str, scenario: Scenario, start: Json, rules: int) -> ScopedView:
+    """Show a scenario to one of its agents. `start` is the run's `run` step, and `rules` its ruleset."""
     route = {field: value for field, value in scenario.route.items() if field in RouteScope.__annotations__}
     view: ScopedView = {
         "role": role,
@@ -55,7 +56,7 @@ def scoped_view(role: str, scenario: Scenario, start: Json) -> ScopedView:
         "state": "open" if scenario.is_open else "closed",
         "round": scenario.round,
         "question": scenario.questions[-1] if scenario.is_open and scenario.questions else None,
-        "schemas": {name: step_schema(name) for name in SCOPED[role]},
+        "schemas": {name: step_schema(name, find_ruleset(rules).shapes) for name in SCOPED[role]},
     }
     if role == "diagnostic":
         view["ticket"] = start.get("ticket")

@@ -184,8 +184,9 @@ def show_scope(token: Scoped, services: Wired) -> Response:
     scenario, start = services.ledger.scenario(stream), services.ledger.aggregate(stream.partition("/")[0], _start)
     if scenario is None or start is None:
         raise Erased("This token's run was erased.")
-    return reply(scoped_view(token.role, scenario, start))
+    return reply(scoped_view(token.role, scenario, start.content, start.rules))
 
 
-def _start(_: None, history: Iterable[Recorded]) -> Json | None:
-    return next((recorded.event.content for recorded in history if isinstance(recorded.event, RunStarted)), None)
+def _start(_: None, history: Iterable[Recorded]) -> RunStarted | None:
+    events = (recorded.event for recorded in history)
+    return next((event for event in events if isinstance(event, RunStarted)), None)

@@ -1,5 +1,6 @@
 """The shape of each step."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
@@ -291,8 +292,8 @@ STEPS: dict[str, type[Step]] = {
 SCENARIO_STEPS = frozenset(name for name, shape in STEPS.items() if issubclass(shape, ScenarioStep))
 
 
-def step_schema(name: str) -> Json:
+def step_schema(name: str, shapes: Mapping[str, type[Step]] = STEPS) -> Json:
     """The JSON Schema of one type of step."""
-    schema = STEPS[name].model_json_schema()
+    schema = shapes[name].model_json_schema()
     schema["properties"]["type"] = {"type": "string", "const": name}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from starlette.testclient import TestClient
 
+from causelog.domain.contract.policy import Policy
 from causelog.domain.errors import Unavailable
 from support import steps as s
 from support.causelog import serving
@@ -55,6 +56,16 @@ def test_a_diagnostic_token_reads_no_report_through_a_hint_or_a_receipt(runner, 
         assert "890 MiB" in reply and '"receipt"' in reply
         assert [text for text in ("510", "7.64", "hidden_key", "raw words") if text in reply] == []
     assert "510" in runner.post("/v1/steps", json=packet).text
+
+
+@pytest.mark.parametrize("rules", [1, 2])
+def test_an_agent_is_given_the_schemas_of_its_runs_ruleset(ledger, api, holder, rules):
+    ledger.policy = Policy(rules=rules)
+    runner = api("runner", name="agent")
+    runner.post("/v1/steps", json=[s.run(), s.route()])
+    schema = holder(minted(runner, "diagnostic")).get("/v1/scope").json()["schemas"]["packet"]
+
+    assert ("workload" in schema["required"]) == (rules == 1)
 
 
 def test_two_scoped_agents_diagnose_and_each_sees_only_its_part(runner, agents):
