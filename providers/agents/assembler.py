@@ -17,6 +17,7 @@ from ...domain.contract.masking.text import id_holds_secret
 from ...domain.errors import TooLarge
 from ...domain.text import clip, has_text
 from ...domain.values import Json
+from .documents import as_text
 from .turns import Answer, Conversation, Prompt, Start, ToolCall, Turn
 
 CUT_MARK = "\n[cut: the rest was past the step limit]"
@@ -37,6 +38,15 @@ def assemble(conversation: Conversation, received: str | None = None) -> Iterato
     for turn in turns:
         if turn is not opening:
             yield turn_step(conversation.start.run, turn, received)
+
+
+def name_by_content(conversation: Conversation, prefix: str) -> Conversation:
+    """Names a run that has no id by all that it holds, masked. The same conversation is then always the same run."""
+    if conversation.start.run:
+        return conversation
+    unnamed = replace(conversation, start=replace(conversation.start, run=prefix))
+    digest = sha256("".join(step.key or "" for step in assemble(unnamed)).encode()).hexdigest()
+    return replace(conversation, start=replace(conversation.start, run=f"{prefix}-{digest[:16]}"))
 
 
 def with_keys(turns: Iterable[Turn]) -> Iterator[Turn]:
@@ -77,7 +87,7 @@ def turn_step(run: str, turn: Turn, received: str | None = None) -> Submission:
     step = {
         **fields,
         "run": run,
-        "id": f"{fields['type']}-{_safe_id(key)}" if key else None,
+        "id": f"{fields['type']}-{safe_id(key)}" if key else None,
         "at": turn.at,
         "producer": _present({"model": _name(turn.model)}) or None,
         "usage": _present(usage) or None,
@@ -95,7 +105,7 @@ def _fields_of(turn: Turn) -> Json:
             return {
                 "type": "tool_call",
                 "tool": _name(turn.tool) or "unknown",
-                "callId": turn.call_id and _safe_id(turn.call_id),
+                "callId": turn.call_id and safe_id(turn.call_id),
                 "arguments": turn.arguments,
                 "output": turn.output,
                 "error": turn.error,
@@ -113,7 +123,7 @@ def _name(text: str | None) -> str | None:
     return text if len(text) <= _LONGEST_NAME else clip(mask_text(text), _LONGEST_NAME)
 
 
-def _safe_id(text: str) -> str:
+def safe_id(text: str) -> str:
     """Gives an id as it is, or its hash where it is too long or would be refused as a secret."""
     if len(text) <= _LONGEST_NAME and not id_holds_secret(text):
         return text
@@ -127,22 +137,22 @@ def _fit(step: Json, received: str | None) -> Submission:
     except (TooLarge, TooDeep):
         pass
     # All is masked before any is cut: half a secret no longer looks like one.
-    content = {name: _masked(step[name]) for name in _CONTENT_FIELDS if name in step}
+    content = {name: mask_content(step[name]) for name in _CONTENT_FIELDS if name in step}
     room = _CONTENT_BYTES
     smallest_first = sorted(content, key=lambda name: _size(content[name]))
     for place, name in enumerate(smallest_first):
         share = room // (len(smallest_first) - place)
         if _size(content[name]) > share:
-            content[name] = _cut(_as_text(content[name]), share)
+            content[name] = _cut(as_text(content[name]), share)
             if name == "output":
                 step = {**step, "truncated": True}
         room -= _size(content[name])
     return to_submission(step | content, received)
 
 
-def _masked(value: Any) -> Any:
+def mask_content(value: Any) -> Any:
     """Masks a value. One that is nested too deep for a step becomes its JSON text."""
-    return mask(_as_text(value) if _nests_past(value, MAX_DEPTH - 1) else value)
+    return mask(as_text(value) if _nests_past(value, MAX_DEPTH - 1) else value)
 
 
 def _nests_past(value: Any, levels: int) -> bool:
@@ -150,10 +160,6 @@ def _nests_past(value: Any, levels: int) -> bool:
         return False
     items = value.values() if isinstance(value, dict) else value
     return levels == 0 or any(_nests_past(item, levels - 1) for item in items)
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _size(value: Any) -> int:

@@ -1,7 +1,7 @@
 """A conversation with an agent, whichever way it reached us."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 
@@ -61,11 +61,20 @@ class Answer(_Turn):
 Turn = Prompt | ToolCall | Answer
 
 
+def with_usage(turns: Sequence[Turn], usage: Usage, model: str | None) -> list[Turn]:
+    """Puts what is left to count on the last turn."""
+    if not turns:
+        return []
+    last = turns[-1]
+    return [*turns[:-1], replace(last, usage=last.usage + usage, model=last.model or model)]
+
+
 @dataclass(frozen=True)
 class Start:
     """What is known of a run when it starts."""
 
     run: str
+    """Empty until it is named, where a file gives no id."""
     at: str | None = None
     agent: str | None = None
     ticket: str | None = None
