@@ -4,7 +4,7 @@ import sys
 from codecs import BOM_UTF8
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -55,24 +55,53 @@ def read_transcript(path: str) -> Iterator[tuple[str, Submission | UserError]]:
     """
     name = "standard input" if path == "-" else path
     with opened_file(path) as file:
-        for where, value in _values(file, name):
-            try:
-                yield where, to_submission(value)
-            except (TooDeep, TooLarge, SecretInId) as error:
-                yield where, UserError(f"{name}, {where}: {error}")
-            except UserError as error:
-                raise UserError(f"{name}, {where}: {error}") from None
+        opening: list[bytes] = []
+        steps = _read_steps(_values(file, name, opening), name)
+        try:
+            first = list(islice(steps, 1))
+        except UserError:
+            check_format(b"".join(opening) + file.read(_ARRAY_BYTES), None, name)
+            raise
+        yield from first
+        yield from steps
 
 
-def _values(file: IO[bytes], name: str) -> Iterator[tuple[str, Any]]:
+def check_format(data: bytes, asked: str | None, name: str) -> None:
+    """Raises UserError, with the right option, for a file that is of another format than the one asked for."""
+    from ..providers.agents.formats import FORMATS, find_format
+
+    found = find_format(data)
+    if found and found != asked:
+        raise OtherFormat(f"{name} holds {FORMATS[found].description}. Read it with `--from {found}`.") from None
+
+
+class OtherFormat(UserError):
+    pass
+
+
+def _read_steps(values: Iterator[tuple[str, Any]], name: str) -> Iterator[tuple[str, Submission | UserError]]:
+    for where, value in values:
+        try:
+            yield where, to_submission(value)
+        except (TooDeep, TooLarge, SecretInId) as error:
+            yield where, UserError(f"{name}, {where}: {error}")
+        except UserError as error:
+            raise UserError(f"{name}, {where}: {error}") from None
+
+
+def _values(file: IO[bytes], name: str, opening: list[bytes]) -> Iterator[tuple[str, Any]]:
+    """Yields each JSON value. `opening` gets all that was read for the first, since a pipe cannot be read again."""
     first = True
     for number in count(1):
         if not (line := file.readline(MAX_REQUEST_BYTES + 1)):
             return
+        if first:
+            opening.append(line)
         if not (text := line.removeprefix(BOM_UTF8).strip()):
             continue
         if first and text.startswith(b"["):
-            items = _parsed(line + file.read(_ARRAY_BYTES + 1 - len(line)), _ARRAY_BYTES, name, number)
+            opening.append(file.read(_ARRAY_BYTES + 1 - len(line)))
+            items = _parsed(line + opening[-1], _ARRAY_BYTES, name, number)
             yield from ((f"item {index}", item) for index, item in enumerate(items, 1))
             return
         first = False

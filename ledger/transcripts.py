@@ -15,8 +15,9 @@ from ..domain.contract.policy import Policy
 from ..domain.custody import StepsExported
 from ..domain.errors import Erased, UserError
 from ..domain.principal import OPERATOR
-from ..domain.recorded import IMPORT, Arrival, Recorded
+from ..domain.recorded import IMPORT, Arrival, Recorded, run_key
 from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
+from ..domain.run.state import Diagnosis
 from ..domain.values import Json
 from .ledger import Answer, Ledger
 from .shared_import import import_in_processes, is_worth_sharing
@@ -110,6 +111,12 @@ def import_steps(ledger: Ledger, submissions: Iterable[Submission], arrival: Arr
         answers = ledger.submit(chunk, OPERATOR, arrival)
         chunk = next(waiting, None)  # while the writer waits for the disk
         yield from answers.result()
+
+
+def current_diagnosis(ledger: Ledger, run: str) -> Diagnosis:
+    """The state of a run that an import may go on with. Empty if there is no such run."""
+    key = run_key(run)
+    return ledger.writer.appender.start_draft([key], exact=True).state(key).diagnosis
 
 
 def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes]:

@@ -1,99 +1,120 @@
 """Commands on transcripts: check, import, export, schema and example."""
 
-from collections import defaultdict
+import shlex
 from dataclasses import asdict
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...domain.contract.intake import step_type
 from ...domain.contract.policy import Policy
 from ...domain.contract.steps import STEPS, step_schema
-from ...domain.contract.verdict import Verdict
-from ...domain.decide import RunInMemory
 from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
-from ...domain.run.state import Diagnosis
 from ...domain.text import counted, normalize
 from ...ledger.ledger import Ledger
-from ...ledger.transcripts import Imported, export_steps, import_file
-from ...projections.run_view import run_view
+from ...ledger.transcripts import Imported, current_diagnosis, export_steps, import_file
+from ...projections.checked import Checked
 from ..inputs import read_policy, read_transcript
 from ..options import AsJson, Db, PolicyFile
-from ..render.terminal import output_file, print_json, print_table, progress, say, write
+from ..render.checks import print_file, print_folder
+from ..render.terminal import output_file, print_json, progress, say, write
+from ..sources import FormatName, Labels, Source
 from ..wiring.settings import load_settings
 from ..wiring.store import open_ledger
 
 app = typer.Typer()
 
-Transcript = Annotated[str, typer.Argument(metavar="FILE", help="JSON Lines or one JSON array. `-` is standard input.")]
+Transcript = Annotated[
+    str,
+    typer.Argument(metavar="PATH", help="A file, a folder, or `-` for standard input. Steps, unless --from is given."),
+]
+From = Annotated[FormatName | None, typer.Option("--from", case_sensitive=False, help="Read what another agent wrote.")]
+Ticket = Annotated[str | None, typer.Option(help="With --from: the ticket of the runs.")]
+Build = Annotated[str | None, typer.Option(help="With --from: the build of the agent.")]
+Model = Annotated[str | None, typer.Option(help="With --from: the model, where the files name none.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 also for an answer that is missing or unchecked.")]
 
 
 @app.command()
-def check(file: Transcript, policy: PolicyFile = None, as_json: AsJson = False) -> None:
-    """Judge a transcript, with no store. Exits 1 if a step is rejected."""
-    rules = read_policy(policy or load_settings().policy) or Policy()
-    judging: dict[str, RunInMemory] = defaultdict(lambda: RunInMemory(rules))
-    verdicts: list[tuple[str, str, Verdict]] = []
-    refusals: list[str] = []
-    for where, submission in read_transcript(file):
-        if isinstance(submission, UserError):
-            refusals.append(str(submission))
-            continue
-        try:
-            verdict = judging[submission.run].judge(submission).verdict
-        except UserError as error:
-            raise UserError(f"{file}, {where}: {error}") from None
-        verdicts.append((where, step_type(submission.step), verdict))
-    runs = {name: run.diagnosis for name, run in judging.items()}
+def check(
+    path: Transcript,
+    form: From = None,
+    ticket: Ticket = None,
+    build: Build = None,
+    model: Model = None,
+    strict: Strict = False,
+    policy: PolicyFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Judge an agent's answer or a transcript, with no store. Exits 1 if a step is rejected."""
+    source = Source(path, form, Labels(ticket, build, model))
+    checked = Checked(read_policy(policy or load_settings().policy) or Policy())
+    for where, submission in source.read_steps():
+        checked.judge(where, submission)
     if as_json:
-        print_json({"verdicts": [v.as_json() for *_, v in verdicts], "runs": list(map(run_view, runs.values()))})
+        print_json(checked.as_json())
+    elif source.is_folder:
+        print_folder(checked)
     else:
-        _print_check(verdicts, runs)
-    if refusals:
-        raise UserError("\n  ".join([f"{counted(len(refusals), 'step')} could not be judged:", *refusals]))
-    raise typer.Exit(0 if all(verdict.accepted for *_, verdict in verdicts) else 1)
-
-
-def _print_check(verdicts: list[tuple[str, str, Verdict]], runs: dict[str, Diagnosis]) -> None:
-    found = [(where, kind, *violation) for where, kind, verdict in verdicts for violation in verdict.violations]
-    found += [(where, kind, code, "", "Waived.") for where, kind, verdict in verdicts for code in verdict.waived]
-    if found:
-        print_table(("where", "step", "code", "path", "repair"), found, whole=("where", "step", "code"))
-        say()
-    if runs:
-        rows = [
-            (
-                run.id,
-                run.run.outcome,
-                [f"{s.id}: {s.status or 'open'}" for s in run.scenarios.values()],
-                len(run.rejections),
-            )
-            for run in runs.values()
-        ]
-        print_table(("run", "outcome", "scenarios", "rejected"), rows, whole=("run",))
-        say()
-    rejected = sum(not verdict.accepted for *_, verdict in verdicts)
-    say(f"{counted(len(verdicts), 'step')}: {len(verdicts) - rejected:,} accepted, {rejected:,} rejected.")
+        print_file(checked)
+    _report(source)
+    if checked.refusals:
+        raise UserError(
+            "\n  ".join([f"{counted(len(checked.refusals), 'step')} could not be judged:", *checked.refusals])
+        )
+    if form and not checked.runs:
+        raise UserError(f"{source.name} holds no agent's run, so nothing was checked.")
+    raise typer.Exit(0 if checked.passes(strict) else 1)
 
 
 @app.command("import")
-def import_(file: Transcript, db: Db = None, policy: PolicyFile = None, as_json: AsJson = False) -> None:
-    """Record a transcript, rejected steps too. Importing it again adds nothing."""
+def import_(
+    path: Transcript,
+    form: From = None,
+    ticket: Ticket = None,
+    build: Build = None,
+    model: Model = None,
+    db: Db = None,
+    policy: PolicyFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record an agent's runs or a transcript, rejected steps too. Importing them again adds nothing."""
+    source = Source(path, form, Labels(ticket, build, model))
     with open_ledger(db, policy, create=True) as ledger:
-        imported = import_transcript(ledger, file, load_settings().folder())
+        submissions = (submission for _, submission in source.read_steps(partial(current_diagnosis, ledger)))
+        imported = import_file(ledger, submissions, load_settings().folder(), progress, source.arrival)
+    imported.steps += source.recorded_before
+    imported.duplicates += source.recorded_before
     if as_json:
-        print_json(asdict(imported))
+        print_json(asdict(imported) | ({"runs": source.runs} if form else {}))
     else:
-        counts = (
-            f"{imported.accepted:,} accepted, {imported.rejected:,} rejected, {imported.duplicates:,} there already"
-        )
-        say(f"{counted(imported.steps, 'step')}: {counts}.")
+        _print_import(imported, source.runs)
+    _report(source)
     if imported.unrecorded:
         listed = "".join(f"\n  step {error['step']}: {error['detail']}" for error in imported.errors)
-        raise UserError(f"{counted(imported.unrecorded, 'step')} of {file} could not be recorded:{listed}")
+        raise UserError(f"{counted(imported.unrecorded, 'step')} of {path} could not be recorded:{listed}")
+
+
+def _print_import(imported: Imported, runs: list[str]) -> None:
+    counts = f"{imported.accepted:,} accepted, {imported.rejected:,} rejected, {imported.duplicates:,} there already"
+    say(f"{counted(imported.steps, 'step')}: {counts}.")
+    if len(runs) == 1:
+        say(f"See the run with: causelog show {shlex.quote(runs[0])}")
+    elif runs:
+        say(f"See the {len(runs):,} runs with: causelog runs")
+
+
+def _report(source: Source) -> None:
+    """Prints what the user should know of the files, and raises UserError for those that could not be read."""
+    for notice in source.notices:
+        say(notice, style="yellow", stderr=True)
+    if source.unreadable:
+        raise UserError(
+            "\n  ".join([f"{counted(len(source.unreadable), 'file')} could not be read:", *source.unreadable])
+        )
 
 
 def import_transcript(ledger: Ledger, file: str, scratch: Path) -> Imported:

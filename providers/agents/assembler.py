@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...domain.contract.intake import MAX_DEPTH, MAX_STEP_BYTES, Submission, TooDeep, to_submission
 from ...domain.contract.masking import mask, mask_text
@@ -18,7 +18,10 @@ from ...domain.errors import TooLarge
 from ...domain.text import clip, has_text
 from ...domain.values import Json
 from .documents import as_text
-from .turns import Answer, Conversation, Prompt, Start, ToolCall, Turn
+from .turns import CHECK_TOOL, Answer, Conversation, Prompt, Start, ToolCall, Turn, Usage
+
+if TYPE_CHECKING:  # a hook imports this file, and must start fast
+    from ...domain.run.state import Diagnosis
 
 CUT_MARK = "\n[cut: the rest was past the step limit]"
 
@@ -32,12 +35,40 @@ _LAST_WORD = re.compile(r"[\w.:/-]+\Z")
 
 def assemble(conversation: Conversation, received: str | None = None) -> Iterator[Submission]:
     """Yields a whole conversation's steps. A prompt that opens it becomes the run's `context`."""
-    turns = list(with_keys(conversation.turns))
+    turns = list(with_keys(_without_checks(conversation.turns)))
     opening = turns[0] if turns and isinstance(turns[0], Prompt) else None
     yield start_step(conversation.start, opening.text if opening else None, received)
     for turn in turns:
         if turn is not opening:
             yield turn_step(conversation.start.run, turn, received)
+
+
+def leave_out_recorded(steps: Iterable[Submission], diagnosis: "Diagnosis") -> Iterator[Submission]:
+    """Yields the assembled steps that a run lacks, where part of its conversation came before."""
+    start = diagnosis.run.start
+    for step in steps:
+        context = step.step.get("context")
+        if start and context and context != start.get("context"):  # only the run's first question is its context
+            prompt = Prompt(context, key=prompt_key(context), at=step.step.get("at"))
+            step = turn_step(step.run, prompt, step.received)
+        is_started = start is not None and step.step["type"] == "run"
+        if not is_started and (None, step.step["id"]) not in diagnosis.accepted_ids:
+            yield step
+
+
+def prompt_key(masked_text: str, nth: str | None = "1") -> str:
+    """Keys a prompt by its text, where its place in the conversation is not known."""
+    return f"{sha256(masked_text.encode(errors='replace')).hexdigest()[:16]}.{nth}"
+
+
+def _without_checks(turns: Iterable[Turn]) -> Iterator[Turn]:
+    uncounted = Usage()
+    for turn in turns:
+        if isinstance(turn, ToolCall) and turn.tool.endswith(CHECK_TOOL):
+            uncounted += turn.usage
+        else:
+            yield replace(turn, usage=turn.usage + uncounted)
+            uncounted = Usage()
 
 
 def name_by_content(conversation: Conversation, prefix: str) -> Conversation:
@@ -70,6 +101,7 @@ def start_step(start: Start, context: str | None = None, received: str | None = 
         "environment": _name(start.environment),
         "rerunOf": start.rerun_of,
         "purpose": start.purpose,
+        "cutoff": start.cutoff,
         "producer": _present({"name": _name(start.agent)}) or None,
     }
     return _fit(_present(step), received)

@@ -13,7 +13,9 @@ FAILED = "The tool failed."
 """Stands in for an error that was marked, but whose text was not recorded."""
 
 # How agent loops word a failure, where their messages have no mark for one.
-_FAILURE = re.compile(r"Error(:| executing | calling )|An error occurred while |.*\nFix the errors and try again\.\Z", re.S)
+_FAILURE = re.compile(
+    r"Error(:| executing | calling )|An error occurred while |.*\nFix the errors and try again\.\Z", re.S
+)
 _LONGEST_FAILURE = 1000
 # A program wrote these. They quote the answer that they refuse, which must not become its own evidence.
 _FEEDBACK = re.compile(r"Validation feedback:|\d+ validation errors?:|Stop hook feedback:")

@@ -8,6 +8,7 @@ from ...domain.errors import UserError
 from ...domain.text import has_text
 from ...domain.values import Json, instant
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 MAX_FILE_BYTES = 256 * 2**20
 _LARGEST_COUNT = 10**12
 

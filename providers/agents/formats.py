@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 from ...domain.errors import UserError
 from ...domain.recorded import Arrival
 from . import claude_code, holmes, messages
-from .documents import read_documents
+from .documents import JSON_SUFFIXES, read_documents
 from .otlp import files as otlp
 from .turns import Conversation
-
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 class Format(NamedTuple):
@@ -23,8 +21,8 @@ class Format(NamedTuple):
     """Whether a file that starts with this JSON value is of the format."""
     read: Callable[[bytes], Iterable[Any]]
     """Gives the pieces that one file holds."""
-    join: Callable[[Iterable[Any]], Iterable[Conversation]] = iter
-    """Makes conversations of the pieces of all files."""
+    join: Callable[[Iterable[Any]], Iterable[Conversation]] | None = None
+    """Makes conversations of the pieces of all files. None where each piece is one."""
 
 
 # `messages` is last, since a file of another format may hold some too.

@@ -49,7 +49,9 @@ def _history_of(fields: Json, listed: set[str | None]) -> list[Turn]:
     if not turns and (question := text_in(fields, "prompt")):
         return [Prompt(question)]
     return [
-        turn for turn in turns if isinstance(turn, Prompt) or (isinstance(turn, ToolCall) and turn.call_id not in listed)
+        turn
+        for turn in turns
+        if isinstance(turn, Prompt) or (isinstance(turn, ToolCall) and turn.call_id not in listed)
     ]
 
 

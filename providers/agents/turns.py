@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+CHECK_TOOL = "causelog_check_answer"
+"""The tool that the gateway adds. Its output quotes the figures that it refuses, so it is never evidence."""
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -82,6 +85,7 @@ class Start:
     environment: str | None = None
     rerun_of: str | None = None
     purpose: str | None = None
+    cutoff: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One trace's tool calls. Each may be told three times: by the model's request, by its own span, and by later history."""
+"""One trace's tool calls. Each may be told by the model's request, by its own span, and by later history."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

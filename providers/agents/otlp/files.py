@@ -84,7 +84,9 @@ def join(spans: Iterable[Span]) -> Iterator[Conversation]:
     for span in spans:
         traces[span.trace].setdefault(span.id, span)
     runs: dict[str, list[list[Span]]] = defaultdict(list)
-    oldest_first = sorted((list(trace.values()) for trace in traces.values()), key=lambda one: min(s.start for s in one))
+    oldest_first = sorted(
+        (list(trace.values()) for trace in traces.values()), key=lambda one: min(s.start for s in one)
+    )
     for trace in filter(has_agent, oldest_first):
         runs[name_run(trace)].append(trace)
     for run, own_traces in runs.items():

@@ -23,7 +23,9 @@ def read(span: RawSpan) -> Activity | None:
         case "LLM":
             return Activity(model_call=_read_model_call(attributes))
         case "TOOL":
-            return Activity(tool_call=read_tool_call(span, _read_request(span, attributes), attributes.get("output.value")))
+            return Activity(
+                tool_call=read_tool_call(span, _read_request(span, attributes), attributes.get("output.value"))
+            )
         case "RETRIEVER":
             documents = gather(attributes, "retrieval.documents")
             found = [document.get("document.content") for document in documents] or attributes.get("output.value")
@@ -37,7 +39,10 @@ def read(span: RawSpan) -> Activity | None:
 
 
 def _read_model_call(attributes: Json) -> Exchange:
-    given, returned = _read_messages(attributes, "llm.input_messages"), _read_messages(attributes, "llm.output_messages")
+    given, returned = (
+        _read_messages(attributes, "llm.input_messages"),
+        _read_messages(attributes, "llm.output_messages"),
+    )
     exchange = exchange_of(given, returned)
     has_input = any(isinstance(part, Said) for part in given)
     return replace(

@@ -1,4 +1,4 @@
-"""OpenLLMetry, by Traceloop. It follows `gen_ai`, but wraps a tool's input and output, and once listed messages flat."""
+"""OpenLLMetry, by Traceloop. It follows `gen_ai`, but wraps a tool's input and output, and may list messages flat."""
 
 from typing import Any
 
@@ -26,7 +26,9 @@ def read(span: RawSpan) -> Activity | None:
     if kind in ("workflow", "agent"):
         given = _unwrap(attributes.get("traceloop.entity.input"), "inputs")
         return Activity(agent_run=read_graph_run(given, _unwrap(attributes.get("traceloop.entity.output"), "outputs")))
-    if operation in (*gen_ai.MODEL_OPERATIONS, "completion") or (not operation and "gen_ai.prompt.0.role" in attributes):
+    if operation in (*gen_ai.MODEL_OPERATIONS, "completion") or (
+        not operation and "gen_ai.prompt.0.role" in attributes
+    ):
         return Activity(model_call=_read_model_call(attributes))
     return None
 

@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from ....domain.run.state import Diagnosis
+from ..assembler import prompt_key
 from ..turns import Answer, Prompt, ToolCall
-from .spans import digest
 
 EARLIER = "earlier"
 """Stands for the trace of a call that is known only from the history before a prompt."""
@@ -38,14 +38,14 @@ class Progress:
 
     def add_prompt(self, prompt: Prompt) -> Prompt | None:
         """Gives a prompt with its key in the run, or None if the run has it."""
-        key = f"{digest(prompt.text)[:16]}.{prompt.key}"
+        key = prompt_key(prompt.text, prompt.key)
         if key in self._prompts:
             return None
         self._prompts.add(key)
         return replace(prompt, key=key)
 
     def has_call(self, call: ToolCall, trace: str, is_hearsay: bool) -> bool:
-        """Whether the run knows as much of a call. A model may use an id again, so a span's own call is new in its trace."""
+        """Whether the run knows as much of a call. Ids may be used again, so another trace's call is another call."""
         by_trace = self._calls.get(call.key or "", {})
         traces = by_trace if is_hearsay else (trace[:8], EARLIER)
         return any(by_trace.get(name, -1) >= _knowledge_of(call) for name in traces)

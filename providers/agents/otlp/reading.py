@@ -28,7 +28,6 @@ _CONVERSATION_IDS = (
 _DAY = 86400 * 10**9
 
 
-
 def read_spans(raw_spans: Iterable[RawSpan]) -> list[Span]:
     """Gives an agent's spans, the roots, and any span that names its run."""
     try:

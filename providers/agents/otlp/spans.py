@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -44,7 +44,7 @@ class Exchange:
     depth: int = 0
     """How many turns came before it."""
     model: str | None = None
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     is_running_total: bool = False
     """Its usage includes that of the trace's earlier calls."""
     content_setting: str | None = None

@@ -158,7 +158,7 @@ def _all_precede(spans: Sequence[Span], answer: Answer) -> bool:
 def _answer_again(turns: list[Turn], costs: list[Cost], answer: Answer, late: Span) -> list[Turn]:
     """Repeats the run's answer after spans that came late, so that it is judged on all the evidence."""
     again = Answer(answer.text, key=f"after.{late.id}", at=answer.at)
-    if turns and isinstance(turns[-1], Answer) and turns[-1].text == answer.text:
+    if turns and isinstance(turns[-1], Answer) and (turns[-1].text == answer.text or turns[-1].at == answer.at):
         return turns
     if turns:
         return [*turns, replace(again, model=turns[-1].model)]

@@ -1,0 +1,68 @@
+"""What `check` prints."""
+
+from collections.abc import Sequence
+
+from ...domain.text import counted
+from ...projections.checked import Checked, CheckedStep, support_of
+from .receipts import print_conclusion
+from .terminal import print_table, say
+
+_TOTALS = ("model", "build", "runs", "supported", "unsupported", "unchecked", "unanswered", "rejected")
+
+
+def print_file(checked: Checked) -> None:
+    """Print a lone answer with its receipts. For any other file, list the violations and the runs."""
+    runs = list(checked.runs.values())
+    if len(runs) > 1 and any(run.diagnosis.run.answer for run in runs):
+        print_folder(checked)
+        return
+    answer = runs[0].diagnosis.run.answer if len(runs) == 1 else None
+    if answer:
+        shown_below = [step for step in checked.steps if not step.verdict.duplicate][answer["step"] - 1]
+        _print_violations([step for step in checked.steps if step is not shown_below])
+        print_conclusion(runs[0].diagnosis, runs[0].bodies)
+    else:
+        _print_violations(checked.steps)
+        _print_runs(checked)
+    _print_count(checked.steps)
+
+
+def print_folder(checked: Checked) -> None:
+    """Print the violations, the runs, and their totals by model and build."""
+    _print_violations(checked.steps)
+    _print_runs(checked)
+    if totals := checked.sum_up():
+        print_table(_TOTALS, [list(row.values()) for row in totals])
+        say()
+    _print_count(checked.steps)
+
+
+def _print_violations(steps: Sequence[CheckedStep]) -> None:
+    rows = [(step.where, step.type, *violation) for step in steps for violation in step.verdict.violations]
+    rows += [(step.where, step.type, code, "", "Waived.") for step in steps for code in step.verdict.waived]
+    if rows:
+        print_table(("where", "step", "code", "path", "repair"), rows, whole=("where", "step", "code"))
+        say()
+
+
+def _print_runs(checked: Checked) -> None:
+    runs = [run.diagnosis for run in checked.runs.values()]
+    if not runs:
+        return
+    has_scenarios = any(run.scenarios for run in runs)
+    rows = [
+        (
+            run.id,
+            run.run.outcome,
+            [f"{one.id}: {one.status or 'open'}" for one in run.scenarios.values()] or support_of(run),
+            len(run.rejections),
+        )
+        for run in runs
+    ]
+    print_table(("run", "outcome", "scenarios" if has_scenarios else "answer", "rejected"), rows, whole=("run",))
+    say()
+
+
+def _print_count(steps: Sequence[CheckedStep]) -> None:
+    rejected = sum(not step.verdict.accepted for step in steps)
+    say(f"{counted(len(steps), 'step')}: {len(steps) - rejected:,} accepted, {rejected:,} rejected.")
