@@ -37,7 +37,7 @@ class Source:
         if form is None and any(labels):
             raise UserError("--ticket, --build and --model go with --from. Steps name these themselves.")
         self._path = path
-        self._form = form
+        self._form: FormatName | None = form
         self._labels = labels
         self.name = "standard input" if path == "-" else path
         self.is_folder = path != "-" and Path(path).is_dir()
