@@ -8,7 +8,7 @@ from fastapi import APIRouter, FastAPI
 
 from .metrics import Metrics
 from .openapi import document
-from .routes import audit, custody, fixes, health, incidents, proofs, runs, steps
+from .routes import audit, calls, custody, fixes, health, incidents, proofs, runs, steps
 from .services import Services
 from .transport.body_limits import BodyLimits
 from .transport.problems import explain_errors
@@ -26,7 +26,7 @@ def create_app(services: Services, more: Sequence[APIRouter] = ()) -> FastAPI:
     )
     app.state.services = services
     app.state.metrics = Metrics(services.ledger)
-    core = (steps, health, audit, incidents, runs, proofs, custody, fixes)
+    core = (steps, health, audit, incidents, runs, calls, proofs, custody, fixes)
     routers = [*(module.router for module in core), *more, runs.last]
     for router in routers:
         app.include_router(router)

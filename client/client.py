@@ -5,9 +5,9 @@ import ssl
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import quote
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
@@ -17,7 +17,7 @@ from ..domain.values import Json, timestamp
 from .courier import Courier
 from .errors import Undelivered, Unrecorded
 from .outbox import Outbox
-from .transport import Transport, batches
+from .transport import Transport, batches, run_path
 from .verdict import Verdict, unrecorded
 
 Step = Mapping[str, Any]
@@ -39,7 +39,8 @@ class Client:
         """`outbox` is a folder for steps that cannot be delivered yet. A call waits `wait` seconds for the ledger."""
         self._wait = (WAIT_SECONDS if outbox is None else OUTBOX_WAIT_SECONDS) if wait is None else wait
         self._transport = Transport(url, token, tls)
-        self._courier = None if outbox is None else Courier(Outbox(Path(outbox)), self._transport)
+        try_once = partial(self._transport.steps, wait=None)
+        self._courier = None if outbox is None else Courier(Outbox(Path(outbox)), try_once)
 
     def send(self, step: Step) -> Verdict:
         """Records one step. A rejection is a verdict, and no error. With an outbox, this raises nothing."""
@@ -65,8 +66,7 @@ class Client:
         """The run as `causelog show --json` prints it."""
         cutoffs = {"asOf": as_of, "recordedBy": recorded_by, "position": position}
         query = {name: to_jsonable_python(value) for name, value in cutoffs.items() if value is not None}
-        segment = quote(run, safe="").replace(".", "%2E")  # a run may be called `..`
-        return self._request("GET", f"/v1/runs/{segment}", query=query)
+        return self._request("GET", run_path(run), query=query)
 
     def mint(self, role: Literal["evidence", "diagnostic"], run: str, scenario: str, seconds: int | None = None) -> str:
         """A token for one agent in one routed scenario. A retry may leave a second one, whose secret nobody has."""

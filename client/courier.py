@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ..domain.contract.masking import mask_text
@@ -12,7 +12,7 @@ from ..domain.text import excerpt
 from ..domain.values import Json
 from .errors import Refused
 from .outbox import Outbox
-from .transport import Transport, batches, pauses
+from .transport import batches, pauses
 from .verdict import Verdict, unrecorded
 
 logger = logging.getLogger("causelog.client")
@@ -22,11 +22,14 @@ _MOST_SERVER_ERRORS = 5
 Letter = tuple[str, Json]
 """A step, with its name in the outbox."""
 
+Deliver = Callable[[list[Json]], list[Verdict]]
+"""Makes one attempt to record steps. Raises if the ledger does not answer."""
+
 
 class Courier:
-    def __init__(self, outbox: Outbox, transport: Transport) -> None:
+    def __init__(self, outbox: Outbox, deliver: Deliver) -> None:
         self._outbox = outbox
-        self._transport = transport
+        self._record = deliver
         self._changed = threading.Condition()
         self._asked, self._done = 1, 0  # the first round takes what an earlier process left
         self._behind = self._closed = False
@@ -67,6 +70,11 @@ class Courier:
         logger.error("A step is not recorded. %s", reason)
         with self._changed, suppress(OSError):
             self._outbox.set_aside(self._outbox.new_name(), reason)
+
+    def wake(self) -> None:
+        """Has what was put in the outbox delivered, and does not wait for that."""
+        with self._changed:
+            self._ask()
 
     def flush(self, wait: float) -> bool:
         with self._changed:
@@ -127,7 +135,7 @@ class Courier:
 
     def _deliver(self, batch: list[Letter]) -> None:
         try:
-            verdicts = self._transport.steps([step for _, step in batch], wait=None)
+            verdicts = self._record([step for _, step in batch])
         except Refused as error:
             if error.status != 500 or error.code == "http_error":
                 raise  # a wrong token or address is no fault of the steps

@@ -6,6 +6,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 import orjson
@@ -44,6 +45,11 @@ def batches(items: Iterable[T], step_of: Callable[[T], Json]) -> Iterator[list[T
         total += size
     if batch:
         yield batch
+
+
+def run_path(run: str) -> str:
+    segment = quote(run, safe="").replace(".", "%2E")  # a run may be called `..`
+    return f"/v1/runs/{segment}"
 
 
 class Transport:
@@ -85,10 +91,13 @@ class Transport:
         detail, code = (reply["detail"], reply["code"]) if is_problem else (stranger, "http_error")
         raise Unavailable(detail) if status in _PASSING else Refused(detail, status, code)
 
-    def steps(self, steps: list[Json], wait: float | None, dry_run: bool = False) -> list[Verdict]:
+    def steps(
+        self, steps: list[Json], wait: float | None, dry_run: bool = False, arrival: str | None = None
+    ) -> list[Verdict]:
         """Each step has an id, so the ledger knows a resend, and a retry records nothing twice."""
+        query = {name: value for name, value in (("dryRun", dry_run), ("arrival", arrival)) if value}
         try:
-            reply = self.request("POST", "/v1/steps", wait, steps, {"dryRun": "true"} if dry_run else None)
+            reply = self.request("POST", "/v1/steps", wait, steps, query or None)
         except Refused as error:
             if error.status != 413:
                 raise
@@ -96,7 +105,7 @@ class Transport:
             if len(steps) == 1:
                 return [unrecorded(steps[0], error)]
             half = len(steps) // 2
-            return self.steps(steps[:half], wait, dry_run) + self.steps(steps[half:], wait, dry_run)
+            return self.steps(steps[:half], wait, dry_run, arrival) + self.steps(steps[half:], wait, dry_run, arrival)
         return [verdict_of(step, answer) for step, answer in zip(steps, reply["verdicts"], strict=True)]
 
 

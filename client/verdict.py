@@ -1,9 +1,11 @@
 """What became of a step."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
-from ..domain.contract.verdict import Violation
+from ..domain.contract.verdict import AnswerSupport, Violation, answer_support
 from ..domain.values import Json
+from .feedback import write_feedback
 
 
 class Verdict(NamedTuple):
@@ -16,6 +18,8 @@ class Verdict(NamedTuple):
     duplicate: bool = False
     error: str | None = None
     """Why the step is unrecorded."""
+    specifics: tuple[Json, ...] = ()
+    """What could be looked up in the step's texts, each with its `status` and, if it was found, its `receipt`."""
 
     @property
     def accepted(self) -> bool:
@@ -26,11 +30,29 @@ class Verdict(NamedTuple):
         """Recorded, and in need of the repairs that `violations` name."""
         return self.status == "rejected"
 
+    @property
+    def support(self) -> AnswerSupport:
+        """How far the evidence bears out an answer. One that was not judged is `unchecked`."""
+        refused = any(specific["status"] in ("not_found", "contradicted") for specific in self.specifics)
+        return answer_support(refused or bool(self.waived), self.specifics)
 
-def verdict_of(step: Json, reply: Json) -> Verdict:
-    violations = tuple(Violation(v["code"], v["path"], v["message"]) for v in reply["violations"])
-    error = reply["error"]["detail"] if reply.get("error") else None
-    return Verdict(step["id"], reply["verdict"], violations, tuple(reply["waived"]), reply["duplicate"], error)
+    @property
+    def feedback(self) -> str:
+        """What to tell the agent about its answer: what to repair, or what was found in the evidence."""
+        return write_feedback(self)
+
+
+def verdict_of(step: Json, reply: Mapping[str, Any]) -> Verdict:
+    """Reads the ledger's answer to one step."""
+    return Verdict(
+        id=step["id"],
+        status=reply["verdict"],
+        violations=tuple(Violation(one["code"], one["path"], one["message"]) for one in reply["violations"]),
+        waived=tuple(reply["waived"]),
+        duplicate=reply["duplicate"],
+        error=reply["error"]["detail"] if reply.get("error") else None,
+        specifics=tuple(reply.get("specifics", ())),
+    )
 
 
 def unrecorded(step: Json, reason: object) -> Verdict:

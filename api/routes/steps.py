@@ -11,6 +11,7 @@ from ...domain.contract.intake import MAX_REQUEST_STEPS, Submission, parse_json,
 from ...domain.contract.verdict import VerdictRecord, ViolationRecord
 from ...domain.errors import TooLarge, UserError
 from ...domain.principal import Principal
+from ...domain.recorded import Arrival
 from ...domain.values import timestamp
 from ...ledger.ledger import Answer, Ledger
 from ..access import Sender
@@ -21,10 +22,17 @@ router = APIRouter(tags=["steps"])
 # A larger body is parsed in a thread, so that it holds up no other request.
 _INLINE_BYTES = 32 * 2**10
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
+_ARRIVALS: dict[str, Arrival] = {"api": "api", "gateway": "gateway", "hook": "hook"}
 _STEP = {"$ref": "#/components/schemas/Step"}
 _DESCRIBED = {
     "parameters": [
-        {"name": "dryRun", "in": "query", "description": "Judge without recording.", "schema": {"type": "boolean"}}
+        {"name": "dryRun", "in": "query", "description": "Judge without recording.", "schema": {"type": "boolean"}},
+        {
+            "name": "arrival",
+            "in": "query",
+            "description": "What sends the steps, on the sender's word.",
+            "schema": {"type": "string", "enum": list(_ARRIVALS)},
+        },
     ],
     "requestBody": {
         "required": True,
@@ -59,11 +67,12 @@ class VerdictList(TypedDict):
 )
 async def send_steps(request: Request, token: Sender) -> Response:
     """One step gets its verdict. An array gets one for each item, and a bad item costs no other."""
-    dry_run, body = _is_dry_run(request), await request.body()
+    dry_run, arrival = _read_query(request)
+    body = await request.body()
     ledger: Ledger = request.app.state.services.ledger
     now = timestamp(ledger.clock())
     single, items = _parse(body, now) if len(body) < _INLINE_BYTES else await run_in_threadpool(_parse, body, now)
-    answers = await _answer(ledger, items, token.principal, dry_run)
+    answers = await _answer(ledger, items, token.principal, arrival, dry_run)
     verdicts = [_as_json(answer) for answer in answers]
     if not dry_run:
         request.app.state.metrics.steps.update("duplicate" if v["duplicate"] else v["verdict"] for v in verdicts)
@@ -74,14 +83,18 @@ async def send_steps(request: Request, token: Sender) -> Response:
     return reply(verdicts[0], 200 if answers[0].accepted else 422)
 
 
-def _is_dry_run(request: Request) -> bool:
+def _read_query(request: Request) -> tuple[bool, Arrival]:
+    """Returns whether this is a dry run, and how the steps arrive."""
     if not request.scope["query_string"]:
-        return False
+        return False, "api"
+    dry_run = request.query_params.get("dryRun", "false").lower()
+    arrival = request.query_params.get("arrival", "api")
     # A misspelt dry run must not be recorded for good.
-    query = request.query_params
-    if set(query) != {"dryRun"} or query["dryRun"].lower() not in _FLAGS:
-        raise UserError("The only parameter here is dryRun, which is true or false.")
-    return _FLAGS[query["dryRun"].lower()]
+    if dry_run not in _FLAGS:
+        raise UserError("The parameter dryRun is true or false.")
+    if arrival not in _ARRIVALS:
+        raise UserError(f"The parameter arrival is one of: {', '.join(_ARRIVALS)}.")
+    return _FLAGS[dry_run], _ARRIVALS[arrival]
 
 
 def _parse(body: bytes, now: str) -> tuple[bool, list[Submission | UserError]]:
@@ -102,7 +115,7 @@ def _submission(value: Any, now: str) -> Submission | UserError:
 
 
 async def _answer(
-    ledger: Ledger, items: list[Submission | UserError], sender: Principal, dry_run: bool
+    ledger: Ledger, items: list[Submission | UserError], sender: Principal, arrival: Arrival, dry_run: bool
 ) -> list[Answer]:
     submissions = [item for item in items if not isinstance(item, UserError)]
     if not submissions:
@@ -110,7 +123,7 @@ async def _answer(
     elif dry_run:
         judged = await run_in_threadpool(ledger.dry_run, submissions, sender)
     else:
-        judged = await asyncio.wrap_future(ledger.submit(submissions, sender, "api"))
+        judged = await asyncio.wrap_future(ledger.submit(submissions, sender, arrival))
     verdicts = iter(judged)
     return [item if isinstance(item, UserError) else next(verdicts) for item in items]
 

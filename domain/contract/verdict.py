@@ -1,5 +1,6 @@
 """What the ledger answers to a step."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from typing_extensions import TypedDict
@@ -8,6 +9,8 @@ from ..values import Json
 from .codes import Code
 
 MAX_VIOLATIONS = 100
+
+AnswerSupport = Literal["supported", "unsupported", "unchecked"]
 
 # A message holds what it takes from a report after these words, and nowhere else.
 _EVIDENCE_SAYS = " The evidence has: "
@@ -75,6 +78,14 @@ class Verdict(NamedTuple):
             "rulesVersion": self.rules,
             "specifics": list(self.specifics),
         }
+
+
+def answer_support(has_violation: bool, specifics: Iterable[Json]) -> AnswerSupport:
+    """Tells how far the evidence bears out an answer. A waived violation counts as one."""
+    if has_violation:
+        return "unsupported"
+    receipts = (specific.get("receipt") for specific in specifics if specific["status"] == "found")
+    return "supported" if any(receipt and receipt["source"] == "output" for receipt in receipts) else "unchecked"
 
 
 def _without_evidence(specific: Json) -> Json:

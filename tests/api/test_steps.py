@@ -49,10 +49,16 @@ def test_a_dry_run_answers_as_the_real_one_would_and_records_nothing(send, ledge
     assert dry == send(steps).json()
 
 
-@pytest.mark.parametrize("query", [{"dry_run": "true"}, {"dryRun": "maybe"}])
+@pytest.mark.parametrize("query", [{"dry_run": "true"}, {"dryRun": "maybe"}, {"arrival": "import"}])
 def test_a_misspelt_dry_run_is_not_recorded(send, ledger, query):
     size = ledger.size()
     assert (send(s.run(), **query).status_code, ledger.size()) == (400, size)
+
+
+def test_a_gateway_says_that_its_steps_come_through_it(send, ledger):
+    send(s.run(), arrival="gateway")
+
+    assert [recorded.arrival for recorded in ledger.history("r1")] == ["gateway"]
 
 
 def test_a_missing_time_is_the_time_received(send):
