@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ..domain.contract.intake import MAX_RUN_STEPS
-from ..domain.contract.policy import NEWEST_RULES, Policy
+from ..domain.contract.policy import Policy
 from ..domain.decide import RunInMemory
 from ..domain.errors import TooLarge
 from ..domain.text import has_text
@@ -36,7 +36,7 @@ def check_answer(answer: str, results: Iterable[Any], *, question: str | None = 
         raise TooLarge(f"An answer is checked against fewer than {MAX_RUN_STEPS:,} results. Give only the latest.")
     conversation = Conversation(Start("in-process"), [*turns, Answer(answer)])
     *evidence, last = assemble(conversation, received=timestamp(datetime.now(UTC)))
-    run = RunInMemory(Policy(rules=NEWEST_RULES))
+    run = RunInMemory(Policy())
     for submission in evidence:
         run.judge(submission)
     return verdict_of(last.step, run.judge(last).verdict.as_json())

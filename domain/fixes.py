@@ -15,6 +15,9 @@ from .values import CaseInsensitive
 NOT_RECORDED = "not_recorded"
 """The acquisition error of a `--recorded` rerun's query that the source run did not make."""
 
+NO_RECORDING = "The run that is replayed has no recording of this call, and nothing was called."
+"""The error of a replaying gateway's call that the source run did not make."""
+
 RUNNER_ERROR_CODES = frozenset(
     {
         *("provider_auth_bounded_failure", "provider_bad_reply", "provider_bad_request", "provider_crashed"),
@@ -56,6 +59,8 @@ class Expectations(BaseModel, frozen=True, extra="forbid"):
     errors_kept: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
     """Acquisition errors that must stay explicit."""
     closed_by: Annotated[Literal["packet", "reserve"], CaseInsensitive] | None = None
+    answer: Annotated[Literal["supported"], CaseInsensitive] | None = None
+    """How the last answer of a run of tool calls must stand."""
 
     @model_validator(mode="after")
     def _at_least_one(self) -> "Expectations":

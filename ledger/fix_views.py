@@ -142,7 +142,11 @@ def _suggest_action(fix: Fix, judgement: Judgement, source: Diagnosis, comment: 
     if rerun is None:
         if not find_rerun_cutoff(source):
             return "The source run is erased, or has no time to rerun at. Record a rerun from its own runner."
-        return f"Rerun at the cutoff: {_write_command('rerun', source.id, build=fix.rollouts[-1]['build'])}"
+        build = fix.rollouts[-1]["build"]
+        if source.run.last_turn:
+            options = shlex.join([f"--replay={source.id}", f"--build={build}"])
+            return f"Run the agent again, with this as its MCP server: causelog mcp {options}"
+        return f"Rerun at the cutoff: {_write_command('rerun', source.id, build=build)}"
     if judgement.status == "regressed":
         if source.run.start is None or rerun.diagnosis is None:
             return f"Roll out a repair, then record that: {deployed}"

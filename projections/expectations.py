@@ -33,7 +33,8 @@ def collect_codes(diagnosis: Diagnosis) -> set[str]:
 
 def collect_error_codes(diagnosis: Diagnosis) -> set[str]:
     """Collect the codes of a run's acquisition errors."""
-    return {code for scenario in diagnosis.scenarios.values() for code, _, _ in scenario.errors}
+    of_calls = {failure["code"] for failure in diagnosis.run.failures if failure["kind"] == "acquisition_error"}
+    return of_calls | {code for scenario in diagnosis.scenarios.values() for code, _, _ in scenario.errors}
 
 
 def _check_absent_codes(expected: list[str], diagnosis: Diagnosis) -> Result:
@@ -56,9 +57,16 @@ def _check_closed_by(expected: str, diagnosis: Diagnosis) -> Result:
     return Result(found == {expected}, sorted(found))
 
 
+def _check_answer(expected: str, diagnosis: Diagnosis) -> Result:
+    answer = diagnosis.run.answer
+    found = [answer["support"]] if answer else []
+    return Result(found == [expected], found)
+
+
 _CHECKS: dict[str, Callable[[Any, Diagnosis], Result]] = {
     "absent_codes": _check_absent_codes,
     "artifact_refs": _check_artifact_refs,
     "errors_kept": _check_errors_kept,
     "closed_by": _check_closed_by,
+    "answer": _check_answer,
 }

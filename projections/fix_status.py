@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from ..domain.delivery import delivery_key
-from ..domain.fixes import NOT_RECORDED, Expected, Fix, SourceRun
+from ..domain.fixes import NO_RECORDING, NOT_RECORDED, Expected, Fix, SourceRun
 from ..domain.recorded import Recorded, run_key
-from ..domain.run.events import ResponseGiven, RunAborted, RunStarted
+from ..domain.run.events import ResponseGiven, RunAborted, RunStarted, StepEvent
 from ..domain.run.evolve import fold_events
 from ..domain.run.state import Diagnosis
 from ..domain.text import excerpt, has_text
@@ -76,16 +76,24 @@ def weigh(fix: Fix, history: list[Recorded]) -> Rerun | NotCounted | None:
     if source is None:
         return None
     positions = {recorded.kind: recorded.position for recorded in history}
-    finished = positions.get(ResponseGiven) or positions.get(RunAborted)
+    finished = positions.get(ResponseGiven) or positions.get(RunAborted) or _find_last_answer(diagnosis, history)
     reason = _find_wrong_rollout(fix, diagnosis, positions[RunStarted]) or _find_wrong_incident(source, diagnosis)
     if reason:
         return NotCounted(diagnosis.id, reason)
     if finished is None:
-        return NotCounted(diagnosis.id, "It has not finished: it has no response and no abort.")
+        return NotCounted(diagnosis.id, "It has not finished: no response, answer or abort ends it.")
     met = tuple(result.met for result in check_expectations(fix.proposal.expect, diagnosis).values())
     if all(met) and (reason := _find_empty_pass(fix.proposal.expect, diagnosis)):
         return NotCounted(diagnosis.id, reason)
     return Rerun(history[0].subject, source["key"], finished, met, diagnosis)
+
+
+def _find_last_answer(diagnosis: Diagnosis, history: list[Recorded]) -> int | None:
+    """Find the position of the answer that ends a run of tool calls, whether it was accepted or not."""
+    if not (diagnosis.run.answer and diagnosis.run.is_finished):
+        return None
+    steps = [recorded for recorded in history if issubclass(recorded.kind, StepEvent)]
+    return steps[diagnosis.run.answer["step"] - 1].position
 
 
 def _find_wrong_rollout(fix: Fix, rerun: Diagnosis, started: int) -> str | None:
@@ -111,11 +119,16 @@ def _find_wrong_incident(source: SourceRun, rerun: Diagnosis) -> str | None:
         return f"Its ticket is {excerpt(ticket)}, which is not the source run's."
     if NOT_RECORDED in collect_error_codes(rerun):
         return "It asked for reports that the source run did not record. Rerun without --recorded."
+    if any(failure["detail"].endswith(NO_RECORDING) for failure in rerun.run.failures):
+        return "It made a call that the source run did not record, so it did not see the same evidence."
     return None
 
 
 def _find_empty_pass(expect: Expected, rerun: Diagnosis) -> str | None:
     """Say why a rerun that passed could not have failed."""
+    if rerun.run.last_turn:
+        has_evidence = rerun.run.answer and rerun.run.answer["support"] != "unchecked"
+        return None if has_evidence else "It gave no answer that rests on a tool's output, so passing proves nothing."
     scenarios = rerun.scenarios.values()
     if not scenarios or (rerun.run.abort and not any(scenario.handoffs for scenario in scenarios)):
         return "It ended before it had any evidence, so passing proves nothing."

@@ -8,13 +8,12 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic makes no schema of typing's own before Python 3.12
 
-from ..contract.verdict import ViolationRecord
+from ..contract.verdict import AnswerSupport, ViolationRecord
 from ..values import Json
 
 Mode = Literal["payload", "ticket", "auto_discovery"]
 Status = Literal["confirmed", "suspected", "ruled_out", "inconclusive"]
 Lifecycle = Literal["complete", "partial", "failed"]
-AnswerSupport = Literal["supported", "unsupported", "unchecked"]
 
 
 class IntervalRecord(TypedDict):

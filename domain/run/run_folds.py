@@ -6,10 +6,11 @@ import orjson
 
 from ..contract.intake import text_field
 from ..contract.policy import FrozenPolicy, Policy
+from ..contract.verdict import answer_support
 from ..text import clip
 from ..values import Json, instant
 from . import events as e
-from .records import AnswerRecord, AnswerSupport, BoundedFailure, RunStart
+from .records import AnswerRecord, BoundedFailure, RunStart
 from .state import Run
 
 _LONGEST_ERROR = 500
@@ -70,17 +71,10 @@ def answer(run: Run, event: e.StepEvent, number: int) -> Run:
         at=event.at,
         text=event.step["text"],
         accepted=not event.violations,
-        support=_support(event),
+        support=answer_support(bool(event.violations or event.waived), event.specifics),
         specifics=list(event.specifics),
     )
     return run._replace(last_turn="answer", answer=latest)
-
-
-def _support(event: e.StepEvent) -> AnswerSupport:
-    if event.violations or event.waived:
-        return "unsupported"
-    receipts = (specific.get("receipt") for specific in event.specifics if specific["status"] == "found")
-    return "supported" if any(receipt and receipt["source"] == "output" for receipt in receipts) else "unchecked"
 
 
 def reject(run: Run, event: e.StepRejected, number: int) -> Run:

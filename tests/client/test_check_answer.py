@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 from pydantic_ai import Agent, ModelRetry, RunContext
-from pydantic_ai.messages import ModelResponse, RetryFeedbackPart, TextPart, ToolCallPart, ToolReturnPart
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import FunctionModel
 
 from causelog.client import ToolCall, check_answer
@@ -70,14 +70,11 @@ def test_the_feedback_holds_no_secret_and_stays_short():
 
 
 def test_a_pydantic_ai_validator_sends_the_model_back_until_its_figure_is_in_the_evidence():
-    told = []
+    script, told = [ToolCallPart("describe_pod"), TextPart(INVENTED), TextPart(HONEST)], []
 
     def model(messages, _):
-        part = messages[-1].parts[-1]
-        if isinstance(part, RetryFeedbackPart):
-            told.append(part.content)
-            return ModelResponse([TextPart(HONEST)])
-        return ModelResponse([TextPart(INVENTED) if isinstance(part, ToolReturnPart) else ToolCallPart("describe_pod")])
+        told.append(messages[-1].parts[-1].content)
+        return ModelResponse([script.pop(0)])
 
     agent = Agent(FunctionModel(model))
     agent.tool_plain(name="describe_pod")(lambda: POD)
@@ -92,4 +89,4 @@ def test_a_pydantic_ai_validator_sends_the_model_back_until_its_figure_is_in_the
         return answer
 
     assert agent.run_sync("Why does checkout restart?").output == HONEST
-    assert len(told) == 1 and "937 MiB" in told[0] and "510 MiB" in told[0]
+    assert "937 MiB" in told[-1] and "510 MiB" in told[-1]
