@@ -49,9 +49,10 @@ _BYTE_PREFIXES = {
 
 
 def _table() -> dict[str, Units]:
-    rows: list[tuple[Dimension, float, str]] = [*_SPELLINGS]
+    rows = list(_SPELLINGS)
     for power, (loose, binary) in enumerate(_BYTE_PREFIXES.items(), 1):
-        rows += [("bytes", 1000**power, loose), ("bytes", 1024**power, f"{loose} {binary}")]
+        rows.append(("bytes", 1000**power, loose))
+        rows.append(("bytes", 1024**power, f"{loose} {binary}"))
     table: dict[str, Units] = {}
     for dimension, size, spellings in rows:
         for spelling in spellings.split():

@@ -15,19 +15,13 @@ from ..units import Units
 from ..words import stems
 from .deeds import changes_something
 from .figure import Figure, find_figures
+from .figure_use import is_measurement, is_rate, speaks_of_arithmetic
 from .in_numbers import numbers_like
+from .in_periods import period_in
 from .in_rows import count_or_sum
 from .in_series import bound_in_series, describe, figure_in_series, likeliest_series, sum_of_series
 from .lookup import Lookup, Setting
 
-_A_LENGTH_OF_TIME = re.compile(r"\b(?:for|after|every|last|past|within|over|in|about|lasted|lasting)\W{1,3}$")
-_A_SETTING = re.compile(r"limit|request|threshold|capacity|quota|timeout|\bslo\b|budget|allocat|configur")
-_A_SHARE = re.compile(r" of (?:the|its|all|a|\d)")
-_WORKED_OUT = re.compile(
-    r"\b(?:total\w*|sum|combined|together|overall|altogether|average|avg|mean|per|each|remain\w*|left|free|headroom"
-    r"|short|gap|difference|more|less|extra|additional|across)\b|[=×]|总|平均",
-    re.IGNORECASE,
-)
 _ASKS_FOR_A_RANGE = re.compile(
     r"tail|limit|lines|top|port|count|since|last|range|window|step|start|end|from|time", re.I
 )
@@ -36,7 +30,6 @@ _AS_IT_IS = re.compile(
     r"|\b(?:the|its|these|those|all|exit code|(?:on|at) port|line) [`*]*)$",
     re.IGNORECASE,
 )
-_PER_TIME = re.compile(r"(?: ?/ ?| per | an? | each | every )(?:s|sec|second|m|min|minute|h|hr|hour|d|day)\b")
 _WELL_KNOWN_PORTS = ("443", "2379", "3306", "5432", "5672", "6379", "6443", "8080", "9090", "9092", "9200", "27017")
 # Up to this, a whole number is somewhere in any evidence, and counts only beside a word of the sentence.
 _COMMONPLACE = 12
@@ -67,15 +60,7 @@ class Quantity(Lookup):
 
     @cached_property
     def _is_measurement(self) -> bool:
-        """Whether it reads as a value of a series, and not as a length of time, a share, a setting or a total."""
-        before, after = self.sentence.before(self.start, 25), self.sentence.after(self.end, 16)
-        is_long = any(unit.dimension == "seconds" and unit.size >= 60 for unit in self.figure.units[-1:])
-        is_length = self.figure.has("seconds") and (is_long or _A_LENGTH_OF_TIME.search(before) or "later" in after)
-        if self.figure.units and _PER_TIME.match(after) and not after.startswith("/s"):
-            return False
-        is_a_whole = re.search(r"\d\D{0,6} of \W*$", before)
-        is_setting = _A_SETTING.search(before + after) or _A_SHARE.match(after) or is_a_whole
-        return not (is_length or is_setting or _WORKED_OUT.search(before + after))
+        return is_measurement(self.figure, self.sentence)
 
     @property
     def settled(self) -> bool:
@@ -87,22 +72,19 @@ class Quantity(Lookup):
         for part in index.parts:
             if self.would_take(part.origin, _GOOD_FIT):
                 self._search_numbers(index, part)
-        may_be_counted = self.receipt is None and not self.figure.is_code
-        if (
-            may_be_counted
-            and index.output
-            and (counted := count_or_sum(index, index.output, self.figure, self.sentence))
-        ):
-            self.offer(counted, -1)
+        if self.receipt is None and index.output and not self.figure.is_code:
+            for derive in (count_or_sum, period_in):
+                if derived := derive(index, index.output, self.figure, self.sentence):
+                    self.offer(derived, -1)
 
     def is_sure(self) -> bool:
         figure = self.figure
-        is_worked_out_rate = self.has_operands and _PER_TIME.match(self.sentence.after(self.end))
+        is_worked_out_rate = self.has_operands and is_rate(figure, self.sentence)
         if is_worked_out_rate or (self.text in _WELL_KNOWN_PORTS and not self.setting.claim):
             return False
         if self._is_near or figure.has("ratio") or figure.has("factor") or figure.bound:
             return False
-        if _WORKED_OUT.search(self.sentence.own_words) and not self.setting.claim and figure.is_hedged:
+        if speaks_of_arithmetic(self.sentence) and not self.setting.claim and figure.is_hedged:
             return False
         if figure.has("seconds") and not figure.has("cores"):
             return figure.units[0].size < 1 or (figure.units[0].size == 1 and not figure.is_whole)

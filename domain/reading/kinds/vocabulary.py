@@ -19,7 +19,7 @@ _KINDS = (
     r"(?:service|pod|deployment|namespace|container|node|host|cluster|secret|configmap|statefulset|daemonset|job"
     r"|database|queue|topic|sidecar|app|application)s?"
 )
-KIND_AFTER = re.compile(rf"[`*]*+ {_KINDS}\b", re.IGNORECASE)
+KIND_AFTER = re.compile(rf"[`*]*+ {_KINDS}(?![\w-])", re.IGNORECASE)
 KIND_BEFORE = re.compile(rf"(?:\b{_KINDS}\W{{1,5}}|\b(?:in|for|of|from|on|the|-n) [`*]++)$", re.IGNORECASE)
 
 _ADJECTIVE = re.compile(
@@ -29,7 +29,8 @@ _ADJECTIVE = re.compile(
     r"|same|other|new|old|newer|older|first|second|third|last|next|previous|main|only|whole|entire|bad|good|broken|right"
     r"|wrong|correct|slow|dead|down|stuck|single|two|three|four|five|target|source|root|parent|child|full|live|idle|init"
     r"|kubernetes|app|application|web|backend|frontend|database|worker|control|plane|replacement|sidecar|own|given|latter"
-    r"|former|busy|hot|remote|core|stale|test|prod|production|staging|client|server|caller|culprit|problem|[a-z]{1,2}"
+    r"|former|standard|default|usual|relevant|specific|primary"
+    r"|busy|hot|remote|core|stale|test|prod|production|staging|client|server|caller|culprit|problem|[a-z]{1,2}"
 )
 
 # What a writer knows without the evidence: signals, error numbers, programs, and the fields of a workload's manifest.

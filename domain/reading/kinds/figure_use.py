@@ -1,0 +1,36 @@
+"""Tells from the words around a figure what it is used for."""
+
+import re
+
+from ..sentence import Sentence
+from .figure import Figure
+
+_A_LENGTH_OF_TIME = re.compile(r"\b(?:for|after|every|last|past|within|over|in|about|lasted|lasting)\W{1,3}$")
+_A_SETTING = re.compile(r"limit|request|threshold|capacity|quota|timeout|\bslo\b|budget|allocat|configur")
+_A_SHARE = re.compile(r" of (?:the|its|all|a|\d)")
+_WORKED_OUT = re.compile(
+    r"\b(?:total\w*|sum|combined|together|overall|altogether|average|avg|mean|per|each|remain\w*|left|free|headroom"
+    r"|short|gap|difference|more|less|extra|additional|across)\b|[=×]|总|平均",
+    re.IGNORECASE,
+)
+_PER_TIME = re.compile(r"(?: ?/ ?| per | an? | each | every )(?:s|sec|second|m|min|minute|h|hr|hour|d|day)\b")
+
+
+def is_measurement(figure: Figure, sentence: Sentence) -> bool:
+    """Whether it reads as a value of a series, and not as a length of time, a share, a setting or a total."""
+    before, after = sentence.before(figure.start, 25), sentence.after(figure.end, 16)
+    is_long = any(unit.dimension == "seconds" and unit.size >= 60 for unit in figure.units[-1:])
+    is_length = figure.has("seconds") and (is_long or _A_LENGTH_OF_TIME.search(before) or "later" in after)
+    if figure.units and _PER_TIME.match(after) and not after.startswith("/s"):
+        return False
+    is_a_whole = re.search(r"\d\D{0,6} of \W*$", before)
+    is_setting = _A_SETTING.search(before + after) or _A_SHARE.match(after) or is_a_whole
+    return not (is_length or is_setting or _WORKED_OUT.search(before + after))
+
+
+def is_rate(figure: Figure, sentence: Sentence) -> bool:
+    return _PER_TIME.match(sentence.after(figure.end)) is not None
+
+
+def speaks_of_arithmetic(sentence: Sentence) -> bool:
+    return _WORKED_OUT.search(sentence.own_words) is not None
