@@ -33,6 +33,7 @@ _FIELDS: dict[str, dict[str, Origin]] = {
     "review": {"note": "review"},
 }
 _FAILED_STATUSES = ("failed", "timed_out", "missing", "unsupported")
+_CUT_NOTE = re.compile(r"[\[(<….][^\n]{0,40}\btruncated\b(?!\W{1,4}false)")
 _QUERY_KEYS = ("query", "expr", "promql", "metric")
 MOST_MEASURED = 100  # series of one report, for one trend, bound or claim
 _MOST_KEPT = 20_000
@@ -82,6 +83,11 @@ class StepIndex:
     @cached_property
     def output(self) -> Part | None:
         return next((part for part in self.parts if part.origin == "output"), None)
+
+    @cached_property
+    def says_it_is_cut(self) -> bool:
+        """Whether the output ends with a note that it was cut, though the step does not say so."""
+        return self.output is not None and _CUT_NOTE.search(self.output.lower[-120:]) is not None
 
     @cached_property
     def request_text(self) -> str:

@@ -72,6 +72,7 @@ class Lookup(ABC):
         self.instant: float | None = None
         self.contradicted = False
         self.excused = False  # an output that could have held it was cut
+        self._may_be_cut_off = False
         self._rank = (-1, 0.0)
         self._tries = MOST_TRIES
         self._hint: tuple[float, str, int] | None = None
@@ -97,6 +98,8 @@ class Lookup(ABC):
         self.search(index)
         if index.cut and not self.is_about_a_sibling(index):
             self.excused = True
+        elif index.says_it_is_cut and not self.is_about_a_sibling(index):
+            self._may_be_cut_off = True
 
     @abstractmethod
     def search(self, index: StepIndex) -> None:
@@ -119,7 +122,8 @@ class Lookup(ABC):
             return "contradicted" if self.stance == Stance.STATED else "doubtful"
         if self.denial or self.excused:
             return "unknown"
-        return "not_found" if self.stance == Stance.STATED and self._tries > 0 and self.is_sure() else "doubtful"
+        saw_everything = self._tries > 0 and not self._may_be_cut_off
+        return "not_found" if self.stance == Stance.STATED and saw_everything and self.is_sure() else "doubtful"
 
     def specific(self) -> Specific | None:
         status = self.status()

@@ -47,6 +47,10 @@ def test_a_cut_output_excuses_only_what_it_could_have_held():
     assert marks("I restarted db-1.", cut) == {"restarted db-1": "not_found"}
 
 
+def test_an_output_that_only_says_it_is_cut_turns_a_refusal_into_a_mark():
+    assert marks("It logged 4,100 errors.", call("logs", "starting\n... [TRUNCATED]")) == {"4,100": "doubtful"}
+
+
 RESTART = call("bash", "restarted", {"command": "kubectl rollout restart deployment/cart -n shop"})
 REVIEW = {"type": "review", "decision": "action_taken", "note": "Restarted cart by hand."}
 
