@@ -1,0 +1,1 @@
+"""What the larger parts of a page show, ready for the templates of the same names."""
