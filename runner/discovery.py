@@ -63,10 +63,11 @@ def _identity(alert: AlertRecord | FoundAlert) -> dict[str, str]:
 
 def related_risks(alerts: Sequence[FoundAlert], policy: Policy) -> list[str]:
     by_urgency = sorted(firing(alerts), key=lambda alert: not policy.is_urgent(alert.get("severity")))
-    return list(dict.fromkeys(map(_described, by_urgency)))[:MAX_RELATED]
+    return list(dict.fromkeys(map(_describe, by_urgency)))[:MAX_RELATED]
 
 
-def _described(alert: FoundAlert) -> str:
-    where = (alert.get("labels") or {}).get("instance") or alert.get("service")
+def _describe(alert: FoundAlert) -> str:
+    """Describe an alert by what the `discovery` step records of it, since the response is read against that."""
+    where = alert.get("service")
     name = f"{alert['alertName']} on {where}" if where else alert["alertName"]
     return f"{name[:400]} has been firing since {alert['activeAt']}. It was not diagnosed."

@@ -133,7 +133,7 @@ def call_rate(index: StepIndex, window: Window, callee: str, caller: str | None 
     for series in index.series:
         callers = {key: value for key, value in series.labels.items() if _CALLER_KEY.search(key)}
         served = {key: value for key, value in series.labels.items() if key not in callers}
-        is_rate = _CALL_RATE.fullmatch(series.unit_word) or "traffic" in series.measures
+        is_rate = _CALL_RATE.fullmatch(series.unit_word) or (not series.unit_word and "traffic" in series.measures)
         inside = series.positions(window)
         if is_rate and inside and has_label(served, callee) and (caller is None or has_label(callers, caller)):
             means.append(fmean(series.values[inside.start : inside.stop]))

@@ -10,7 +10,7 @@ from ...domain.values import Json
 from ..agents import Incident
 from .explanation import Explanation, Findings
 from .route_notes import RouteNotes
-from .spec import NEAR_CAPACITY, Playbook
+from .spec import Playbook
 from .wording import amount, fill_in, moment
 
 _STILL_ACTIVE = timedelta(minutes=10)
@@ -35,8 +35,9 @@ class Decider:
             return ruled_out
         symptom = case.symptom
         result = self._claim_result(case)
-        observations = [result] if symptom.unusual else []
-        counter = [result] if symptom.covers_window and not symptom.unusual else []
+        is_abnormal = symptom.unusual or symptom.is_near_capacity
+        observations = [result] if is_abnormal else []
+        counter = [result] if symptom.covers_window and not is_abnormal else []
         for rival in rivals:
             if best and not rival.suspect and (rival.share or 0) >= self._policy.min_explained_share:
                 observations += [{**claim, "role": "corroboration"} for claim in rival.claims]
@@ -45,13 +46,13 @@ class Decider:
         doubts = self._list_doubts_of_result(case)
         packet = {**self._start_packet(), "observations": observations, "counterEvidence": counter}
         if best:
-            packet |= self._explain(best, packet, doubts + self.list_lacks(best))
+            packet |= self._explain(case, best, packet, doubts + self.list_lacks(best))
         else:
             packet["missingSignals"] = doubts or ["A mechanism that accounts for it."]
         if case.measured.oddity:
             checks = {"signal": "metric_semantics_unverified", "checksDone": case.measured.checks_done}
             return {**packet, "monitoringSemantics": checks}
-        return self._add_impact(packet, case, best) if symptom.unusual else packet
+        return self._add_impact(packet, case, best) if is_abnormal else packet
 
     def list_lacks(self, explanation: Explanation) -> list[str]:
         """List what an explanation lacks for a confirmation."""
@@ -68,13 +69,8 @@ class Decider:
 
     def _claim_result(self, case: Findings) -> Json:
         symptom, signal = case.symptom, self._playbook.signal
-        if symptom.unusual:
-            text = f"{symptom.describe(signal)} {symptom.when}."
-        else:
-            typical = amount(symptom.reached(signal), signal.unit)
-            text = f"The {signal.title} of {symptom.name} was {typical} {symptom.when}, within its usual variation."
-        sources = symptom.sources if signal.shape == "limit" else [symptom.source]
-        return case.claim(text, sources, "result", signal.evidence_class)
+        sources = symptom.sources if signal.shape == "limit" or not symptom.unusual else [symptom.source]
+        return case.claim(symptom.state(signal), sources, "result", signal.evidence_class)
 
     def _list_doubts_of_result(self, case: Findings) -> list[str]:
         """List the first reason why the symptom may not be what was reported."""
@@ -83,9 +79,10 @@ class Decider:
             return [f"What the metric means. {case.measured.oddity}"]
         if not symptom.unusual:
             return [f"A change in the {title} of {case.place} beyond its usual variation."]
-        if not self._route["entity"].get("instance"):
+        is_named = bool(self._route["entity"].get("instance"))
+        if not is_named and self._playbook.instance_label == "instance":  # the report may mean a host that we lack
             return [f"What ties {case.place} to the report, which does not name it."]
-        if symptom.among > 1:
+        if is_named and symptom.among > 1:
             return [f"What ties {symptom.name} to the report, which fits several instances."]
         if symptom.over_before:
             return ["What ties this rise to the report: it was over before the reported start."]
@@ -93,13 +90,21 @@ class Decider:
             return ["When the trouble began: this is only the largest of several separate rises."]
         if len(symptom.points) < 2:
             return [f"A second sample in which the {title} of {case.place} is abnormal."]
-        if self._notes.guessed:
-            return [f"What ties {case.place} to the report, which says nothing of its {title}."]
         if symptom.began_earlier:
             return ["When the trouble began."]
         return [self._notes.ambiguity] if self._notes.ambiguity else []
 
-    def _explain(self, best: Explanation, packet: Json, doubts: list[str]) -> Json:
+    def _find_loose_tie(self, case: Findings) -> str | None:
+        """Say what the report leaves unsaid, where only its time ties it to the symptom."""
+        if not self._route["entity"].get("instance") or self._notes.hinted:
+            return f"does not name {case.place}"
+        return f"says nothing of the {self._playbook.signal.title} of {case.place}" if self._notes.guessed else None
+
+    def _explain(self, case: Findings, best: Explanation, packet: Json, doubts: list[str]) -> Json:
+        boundary = best.boundary
+        if unsaid := self._find_loose_tie(case):
+            boundary += f" The report {unsaid}: only the time ties the two."
+            doubts = doubts or [f"What ties this to the report, which {unsaid}."]
         status = _name_status(doubts)
         is_causal = status == "confirmed" and "symptom" in best.workload
         return {
@@ -109,7 +114,7 @@ class Decider:
             "dependencies": best.dependencies,
             "mechanism": {
                 "statement": best.statement,
-                "boundary": best.boundary,
+                "boundary": boundary,
                 "contribution": "partial" if self._is_partial(best) else "primary",
                 "explainedShare": best.share and round(best.share, 3),
             },
@@ -128,10 +133,15 @@ class Decider:
         """Flat is not enough, since a machine that is always saturated is flat too."""
         symptom, signal = case.symptom, self._playbook.signal
         is_harmless = signal.harmless_below is not None and symptom.window_peak < signal.harmless_below
-        if symptom.unusual or case.measured.oddity or not (is_harmless and symptom.covers_window):
+        if (
+            symptom.unusual
+            or symptom.is_near_capacity
+            or case.measured.oddity
+            or not (is_harmless and symptom.covers_window)
+        ):
             return None
-        may_be_elsewhere = self._notes.ambiguity or self._notes.unread_time or not self._route["entity"].get("instance")
-        if may_be_elsewhere:
+        notes = self._notes
+        if notes.ambiguity or notes.hinted or notes.unread_time or not self._route["entity"].get("instance"):
             return None
         peak = amount(symptom.window_peak, signal.unit)
         text = f"The highest {signal.title} of {case.place} in the window was {peak}."
@@ -170,9 +180,9 @@ class Decider:
     def _claim_capacity(self, case: Findings) -> Json | None:
         """Claim that the signal still stands near its capacity. Only then could more of it help."""
         symptom, signal = case.symptom, self._playbook.signal
-        highest = max(symptom.values)
-        if not (symptom.ongoing and symptom.capacity and highest >= NEAR_CAPACITY * symptom.capacity):
+        if not (symptom.ongoing and symptom.capacity and symptom.is_near_capacity):
             return None
+        highest = max(symptom.values)
         text = f"{case.place} reached {amount(highest, signal.unit)} of its {amount(symptom.capacity, signal.unit)}."
         return {**case.claim(text, symptom.sources, "corroboration", signal.evidence_class), "capacityBoundary": True}
 

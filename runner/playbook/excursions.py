@@ -13,6 +13,7 @@ PAUSE_SECONDS = 300
 _BLIP_SECONDS = 60
 _RUN_UP_SECONDS = 180
 _RIVAL_SIZE = 0.1
+_FOOT = 1 / 7
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,10 @@ class Scan:
 
     @property
     def lead(self) -> list[float]:
-        return [time for time in self.trace.values if time < self.frame.start + LEAD_SECONDS]
+        """The frame's first minutes or, for a young series with no baseline, its own first samples."""
+        times = list(self.trace.values)
+        lead = [time for time in times if time < self.frame.start + LEAD_SECONDS]
+        return lead if self.trace.baseline or len(lead) >= MIN_QUIET_SAMPLES else times[:MIN_QUIET_SAMPLES]
 
     def find_all(self) -> list[Excursion]:
         """Find the excursions from the level at which the frame opens."""
@@ -82,8 +86,10 @@ class Scan:
         runs = [run for run in _split(high, self._spacing) if not self._is_blip(run, level)]
         excursions = []
         for times in _split([time for run in runs for time in run], max(self._spacing, PAUSE_SECONDS)):
-            is_ramp = self.gauge.shape == "ramp"
-            moved = self._extend_to_foot(times) if is_ramp else self._trim_run_up(times, level)
+            if self.gauge.shape == "ramp":
+                moved = self._extend_to_foot(times, level + _FOOT * tolerance)
+            else:
+                moved = self._trim_run_up(times, level)
             excursions.append(self._make_excursion(moved, level, tolerance))
         return excursions
 
@@ -121,17 +127,10 @@ class Scan:
         is_sharp = rises[first] >= typical / 4 and first * self._spacing <= _RUN_UP_SECONDS
         return times[first:] if is_sharp else times
 
-    def _extend_to_foot(self, times: Sequence[float]) -> Sequence[float]:
-        """Go back to where a ramp began, which is earlier than where it outgrew its noise."""
-        values = self.trace.values
-        if self.threshold is not None or len(times) < 2:
-            return times
-        slope = (values[times[-1]] - values[times[0]]) / (times[-1] - times[0])
-        earlier = [time for time in values if time < times[0]]
-        while len(earlier) > 1 and slope > 0:
-            gain = values[earlier[-1]] - values[earlier[-2]]
-            if gain < slope * (earlier[-1] - earlier[-2]) / 3:
-                break
+    def _extend_to_foot(self, times: Sequence[float], foot: float) -> Sequence[float]:
+        """Go back to where a ramp left the value `foot`, which is earlier than where it outgrew its tolerance."""
+        earlier = [time for time in self.trace.values if time < times[0]]
+        while earlier and self.trace.values[earlier[-1]] > foot:
             times = [earlier.pop(), *times]
         return times
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from ...domain.values import Json
 from ...providers.reports import iso
-from .spec import Gauge
+from .spec import NEAR_CAPACITY, Gauge
 from .wording import amount, between, number
 
 _STEADY_GAINS = 5
@@ -117,6 +117,19 @@ class Symptom(Sighting):
     ongoing: bool
     window_peak: float
     covers_window: bool
+
+    @property
+    def is_near_capacity(self) -> bool:
+        return self.capacity is not None and 0 < NEAR_CAPACITY * self.capacity <= max(self.values)
+
+    def state(self, gauge: Gauge) -> str:
+        """Say in one sentence what was measured."""
+        if self.unusual:
+            return f"{self.describe(gauge)} {self.when}."
+        stood = f"The {gauge.title} of {self.name} was {amount(self.reached(gauge), gauge.unit)} {self.when}"
+        if self.capacity and self.is_near_capacity:
+            return f"{stood}, as before, with a limit of {amount(self.capacity, gauge.unit)}."
+        return f"{stood}, within its usual variation."
 
 
 class Part(Movement):

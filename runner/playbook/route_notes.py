@@ -15,6 +15,8 @@ class RouteNotes(BaseModel):
     """The ticket's words for its start, where they have no single reading."""
     guessed: bool | None = None
     """The report names the instance, but says nothing of this signal."""
+    hinted: bool | None = None
+    """The report gives only a part of the instance's name, or speaks of the whole site."""
     ambiguity: str | None = None
     """What the report would have to say, for the instance to be the one that it means."""
     telemetry: tuple[str, ...] = ()

@@ -206,6 +206,8 @@ class Playbook(_Table):
             raise ValueError("give the signal, each cause and each check its own id")
         if self.component not in ("tidb", "tikv") and any(cause.method == "top_sql" for cause in self.causes):
             raise ValueError('the method top_sql needs component = "tidb" or "tikv"')
+        if self.checks and not (self.itself or any(isinstance(cause, _CallGraph) for cause in self.causes)):
+            raise ValueError("checks need a table [itself], which says what is left when none of them fits")
         return self
 
     @property

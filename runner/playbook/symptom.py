@@ -55,11 +55,10 @@ def measure_symptom(study: Study, notes: Notes) -> Trouble | None:
         notes.gaps.append(f"{_explain_absence(study, reading)} That does not show that it was normal.")
         return None
     choice = _look_back(study, first) or first
-    if choice.excursion.unusual and signal.capacity and not study.wanted:
+    if signal.capacity and not study.wanted:
         choice = _add_capacity(study, choice)
     symptom = notes.measured.symptom = _make_symptom(study, choice, reading.found)
-    usual = "" if symptom.unusual else ", within its usual variation"
-    notes.add_fact(f"{symptom.describe(signal)} {symptom.when}{usual}.", *symptom.sources)
+    notes.add_fact(symptom.state(signal), *symptom.sources)
     if not symptom.covers_window:
         notes.gaps.append(f"The {signal.title} was not measured all through the window.")
     if symptom.began_earlier:
@@ -157,7 +156,7 @@ def _make_symptom(study: Study, choice: _Choice, in_window: Found) -> Symptom:
         **dict(choice.reading.sight(choice.name, choice.trace, excursion)),
         tolerance=excursion.tolerance,
         unusual=excursion.unusual,
-        began_earlier=excursion.unusual and len(excursion.quiet) < 2 and _opens_abnormal(choice),
+        began_earlier=excursion.unusual and _opens_abnormal(choice),
         among=len({_name_instance(study, trace) for trace in in_window.traces}),
         rivals=excursion.rivals,
         over_before=excursion.over_before,
@@ -168,5 +167,8 @@ def _make_symptom(study: Study, choice: _Choice, in_window: Found) -> Symptom:
 
 
 def _opens_abnormal(choice: _Choice) -> bool:
-    frame = choice.reading.found.frame
-    return choice.excursion.times[0] < frame.start + 2 * frame.step
+    """Whether no level was seen before it. A ramp needs some minutes of one, to be told from steady growth."""
+    frame, gauge, excursion = choice.reading.found.frame, choice.reading.gauge, choice.excursion
+    if gauge.shape == "ramp" and gauge.threshold is None:
+        return len(excursion.quiet) * frame.step < LEAD_SECONDS * 0.8
+    return len(excursion.quiet) < 2 and excursion.times[0] < frame.start + 2 * frame.step

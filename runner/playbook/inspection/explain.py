@@ -158,7 +158,7 @@ class _Deepening:
         return fill_in(check.says, self.suspect.name, condition.first.name)
 
     def _describe_symptom(self) -> str:
-        return f"{self.case.symptom.describe(self.case.playbook.signal)} {self.case.symptom.when}."
+        return self.case.symptom.state(self.case.playbook.signal)
 
 
 def _measure_height(movement: Movement) -> float:

@@ -114,7 +114,7 @@ class PlaybookDiagnostic(PlaybookAuthor):
         if not (itself and case.symptom.unusual):
             return None
         symptom, signal = case.symptom, self._playbook.signal
-        moved = f"{symptom.describe(signal)} {symptom.when}."
+        moved = symptom.state(signal)
         # The symptom is no evidence of its own cause.
         claim = case.claim(moved, symptom.sources, "mechanism", signal.evidence_class) | {"basis": "aggregate"}
         doubts = [fill_in(itself.needs, case.place)]

@@ -31,6 +31,7 @@ class Candidate:
     instance: Instance | None = None
     """One with no rows is named by the report, but unknown to the provider."""
     guessed: bool = False
+    hinted: bool = False
     ambiguity: str | None = None
 
     @property
@@ -51,6 +52,7 @@ class Candidate:
             since=report.times.start,
             unread_time=report.times.unread,
             guessed=self.guessed or None,
+            hinted=self.hinted or None,
             ambiguity=self.ambiguity or confinement.ambiguity,
             telemetry=tuple(self.option.listed.telemetry),
             matchers=confinement.matchers,

@@ -4,7 +4,9 @@ import asyncio
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import timedelta
 
+from ....domain.values import Span
 from ....providers.base import Series
 from ...agents import Survey
 from ...execution.names import workload_of
@@ -14,7 +16,14 @@ from .report import Report
 
 CLUSTER_LABELS = ("cluster", "k8s_cluster_name", "cluster_name", "env", "environment")
 NAMESPACE_LABELS = ("destination_workload_namespace", "k8s_namespace_name", "exported_namespace", "namespace")
+_CALLER_LABELS = sorted({family.client.label for family in FAMILIES if family.client})
 _LABEL_NAME = re.compile(r"[a-zA-Z_]\w*", re.ASCII)
+_WORKLOADS = (
+    Listing(selector="kube_deployment_spec_replicas", label="deployment"),
+    Listing(selector="kube_statefulset_replicas", label="statefulset"),
+)
+_ENDED_LATELY = timedelta(hours=2)
+"""What the trouble stopped may have had its last sample this long before the window."""
 
 Labels = Mapping[str, str]
 
@@ -33,6 +42,15 @@ class Instance:
 class Listed:
     instances: dict[str, Instance] = field(default_factory=dict[str, Instance])
     telemetry: list[str] = field(default_factory=list[str])
+    calls: set[tuple[str, str]] = field(default_factory=set[tuple[str, str]])
+    """Of services: each caller with its callee."""
+
+    @property
+    def front_doors(self) -> list[Instance]:
+        """The services that are called, but by no other service."""
+        called = {callee for _, callee in self.calls}
+        inner = {callee for caller, callee in self.calls if caller in self.instances}
+        return [instance for name, instance in self.instances.items() if name in called - inner]
 
     def add(self, listing: Listing, rows: Iterable[Labels], to_name: Callable[[str], str] = str) -> None:
         for row in rows:
@@ -69,8 +87,10 @@ class Directory:
         return listed
 
     async def list_workloads(self) -> list[str]:
-        rows = await self._look_up(Listing(selector="kube_pod_info", label="pod"))
-        return sorted({workload_of(row["pod"]) for row in rows if "pod" in row})
+        listed = Listed()
+        for listing in _WORKLOADS:
+            listed.add(listing, await self._look_up(listing))
+        return list(listed.instances)
 
     async def _list_services(self) -> Listed:
         listings = [_make_listing(family) for family in FAMILIES]
@@ -81,15 +101,24 @@ class Directory:
             if rows:
                 listed.telemetry.append(family.id)
                 listed.add(listing, rows, family.server.read)
+                listed.calls.update(_list_calls(family, rows))
         return listed
 
     def _look_up(self, listing: Listing) -> asyncio.Task[list[dict[str, str]]]:
         if listing not in self._lookups:
-            labels = [listing.label, *listing.aliases, *CLUSTER_LABELS, *NAMESPACE_LABELS, "job"]
+            labels = [listing.label, *listing.aliases, *CLUSTER_LABELS, *NAMESPACE_LABELS, *_CALLER_LABELS, "job"]
             needed = [label for label in dict.fromkeys(labels) if _LABEL_NAME.fullmatch(label)]
-            request = Series(selector=listing.selector, **self._report.window)
+            window = Span.of(self._report.window)
+            request = Series(selector=listing.selector, start=window.start - _ENDED_LATELY, end=window.end)
             self._lookups[listing] = asyncio.ensure_future(self._survey.labels(self.provider, request, needed))
         return self._lookups[listing]
+
+
+def _list_calls(family: Family, rows: Iterable[Labels]) -> Iterable[tuple[str, str]]:
+    client, server = family.client, family.server
+    for row in rows:
+        if client and client.label in row and server.label in row:
+            yield client.read(row[client.label]), server.read(row[server.label])
 
 
 def _make_listing(family: Family) -> Listing:

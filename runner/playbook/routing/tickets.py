@@ -12,20 +12,18 @@ from .report import Report
 def match_ticket(report: Report, options: Sequence[Option]) -> list[Candidate]:
     """List the candidates, the likeliest first. Nothing that the ticket does not name is read for a vague word."""
     main = report.without_asides()
-    options = sorted(options, key=lambda option: -_count_words(option, report))
-    for text in (main, report):
-        if named := _match_named(text, options):
-            return named + _match_subjects(text, options, named) + _match_other_signals(options, named)
-    if hinted := _match_hinted(report, options):
-        return hinted
+    if any(_count_words(option, main) for option in options):
+        report = main
+    options = sorted(options, key=lambda option: -_count_words(option, report, option.playbook.component))
+    if named := _match_named(report, options) or _match_hinted(report, options):
+        return named + _match_subjects(report, options, named) + _match_other_signals(options, named)
     if unworded := _match_unworded(report, options):
         return _match_subjects(report, options, []) + unworded
     return _match_unnamed(report, options)
 
 
-def _count_words(option: Option, report: Report) -> int:
-    playbook = option.playbook
-    return report.count_in_text([playbook.component, *playbook.words, *playbook.vague_words])
+def _count_words(option: Option, report: Report, *more: str) -> int:
+    return report.count_in_text([*option.playbook.words, *option.playbook.vague_words, *more])
 
 
 def _match_named(report: Report, options: Sequence[Option]) -> list[Candidate]:
@@ -33,7 +31,7 @@ def _match_named(report: Report, options: Sequence[Option]) -> list[Candidate]:
     return [
         Candidate(option, instance)
         for option in options
-        if report.count_in_text([*option.playbook.words, *option.playbook.vague_words])
+        if _count_words(option, report)
         for instance in find_named(option.instances, report.text)
     ]
 
@@ -86,10 +84,26 @@ def _match_unnamed(report: Report, options: Sequence[Option]) -> list[Candidate]
         on_hosts = [option for option in with_data or worded if option.playbook.instance_label == "instance"]
         if on_hosts:
             return [Candidate(on_hosts[0], Instance(host))]
-    return [_hint_or_leave_open(option, report) for option in with_data or worded[:1]]
+    others = [option for option in with_data if option.playbook.instances != SERVICES]
+    candidates = [*_match_front_doors(report, options), *(_hint_or_leave_open(option, report) for option in others)]
+    return candidates or [Candidate(option) for option in worded[:1]]
+
+
+def _match_front_doors(report: Report, options: Sequence[Option]) -> list[Candidate]:
+    """Start where users' requests come in, for a ticket such as "The site is down". With no such place, read all."""
+    services = [option for option in options if option.playbook.instances == SERVICES and option.instances]
+    if not any(_count_words(option, report) for option in services):
+        return []
+    candidates = []
+    for option in services:
+        doors = option.listed.front_doors
+        candidates += (
+            [Candidate(option, door, hinted=True) for door in doors] if len(doors) == 1 else [Candidate(option)]
+        )
+    return candidates
 
 
 def _hint_or_leave_open(option: Option, report: Report) -> Candidate:
     if hinted := find_hinted(option.instances, report.text):
-        return Candidate(option, hinted[0], ambiguity=f"Whether the report means {hinted[0].name}.")
+        return Candidate(option, hinted[0], hinted=True)
     return Candidate(option)

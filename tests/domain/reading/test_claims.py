@@ -167,6 +167,14 @@ def test_calls_that_a_service_makes_are_not_the_requests_that_it_serves():
     assert Reader().calls_per_request(steps, "shop", "mail", minutes(10, 18)) == 2
 
 
+def test_a_share_of_failed_requests_is_no_call_rate():
+    errors = query(
+        {"unit": "%", "query": "requests", "series": [{"labels": {"service": "shop"}, "points": points([96] * 16)}]}
+    )
+    rates = metric("calls/s", "service", shop=[10] * 16, mail=[30] * 16)
+    assert Reader().calls_per_request(sources(errors, rates), "shop", "mail", minutes(10, 18)) == 3
+
+
 def test_calls_per_request_are_the_ratio_of_two_call_rates():
     rates = metric("calls/s", "service", shop=[10] * 16, mail=[30] * 16)
     assert Reader().calls_per_request(sources(rates), "shop", "mail", minutes(10, 18)) == 3

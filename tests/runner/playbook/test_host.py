@@ -77,7 +77,7 @@ def alerted(tmp_path, real):
     def alerted(instance, provider=real, labels=None, **options):
         alert = {"alertName": "HostHighCPU", "labels": {"instance": f"{instance}:9100", **(labels or {})}}
         result = diagnose(tmp_path, {"prometheus": provider}, **{"alert": alert, "since": SINCE, **options})
-        assert result.view["rejections"] == []
+        assert [step["violations"] for step in result.view["rejections"]] == []
         return result
 
     return alerted
@@ -239,7 +239,7 @@ def test_with_a_payload_other_alerts_are_only_related_risks(alerted):
     assert result.scenario["route"]["entity"]["instance"] == "web-10:9100"
     assert result.scenario["route"]["timeWindow"]["start"] == "2026-07-30T09:07:00Z"
     (risk,) = result.view["response"]["relatedRisks"]
-    assert risk.startswith("HostHighCPU on web-1:9100")
+    assert risk.startswith("HostHighCPU has been firing since 2026-07-30T09:25")
 
 
 def test_with_no_payload_the_urgent_alert_is_taken_before_an_older_one(tmp_path, real):

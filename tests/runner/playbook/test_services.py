@@ -71,7 +71,7 @@ def alerted(tmp_path, real):
     def alerted(service, name="HighLatency"):
         alert, since = {"alertName": name, "service": service}, START + timedelta(minutes=25)
         result = diagnose(tmp_path, {"prometheus": real}, alert=alert, since=since)
-        assert result.view["rejections"] == []
+        assert [step["violations"] for step in result.view["rejections"]] == []
         return result.scenario
 
     return alerted

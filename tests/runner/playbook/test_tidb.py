@@ -63,7 +63,7 @@ def alerted(tmp_path, real):
         )
         alert = {"alertName": name, "labels": {"instance": instance}}
         result = diagnose(tmp_path, {"tidb": both}, alert=alert, since=START + timedelta(minutes=25))
-        assert result.view["rejections"] == []
+        assert [step["violations"] for step in result.view["rejections"]] == []
         return result.scenario
 
     return alerted
