@@ -25,6 +25,7 @@ _OTHERS = re.compile(
     r"|all|each|both|every)\b|其他|其余",
     re.IGNORECASE,
 )
+_THE_LOGS = re.compile(r"^\W*(?:the )?logs? (?:ha|show|contain)|\bin the logs?\W*$", re.IGNORECASE)
 _ONLY_FOR_A_TIME = re.compile(r"\b(?:more|new|further|since|after|before|now|until|other|again|during|prior|current)\b")
 
 
@@ -174,7 +175,7 @@ class Lookup(ABC):
     def _is_asked_in(self, index: StepIndex) -> bool:
         """Whether the sentence speaks of this call: it names what was asked for, or just "the logs"."""
         named = {name for name in self.sentence.names & index.request_names if not name.isalpha()}
-        whole_logs = re.match(r"\W*(?:the )?logs? (?:ha|show|contain)", self.sentence.text, re.IGNORECASE)
+        whole_logs = _THE_LOGS.search(self.sentence.own_words)
         return bool(named or (whole_logs and "log" in index.request_text.lower()))
 
     def is_about_a_sibling(self, index: StepIndex) -> bool:

@@ -151,7 +151,7 @@ class Quantity(Lookup):
     def _take(self, index: StepIndex, part: Part, number: Number, how: How, fit: float) -> None:
         self.offer(part.receipt(number.start, number.end, how), fit)
         self._best_fit = fit
-        if self.figure.is_code and fit >= 1.5 and self.setting.claim:
+        if self.figure.is_code and not number.units:
             self.refute_denial(index, part, number.start, number.end)
 
     def _is_too_common(self, part: Part, number: Number) -> bool:

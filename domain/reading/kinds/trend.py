@@ -7,6 +7,7 @@ from ..evidence.index import MOST_MEASURED, StepIndex
 from ..evidence.series import Series
 from ..findings import Status
 from ..units import write_amount
+from ..words import measures
 from .lookup import Lookup, Setting
 
 Direction = Literal["rose", "fell", "flat", "no_rise"]
@@ -27,6 +28,8 @@ _TREND = re.compile(
     re.IGNORECASE,
 )
 _DONE_BY_SOMEONE = re.compile(r"\b(?:I|we|was|were|been|be|being|got|is|are)\s+(?:\w+ly\s+)?$|^\W*$", re.IGNORECASE)
+_CONJUNCTION = re.compile(r"\b(?:and|as|while|whereas|but|when|because|so|with|although|after)\b|;")
+_SAME_THING = re.compile(r"\W*(?:(?:it|then|later)\W+)*")
 _A_SETTING = re.compile(r"\b(?:limits?|timeouts?|replicas|size|settings?|config\w*|thresholds?|version)\b[^,;]*$")
 
 
@@ -51,13 +54,18 @@ class Trend(Lookup):
         super().__init__(setting, start, end)
         self.direction: Direction = direction
         self._saw_all = True
+        # In "CPU rose while traffic stayed flat", each verb has a subject of its own.
+        *earlier, spoken_of = _CONJUNCTION.split(self.sentence.own_words[:start])
+        self._measures = measures(spoken_of)
+        self._is_of_another_thing = bool(earlier) and not _SAME_THING.fullmatch(spoken_of)
 
     def search(self, index: StepIndex) -> None:
         own = index.own_series(self.subject)
         looked_at = index.series if own is None else own
         self._saw_all &= len(looked_at) <= MOST_MEASURED
         for series in looked_at[:MOST_MEASURED]:
-            if self.receipt is None and self.setting.is_about(series):
+            is_other_measure = self._measures and series.measures and not self._measures & series.measures
+            if self.receipt is None and self.setting.is_about(series) and not is_other_measure:
                 self._compare(index, series, is_own=own is not None)
 
     def is_sure(self) -> bool:
@@ -90,6 +98,8 @@ class Trend(Lookup):
         if shown:
             around = window if series.positions(window) else None
             self.offer(index.statistic_receipt(series, statistic, around, working=self.direction.replace("_", " ")))
+            return
+        if self._is_of_another_thing and not self._measures & series.measures:
             return
         # Outside a claim, a series may be flat for a while, or the sentence may be about one that was not read.
         if self.setting.claim or (

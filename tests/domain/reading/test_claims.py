@@ -85,6 +85,16 @@ def test_another_instances_series_supports_nothing():
     assert reading.series == ()
 
 
+@pytest.mark.parametrize("other", ["while traffic stayed flat", "and evictions fell", "as the hit rate dropped"])
+def test_a_series_does_not_contradict_the_trend_of_another_thing(other):
+    assert list(statuses(f"CPU rose {other}.", CPU, claim=claimed(first=8)).values()) == ["found", "unknown"]
+
+
+def test_a_denied_code_is_contradicted_by_a_report_that_has_it():
+    assert marks("No HTTP 500 was logged.", query("POST /pay 500"), claim=claimed()) == {"500": "contradicted"}
+    assert marks("No HTTP 500 was logged.", query("POST /pay 200 in 500ms"), claim=claimed()) == {}
+
+
 def test_a_trend_with_no_series_is_unknown():
     assert statuses("Retries rose.", query("retrying on tikv-2"), claim=claimed()) == {"rose": "unknown"}
 
