@@ -1,62 +1,18 @@
-"""The `causelog` command."""
+"""The `causelog` command. It loads the other commands only if it is not the hook, which must start fast."""
 
 import gc
 import sys
-from importlib.metadata import version
-from typing import Annotated
-
-import typer
-
-from ..domain.contract.masking import mask_text
-from ..domain.errors import UserError
-from .commands import audit, custody, demo, diagnose, fixes, incidents, jira, proofs, runs, serve, tokens, transcripts
-from .render.terminal import say
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-_PANELS = {
-    "Start": (demo, serve, diagnose),
-    "Record": (transcripts,),
-    "Read": (runs, audit, incidents),
-    "Prove": (proofs,),
-    "Look after the store": (custody,),
-}
-for panel, modules in _PANELS.items():
-    for module in modules:
-        for command in module.app.registered_commands:
-            command.rich_help_panel = panel
-        app.add_typer(module.app)
-app.add_typer(tokens.app, name="token", rich_help_panel="Look after the store")
-app.add_typer(fixes.app, name="fix", rich_help_panel="Close the loop")
-app.add_typer(jira.app, name="jira", rich_help_panel="Close the loop")
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        say(f"causelog {version('causelog')}")
-        raise typer.Exit
-
-
-@app.callback()
-def causelog(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """The audit ledger for AI on-call diagnosis. Start with `causelog demo`."""
 
 
 def main(arguments: list[str] | None = None) -> None:
     # Steps are trees of JSON, with no cycles. At the default threshold a quarter of the time goes to looking for some.
     gc.set_threshold(50_000, 20, 100)
-    try:
-        app(arguments, prog_name="causelog")
-    except UserError as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename or 'A file'} cannot be used ({error.strerror}). Check the path and the disk's room.")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["hook"]:
+        from .commands.hook import run_hook
 
+        sys.exit(run_hook(arguments[1:]))
 
-def _fail(message: str) -> None:
-    say(f"Error: {mask_text(message)}", style="red", stderr=True)
-    sys.exit(2)
+    from .app import run_command
+
+    run_command(arguments)

@@ -19,10 +19,10 @@ _NAME = re.compile(r"\d{20}-[0-9a-f]{8}\.json")
 
 class Outbox:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder.expanduser().absolute()
-        self.refused = self._folder / "refused"
+        self.folder = folder.expanduser().absolute()
+        self.refused = self.folder / "refused"
         try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.refused.mkdir(mode=0o700, exist_ok=True)
             self._last = max((int(name[:20]) for name in self._listed()), default=0)
         except OSError as error:
@@ -34,10 +34,10 @@ class Outbox:
         return f"{self._last:020}-{secrets.token_hex(4)}.json"
 
     def put(self, name: str, step: Json) -> None:
-        _write(self._folder / name, orjson.dumps(step))
+        _write(self.folder / name, orjson.dumps(step))
 
     def _listed(self) -> list[str]:
-        return [path.name for path in self._folder.iterdir() if _NAME.fullmatch(path.name)]
+        return [path.name for path in self.folder.iterdir() if _NAME.fullmatch(path.name)]
 
     def names(self) -> list[str]:
         """A listing made during writes can show a step without the one before it. A second listing has that too."""
@@ -47,21 +47,27 @@ class Outbox:
     def read(self, name: str) -> Json | None:
         """None if another process has delivered it. Raises UserError if the file is damaged."""
         try:
-            step = to_submission(parse_json((self._folder / name).read_bytes())).step
+            step = to_submission(parse_json((self.folder / name).read_bytes())).step
         except FileNotFoundError:
             return None
         if "id" not in step:
             raise UserError("The step has lost its id. Give it one.")
         return step
 
+    def take_over(self, other: "Outbox") -> None:
+        """Moves another outbox's steps here. They keep their names, and so their order."""
+        for name in other.names():
+            with suppress(FileNotFoundError):
+                (other.folder / name).replace(self.folder / name)
+
     def remove(self, name: str) -> None:
-        (self._folder / name).unlink(missing_ok=True)
+        (self.folder / name).unlink(missing_ok=True)
 
     def set_aside(self, name: str, reason: str) -> None:
         """Moving the file back into the outbox sends it again."""
         _write((self.refused / name).with_suffix(".reason"), f"{reason}\n".encode("utf-8", "replace"))
         with suppress(FileNotFoundError):
-            (self._folder / name).replace(self.refused / name)
+            (self.folder / name).replace(self.refused / name)
 
 
 def _write(path: Path, content: bytes) -> None:
