@@ -23,9 +23,10 @@ from .commands import (
     tokens,
     transcripts,
 )
+from .options import PlainFlags
 from .render.terminal import say
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=PlainFlags, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 _PANELS = {
     "Start": (demo, serve, diagnose),

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
+from typer.core import TyperGroup
 
 from ..domain.errors import UserError
 from ..domain.times import parse_cutoff, parse_time
@@ -30,7 +31,7 @@ Db = Annotated[str | None, typer.Option(help="A SQLite path or a postgresql:// U
 PolicyFile = Annotated[str | None, typer.Option(metavar="FILE", help="A TOML file, or `default`.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV, for spreadsheets.")]
-Run = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
+Run = Annotated[str, typer.Argument(metavar="RUN", help="The run's id, or the first 8 characters of a UUID.")]
 AsOf = Annotated[datetime | None, time_option("What had happened by then, by each step's `at`.", parse_cutoff)]
 RecordedBy = Annotated[datetime | None, time_option("What the ledger knew by then.", parse_cutoff)]
 Position = Annotated[int | None, typer.Option(min=0, help="Up to this position in the log.")]
@@ -49,7 +50,8 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
             only = RunFilter(**{name: options.pop(name) for name in RunFilter.model_fields})
         except ValidationError as error:
             problem = error.errors()[0]
-            raise UserError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}.") from None
+            option = str(problem["loc"][0]).replace("_", "-")
+            raise UserError(f"--{option}: {problem['msg'].removeprefix('Value error, ')}.") from None
         command(only=only, **options)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "only"]
@@ -66,3 +68,19 @@ def _option(name: str) -> Any:
     field = RunFilter.model_fields[name]
     option = typer.Option(help=field.description, rich_help_panel="Only runs")
     return Annotated[bool | None, option] if field.annotation == bool | None else Annotated[str | None, option]
+
+
+class PlainFlags(TyperGroup):
+    """The root of the commands. Its help shows no type beside a flag, which takes no value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _hide_flag_types(self, ctx)
+        return super().parse_args(ctx, args)
+
+
+def _hide_flag_types(command: Any, context: Any) -> None:
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _hide_flag_types(subcommand, context)

@@ -7,23 +7,24 @@ from ..domain.recorded import Recorded
 from ..domain.run.checkpoint import bounded_failures
 from ..domain.run.records import BoundedFailure
 from ..projections.cutoff import Cutoff, until
+from ..projections.entries import TALLIES, label_scenario
+from ..projections.failures import distinct_failures
 from ..projections.filters import RunFilter
 from ..projections.postmortem import postmortem
 from ..projections.statements import Statement, statements
-from ..projections.summary_row import SummaryRow
+from ..projections.summary_row import ScenarioSummary, SummaryRow
 from ..store.log import reader as log
 from .incidents import find_incident
 from .integrity.seals import latest_seal
 from .ledger import Ledger
 from .search import Page, Row, cursor_numbers, summaries
-from .tallies import asks_for_scenarios, count_failures, is_asked_for, passes
 from .tokens import Tokens
 
 RUN_COLUMNS = (
     *("run", "ticket", "startedAt", "purpose", "build", "state", "outcome", "humanRequired"),
-    *("steps", "rejected", "reviews", "waived"),
+    *("steps", "rejected", "reviews", "waived", "support", "waiting"),
 )
-FAILURE_COLUMNS = ("run", "ticket", "scenario", "provider", "round", "kind", "code", "detail")
+FAILURE_COLUMNS = ("run", "ticket", "scenario", "provider", "round", "kind", "code", "detail", "tool")
 KNOWN_COLUMNS = ("at", "run", "purpose", "scenario", "kind", "statement", "producer", "model", "sender", "senderName")
 
 
@@ -59,26 +60,29 @@ def find_failures(
 
 
 def _list_failures(ledger: Ledger, summary: SummaryRow, only: RunFilter) -> Iterator[FailureRow]:
-    def locate(failures: Iterable[BoundedFailure], scenario: str | None, provider: str | None) -> Iterator[FailureRow]:
+    tally = TALLIES["failures"]
+
+    def locate(
+        failures: Iterable[BoundedFailure], brief: ScenarioSummary | None, name: str | None
+    ) -> Iterator[FailureRow]:
         for failure in failures:
-            if passes(only.failure, failure["code"]):
+            labels = {"code": failure["code"], "kind": failure["kind"], "tool": failure.get("tool")}
+            if tally.is_asked_for({**label_scenario(brief), **labels}, only):
                 yield {
                     "run": summary["run"],
                     "ticket": summary["ticket"],
-                    "scenario": scenario,
-                    "provider": provider,
+                    "scenario": name,
+                    "provider": brief["provider"] if brief else None,
                     **failure,
                 }
 
-    if not any(count_failures(summary, only)):
+    if not any(tally.list_entries(summary, only)):
         return
     diagnosis = ledger.diagnosis(summary["key"])
     # The run may have grown since its summary was read.
     for brief, scenario in zip(summary["scenarios"], diagnosis.scenarios.values(), strict=False):
-        if is_asked_for(brief, only):
-            yield from locate(bounded_failures(scenario), scenario.id, brief["provider"])
-    if not asks_for_scenarios(only):
-        yield from locate(diagnosis.run.failures, None, None)
+        yield from locate(distinct_failures(bounded_failures(scenario)), brief, scenario.id)
+    yield from locate(diagnosis.run.failures, None, None)
 
 
 def paged(rows: Sequence[Row], limit: int | None, cursor: str | None) -> Page[Row]:

@@ -22,14 +22,14 @@ from ..domain.values import Json
 from ..projections.comment.content import ticket_comment
 from ..projections.comment.text import Comment
 from ..projections.delivery_view import DeliveryOverview, DeliveryView, OverwrittenEdit, TicketStatus, WritesStopped
+from ..projections.filters import tag_value
 from ..projections.run_types import RunView
 from ..projections.run_view import run_view
-from ..projections.summary import tag_value
 from ..store.database.base import marks
 from ..store.log import reader as log
 from ..store.log.format import decode
 from ..store.log.topics import TOPICS
-from ..store.tables.index import tag_number
+from ..store.tables.hashes import tag_number
 from .ledger import Ledger, diagnosis_of
 
 _AT_ONCE = 500

@@ -11,7 +11,7 @@ from ..domain.errors import Erased, NotFound
 from ..domain.principal import Principal, check_owner
 from ..domain.recorded import LOCAL, run_key
 from ..domain.text import excerpt, has_text
-from ..domain.values import instant, is_run_key
+from ..domain.values import instant
 from ..projections.alert_pages import find_shared_names
 from ..projections.filters import RunFilter
 from ..projections.summary import RunSummary
@@ -21,6 +21,7 @@ from ..store.tables.queue import DiagnosisQueue
 from ..store.writer.batch import Batch
 from .ledger import Ledger
 from .lineage import Member, with_reruns
+from .run_ids import find_key
 from .search import summaries
 
 _NEARBY = timedelta(hours=2)  # a page may have waited in the queue
@@ -41,7 +42,7 @@ def find_incident(ledger: Ledger, name: str, as_of: datetime | None = None) -> I
     if has_text(name):
         if runs := list(summaries(ledger, RunFilter(ticket=name))):
             return Incident("ticket", runs[::-1], [])
-        if log.exists(ledger.database, name if is_run_key(name) else run_key(name)):
+        if find_key(ledger.database, name):
             return _gather_outage(ledger, "run", _summarize(ledger, name))
         if latest := _find_latest_page(ledger, name, as_of):
             return _gather_outage(ledger, "alert", latest)

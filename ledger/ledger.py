@@ -21,7 +21,7 @@ from ..domain.run.evolve import fold_events
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.text import excerpt
 from ..domain.tokens import fold_token
-from ..domain.values import Json, is_run_key, timestamp
+from ..domain.values import Json, timestamp
 from ..projections.cutoff import NOW, Cutoff, until
 from ..projections.replay import Replay, replay
 from ..projections.run_types import RunView
@@ -39,6 +39,7 @@ from ..store.writer.batch import Batch
 from ..store.writer.draft import Answer as Answer
 from ..store.writer.draft import Draft
 from ..store.writer.group_commit import QUEUE_BYTES, Writer
+from .run_ids import find_key, find_whole_id
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -145,10 +146,14 @@ class Ledger:
         return self.transact(lambda batch: batch.append(subject, events, sender), runs)
 
     def key(self, run: str) -> str:
-        """The key of a recorded run, given its id or, as a tombstone is named, the key itself."""
-        if log.exists(self.database, key := run if is_run_key(run) else run_key(run)):
+        """The key of a recorded run, given its id, its short id or, as a tombstone is named, the key itself."""
+        if key := find_key(self.database, run):
             return key
         raise NotFound(f"There is no run {excerpt(run)} in this store. `causelog runs` lists the ids.")
+
+    def expand_id(self, run: str) -> str:
+        """The whole id that a short one stands for. Any other comes back as it is."""
+        return find_whole_id(self.database, run) or run
 
     def events(self, subject: str) -> list[Recorded]:
         """The history of any aggregate, by its key. Empty if it has none."""

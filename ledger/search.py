@@ -1,44 +1,34 @@
 """Finding runs through the index, newest first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Generic, NamedTuple, TypeVar
 
-import orjson
-
-from ..domain.errors import UserError
-from ..domain.rules.quotes import texts_in
-from ..domain.run.events import StepEvent
+from ..domain.errors import Unavailable, UserError
 from ..domain.text import has_text
-from ..projections.filters import RunFilter
-from ..projections.summary import tag_value
+from ..projections.entries import TALLIES
+from ..projections.filters import NONE, RunFilter, tag_value
 from ..projections.summary_row import SummaryRow
+from ..projections.words import split_words, words_of, words_of_failures
+from ..store.database.base import Database
 from ..store.log import reader as log
-from ..store.log.erased import BODY
-from ..store.log.format import decode
-from ..store.tables.index import microseconds, read_summary, tag_number
+from ..store.tables import word_index
+from ..store.tables.catching_up import catch_up_words
+from ..store.tables.hashes import tag_number
+from ..store.tables.index import microseconds, read_summary
 from .ledger import Ledger
 from .tokens import Tokens
 
 # Most selective first, since the first one given leads the query.
 _FACETS = (
-    *(
-        "ticket",
-        "rerun_of",
-        "alert",
-        "review",
-        "violation",
-        "failure",
-        "entity",
-        "build",
-        "human",
-        "waived",
-        "reviewed",
-    ),
-    *("model", "attribution", "status", "outcome", "provider", "state", "purpose", "sender", "imported"),
+    *("ticket", "rerun_of", "alert", "waiting", "review", "violation", "failure", "entity", "build", "human"),
+    *("waived", "reviewed", "tool", "support", "model", "kind", "attribution", "status", "outcome", "provider"),
+    *("state", "purpose", "sender", "arrival", "imported"),
 )
+_MOST_WORDS = 200
 _FEW_RUNS = 2000
 _HAS_TAG = "EXISTS (SELECT 1 FROM causelog_run_tags t WHERE t.tag IN ({}) AND t.run = r.position)"
+_HAS_WORD = "EXISTS (SELECT 1 FROM causelog_run_words w WHERE w.word = {:d} AND w.run = r.position)"
 
 Row = TypeVar("Row")
 
@@ -69,33 +59,90 @@ def find_runs(ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: s
 
 def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500) -> Iterator[SummaryRow]:
     """Yield the summary of every run that passes the filter and began before a position."""
-    sql = _write_query(ledger, only)
+    words = _parse_words(only.text)
+    if words is None:
+        return
+    is_indexed = bool(words) and bring_up_to_date(ledger, catch_up_words)
+    sql = _write_query(ledger, only, words if is_indexed else set())
     while True:
         rows = ledger.database.query(sql, [before, step])
         for _, subject, row in rows:
-            if not has_text(only.text) or _mentions(ledger, subject, only.text or ""):
-                yield read_summary(ledger.database, subject, row)
+            summary = read_summary(ledger.database, subject, row)
+            if _passes_rest(summary, only) and (is_indexed or _has_words(ledger, summary, words)):
+                yield summary
         if len(rows) < step:
             return
         before = rows[-1][0]
 
 
-def _write_query(ledger: Ledger, only: RunFilter) -> str:
+def bring_up_to_date(ledger: Ledger, catch_up: Callable[[Database], None]) -> bool:
+    """Let an index catch up with the log. False if it cannot, as in a store that may only be read."""
+    try:
+        catch_up(ledger.database)
+    except Unavailable:
+        return False
+    return True
+
+
+def _parse_words(text: str | None) -> set[str] | None:
+    """Give the words that a run must have. None for a text of signs alone, which no run can match."""
+    if not has_text(text):
+        return set()
+    words = split_words(text or "")
+    if len(words) > _MOST_WORDS:
+        raise UserError("This search has too many words. Give a few that the run must have.")
+    return words or None
+
+
+def _has_words(ledger: Ledger, summary: SummaryRow, words: set[str]) -> bool:
+    """Search a run without the index."""
+    missing = words - words_of_failures(summary)
+    for recorded in ledger.events(summary["key"]) if missing else ():
+        missing -= words_of(recorded.event)
+    return not missing
+
+
+def _passes_rest(summary: SummaryRow, only: RunFilter) -> bool:
+    """Apply the filters that no tag answers."""
+    if (only.build == NONE and summary["build"]) or (only.ticket == NONE and summary["ticket"]):
+        return False
+    return only.counted_in is None or any(TALLIES[only.counted_in].list_entries(summary, only))
+
+
+def _write_query(ledger: Ledger, only: RunFilter, words: set[str]) -> str:
     """Write a query that still needs the position to stay before, and a limit. Its literals are our own integers."""
-    source, order, where, led = "causelog_runs r", "r.position", [], False
-    for facet in _FACETS:
-        if (value := getattr(only, facet)) is None or value == "":
-            continue
-        values = Tokens(ledger).senders(value) if facet == "sender" else [value or True]
-        tags = [tag_number((facet, tag_value(one))) for one in values]
-        if value is not False and len(tags) == 1 and not led:
-            source, order = "causelog_run_tags lead CROSS JOIN causelog_runs r", "lead.run"
-            where.append(f"lead.tag = {tags[0]:d} AND r.position = lead.run")
-            led = True
-        else:
-            where.append(("NOT " if value is False else "") + _HAS_TAG.format(",".join(map(str, tags))))
+    ranked = word_index.rank_by_rarity(ledger.database, words)
+    tags = list(_list_tags(ledger, only))
+    where = [_HAS_WORD.format(word) for word, _ in ranked]
+    where += [("" if is_wanted else "NOT ") + _HAS_TAG.format(",".join(map(str, any_of))) for any_of, is_wanted in tags]
+    # The rows of one word or one tag lead the query, and the other conditions are looked up for each.
+    leads = [("causelog_run_words", "word", word) for word, is_rare in ranked[:1] if is_rare]
+    leads += [("causelog_run_tags", "tag", any_of[0]) for any_of, is_wanted in tags if is_wanted and len(any_of) == 1]
+    leads += [("causelog_run_words", "word", word) for word, _ in ranked[:1]]
+    source, order = "causelog_runs r", "r.position"
+    if leads:
+        table, column, number = leads[0]
+        source, order = f"{table} lead CROSS JOIN causelog_runs r", "lead.run"
+        where.append(f"lead.{column} = {number:d} AND r.position = lead.run")
     conditions = " AND ".join([*where, *_write_window(ledger, only, order), f"{order} < ?"])
     return f"SELECT r.position, r.subject, r.summary FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT ?"
+
+
+def _list_tags(ledger: Ledger, only: RunFilter) -> Iterator[tuple[list[int], bool]]:
+    """Yield for each filter the tags of which a run must have one, or, with False, none."""
+    for facet in _FACETS:
+        if (value := getattr(only, facet)) not in (None, "", NONE):
+            names = _list_names(ledger, facet, value or True)
+            yield [tag_number((facet, tag_value(name))) for name in names], value is not False
+
+
+def _list_names(ledger: Ledger, facet: str, value: str | bool) -> Sequence[str | bool]:
+    """Give what the index may call a filter's value."""
+    if facet == "sender":
+        return Tokens(ledger).senders(str(value))
+    if facet == "rerun_of":
+        return [ledger.expand_id(str(value))]
+    return [value]
 
 
 def _write_window(ledger: Ledger, only: RunFilter, order: str) -> list[str]:
@@ -106,16 +153,6 @@ def _write_window(ledger: Ledger, only: RunFilter, order: str) -> list[str]:
     some = f"SELECT position FROM causelog_runs r WHERE {' AND '.join(window)} ORDER BY started LIMIT {_FEW_RUNS}"
     [(first, last, count)] = ledger.database.query(f"SELECT min(position), max(position), count(*) FROM ({some}) f")
     return [*window, f"{order} BETWEEN {first or 0:d} AND {last or 0:d}"] if count < _FEW_RUNS else window
-
-
-def _mentions(ledger: Ledger, subject: str, text: str) -> bool:
-    """Free text has no index: that would be a second copy of every word, to keep true and to erase."""
-    words = text.casefold().encode("utf-8", "replace").decode().split()
-    phrase, longest = " ".join(words), orjson.dumps(max(words, key=len)).decode()[1:-1]
-    rows = (row for row in log.rows_of(ledger.database, subject, f"header, {BODY}") if row[1] is not None)
-    likely = (decode(header, body).event for header, body in rows if longest in stored_text(body).casefold())
-    steps = (event.step for event in likely if isinstance(event, StepEvent))
-    return any(phrase in found.casefold() for step in steps for found in texts_in(step, keys=False))
 
 
 def stored_text(column: bytes | str) -> str:

@@ -1,34 +1,30 @@
-"""A run's index row: the summary that lists show, and the tags that filters find."""
+"""A run's index row: the summary that lists show."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from copy import copy
 from datetime import datetime
 from functools import cache
-from typing import TypedDict, get_args
+from typing import TypedDict
 
-from ..domain.contract.intake import text_field
-from ..domain.recorded import IMPORT, LOCAL, Recorded, is_import
+from ..domain.recorded import Recorded, is_import
 from ..domain.run.checkpoint import bounded_failures
-from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
+from ..domain.run.events import Event, PacketValidated, RunErased, RunReconciled, RunReviewed, RunStarted, StepEvent
 from ..domain.run.evolve import evolve
 from ..domain.run.records import BoundedFailure
 from ..domain.run.state import Diagnosis, Scenario
-from ..domain.text import normalize
 from ..domain.values import instant
+from .activity import Activity
 from .alert_pages import describe_page
+from .failures import distinct_failures
+from .filters import shorten
 from .run_view import needs_human, state_of, waived_in
-from .summary_row import FailureCount, ModelUsage, ScenarioSummary, SummaryRow, UsageField
+from .summary_row import FailureCount, ScenarioSummary, SummaryRow
 
-SUMMARY_VERSION = 3
-"""Raise it when a summary or its tags change. Index rows of an earlier version are then made again."""
+SUMMARY_VERSION = 4
+"""Raise it when a summary, its tags, its words or its totals change. The index is then made again."""
 
-USAGE: tuple[UsageField, ...] = get_args(UsageField)
-_LONGEST_NAME = 300
-# Beyond any real figure, and small enough that no sum of a run's usage leaves 64 bits.
-_MOST_USAGE = 10**14
-
-Tag = tuple[str, str]
+_NO_REASON = "The run asked for a person, and gave no reason."
 
 
 class Placing(TypedDict):
@@ -59,8 +55,9 @@ class RunSummary:
         """How many steps other than reviews each sender sent."""
         self._arrivals: set[str] = set()
         self._reviewers: set[str] = set()
-        self._usage: dict[str | None, ModelUsage] = {}
-        self._rejections: Counter[tuple[str, str | None]] = Counter()
+        self._activity = Activity()
+        self._unanswered_call: str | None = None
+        """The reason of the latest call for a person that no review has followed."""
 
     @classmethod
     def of(cls, history: list[Recorded]) -> "RunSummary":
@@ -74,8 +71,7 @@ class RunSummary:
         twin.authors = self.authors.copy()
         twin._arrivals = self._arrivals.copy()
         twin._reviewers = self._reviewers.copy()
-        twin._usage = {model: total.copy() for model, total in self._usage.items()}
-        twin._rejections = self._rejections.copy()
+        twin._activity = self._activity.copy()
         return twin
 
     def fold(self, history: Iterable[Recorded]) -> None:
@@ -97,7 +93,8 @@ class RunSummary:
                 self.authors[sender] += 1
             if type(event) is RunStarted:
                 self.started_by, self.arrival = sender, arrival
-            self._count(event)
+            self._activity.count(event, self.diagnosis)
+            self._note_call_for_person(event)
 
     def place(self, kind: type[Event], number: int, position: int, recorded_at: str) -> None:
         """Takes in where and when the run's event of this number was recorded."""
@@ -106,18 +103,14 @@ class RunSummary:
         if number == 1 or _is_update(kind):
             self.last_position, self.updated_at = position, recorded_at
 
-    def _count(self, event: StepEvent) -> None:
-        model, usage = _short(text_field(event.step.get("producer"), "model")), event.step.get("usage")
-        if event.violations:
-            self._rejections.update((code, model) for code in event.verdict.codes)
-        if model or usage:
-            unused = ModelUsage(model=model, steps=0, inputTokens=0, outputTokens=0, costUsd=0, durationMs=0)
-            total = self._usage.setdefault(model, unused)
-            total["steps"] += 1
-            # A rejected step cost tokens too, though its usage may be malformed.
-            for field in USAGE if isinstance(usage, dict) else ():
-                if type(amount := event.step["usage"].get(field)) in (int, float) and 0 < amount < _MOST_USAGE:
-                    total[field] += amount
+    def _note_call_for_person(self, event: StepEvent) -> None:
+        """A review answers only the calls that came before it."""
+        if type(event) is RunReviewed:
+            self._unanswered_call = None
+        elif type(event) is PacketValidated and (handoff := event.content.get("humanHandoff")):
+            self._unanswered_call = shorten(handoff["reason"])
+        elif type(event) is RunReconciled and event.content["outcome"] == "human_required":
+            self._unanswered_call = shorten(event.content.get("humanReason")) or self._unanswered_call or _NO_REASON
 
     @property
     def imported(self) -> bool:
@@ -142,12 +135,12 @@ class RunSummary:
             "run": diagnosis.id or self.key,
             "key": self.key,
             **self.placing(),
-            "ticket": _short(run.ticket),
-            "build": _short(start.get("build")),
-            "environment": _short(start.get("environment")),
-            "cutoff": _short(start.get("cutoff")),
-            "rerunOf": _short(start.get("rerunOf")),
-            "alertName": _short((start.get("alert") or {}).get("alertName")),
+            "ticket": shorten(run.ticket),
+            "build": shorten(start.get("build")),
+            "environment": shorten(start.get("environment")),
+            "cutoff": shorten(start.get("cutoff")),
+            "rerunOf": shorten(start.get("rerunOf")),
+            "alertName": shorten((start.get("alert") or {}).get("alertName")),
             "page": describe_page(diagnosis),
             "mode": run.mode,
             "purpose": (start.get("purpose") or "live") if start else None,
@@ -157,6 +150,8 @@ class RunSummary:
             "state": state_of(diagnosis),
             "outcome": run.outcome,
             "humanRequired": needs_human(diagnosis),
+            "waiting": self._unanswered_call if needs_human(diagnosis) else None,
+            "support": run.answer["support"] if run.answer else None,
             "steps": diagnosis.steps,
             "rejected": len(diagnosis.rejections),
             "reviews": [review["decision"] for review in run.reviews],
@@ -165,8 +160,11 @@ class RunSummary:
             "senders": sorted(self._reviewers.union(self.authors)),
             "scenarios": [_summarize(scenario, statuses[name]) for name, scenario in diagnosis.scenarios.items()],
             "toolFailures": _count_failures(run.failures),
-            "rejections": [{"code": c, "model": m, "count": n} for (c, m), n in self._rejections.items()],
-            "usage": [total.copy() for total in self._usage.values()],
+            "rejections": self._activity.list_rejections(),
+            "rejectedSteps": self._activity.list_rejected_steps(),
+            "answers": self._activity.list_answers(),
+            "tools": sorted(self._activity.tools),
+            "usage": self._activity.list_usage(),
         }
 
 
@@ -175,68 +173,26 @@ def _is_update(kind: type[Event]) -> bool:
     return issubclass(kind, StepEvent | RunErased)
 
 
-def _short(text: str | None) -> str | None:
-    return text and text[:_LONGEST_NAME]
-
-
 def _summarize(scenario: Scenario, status: str | None) -> ScenarioSummary:
     return {
-        "scenario": scenario.id[:_LONGEST_NAME],
+        "scenario": shorten(scenario.id) or "",
         "state": "open" if scenario.is_open else "closed",
         "status": status,
         "attribution": scenario.attribution,
-        "provider": scenario.route["provider"][:_LONGEST_NAME],
-        "component": scenario.entity.component[:_LONGEST_NAME],
-        "instance": _short(scenario.entity.instance) or None,
+        "provider": shorten(scenario.route["provider"]) or "",
+        "component": shorten(scenario.entity.component) or "",
+        "instance": shorten(scenario.entity.instance) or None,
         "deadline": scenario.route["deadline"],
-        "failures": _count_failures(bounded_failures(scenario)),
+        "failures": _count_failures(distinct_failures(bounded_failures(scenario))),
     }
 
 
 def _count_failures(failures: Iterable[BoundedFailure]) -> list[FailureCount]:
-    counts = Counter((failure["kind"], failure["code"]) for failure in failures)
-    return [FailureCount(kind=kind, code=code[:_LONGEST_NAME], count=count) for (kind, code), count in counts.items()]
-
-
-def tags_of(summary: SummaryRow) -> set[Tag]:
-    return {(facet, tag_value(value)) for facet, value in _facets(summary) if value is not None}
-
-
-def tag_value(value: str | bool) -> str:
-    return normalize(str(value)[:_LONGEST_NAME])
-
-
-def _facets(summary: SummaryRow) -> Iterator[tuple[str, str | bool | None]]:
-    for facet in ("ticket", "build", "state", "outcome", "purpose"):
-        yield facet, summary[facet]
-    yield "alert", summary["alertName"]
-    yield "rerun_of", summary["rerunOf"]
-    # A flag is tagged only when it is true; filters ask for false by the tag's absence.
-    for facet, field in (("human", "humanRequired"), ("reviewed", "reviews"), ("waived", "waived")):
-        yield facet, bool(summary[field]) or None
-    yield "imported", summary["imported"] or None
-    yield from (("review", decision) for decision in summary["reviews"])
-    yield from (("sender", sender) for sender in _sender_names(summary))
-    yield from (("arrival", arrival) for arrival in summary["arrivals"])
-    yield from (("model", usage["model"]) for usage in summary["usage"])
-    yield from (("violation", rejection["code"]) for rejection in summary["rejections"])
-    yield from (("failure", failure["code"]) for failure in summary["toolFailures"])
-    for scenario in summary["scenarios"]:
-        yield from ((facet, scenario[facet]) for facet in ("provider", "status", "attribution"))
-        yield from (("entity", name) for name in entity_names(scenario["component"], scenario["instance"]))
-        yield from (("failure", failure["code"]) for failure in scenario["failures"])
-
-
-def _sender_names(summary: SummaryRow) -> set[str]:
-    """What a filter may call the run's senders: `import` finds what came from a file, and `local` does not."""
-    names = set(summary["senders"])
-    if any(map(is_import, summary["arrivals"])):
-        names.add(IMPORT)
-        if "process" not in summary["arrivals"]:
-            names.discard(LOCAL)
-    return names
-
-
-def entity_names(component: str, instance: str | None) -> tuple[str, ...]:
-    """What a filter may call an entity."""
-    return (component, instance, f"{component}/{instance}") if instance else (component,)
+    counts: dict[tuple[str, str, str | None], FailureCount] = {}
+    for failure in failures:
+        kind, code, tool = failure["kind"], shorten(failure["code"]) or "", shorten(failure.get("tool"))
+        counted = counts.setdefault((kind, code, tool), FailureCount(kind=kind, code=code, count=0))
+        counted["count"] += 1
+        if tool:
+            counted["tool"] = tool
+    return list(counts.values())

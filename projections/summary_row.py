@@ -1,6 +1,6 @@
 """The type of a run's summary, as the index stores it and lists show it."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -11,12 +11,28 @@ RunState = Literal["unstarted", "open", "finished", "erased"]
 class FailureCount(TypedDict):
     kind: str
     code: str
+    tool: NotRequired[str]
     count: int
 
 
 class RejectionCount(TypedDict):
     code: str
     model: str | None
+    count: int
+
+
+class RejectedSteps(TypedDict):
+    """How many steps broke just these rules."""
+
+    codes: list[str]
+    model: str | None
+    provider: str | None
+    count: int
+
+
+class AnswerCount(TypedDict):
+    model: str | None
+    support: str
     count: int
 
 
@@ -88,6 +104,10 @@ class SummaryRow(TypedDict):
     state: RunState
     outcome: str | None
     humanRequired: bool
+    waiting: str | None
+    """Why it waits for a person, if it does."""
+    support: str | None
+    """That of its latest answer."""
     startedAt: str
     updatedAt: str
     steps: int
@@ -99,6 +119,9 @@ class SummaryRow(TypedDict):
     scenarios: list[ScenarioSummary]
     toolFailures: list[FailureCount]
     rejections: list[RejectionCount]
+    rejectedSteps: list[RejectedSteps]
+    answers: list[AnswerCount]
+    tools: list[str]
     usage: list[ModelUsage]
 
 

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from ...ledger import audit
 from ...ledger.ledger import Ledger
 from ...ledger.search import find_runs
-from ...ledger.tallies import TALLIES, Total, sum_tally
+from ...ledger.tallies import Total, list_columns, sum_tally
 from ...projections.summary_row import SummaryRow
 from ..access import Reader
 from ..openapi import describe_text
@@ -48,7 +48,7 @@ def list_runs(_: Reader, asked: Annotated[Listing, Query()], services: Wired) ->
 
 def _answer_totals(ledger: Ledger, name: str, asked: Grouping) -> Response:
     page = audit.paged(sum_tally(ledger, name, asked, asked.by), asked.limit, asked.cursor)
-    return asked.answer("rows", page, TALLIES[name].columns(asked.by))
+    return asked.answer("rows", page, list_columns(name, asked.by))
 
 
 @router.get("/failures", response_model=FailurePage | TotalPage, responses=_CSV)
@@ -62,8 +62,14 @@ def list_failures(_: Reader, asked: Annotated[Grouping, Query()], services: Wire
 
 @router.get("/rejections", response_model=TotalPage, responses=_CSV)
 def count_rejections(_: Reader, asked: Annotated[Grouping, Query()], services: Wired) -> Response:
-    """How many steps each rule rejected."""
+    """How many steps were rejected. One that broke several rules counts once, and by `code`, once for each."""
     return _answer_totals(services.ledger, "rejections", asked)
+
+
+@router.get("/answers", response_model=TotalPage, responses=_CSV)
+def count_answers(_: Reader, asked: Annotated[Grouping, Query()], services: Wired) -> Response:
+    """How many answers were unsupported, unchecked and supported. One that was repaired later counts too."""
+    return _answer_totals(services.ledger, "answers", asked)
 
 
 @router.get("/usage", response_model=TotalPage, responses=_CSV)

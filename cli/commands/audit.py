@@ -1,4 +1,4 @@
-"""Audit queries: runs, failures, rejections, usage, known and report."""
+"""Audit queries: runs, failures, rejections, answers, usage, known and report."""
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from ...domain.errors import UserError
 from ...ledger import audit
 from ...ledger.ledger import Ledger
 from ...ledger.search import Page, find_runs
-from ...ledger.tallies import TALLIES, sum_tally
+from ...ledger.tallies import TALLIES, list_columns, sum_tally
 from ...projections.cutoff import Cutoff
 from ...projections.filters import RunFilter
 from ...projections.spreadsheet import Row, as_csv
@@ -94,12 +94,14 @@ def _abridge(run: SummaryRow, only: RunFilter) -> Row:
         "run": run["run"],
         "ticket": run["ticket"] or run["alertName"],
         "started": clock(run["startedAt"]),
-        "outcome": run["outcome"] or run["state"],
+        "outcome": run["outcome"] or (f"{run['support']} answer" if run["support"] else run["state"]),
         "rejected": run["rejected"],
         "failures": failures,
     }
     if only.review or only.reviewed or only.human:
         row["reviews"] = run["reviews"]
+    if only.waiting:
+        row["why it waits"] = run["waiting"]
     if only.waived:
         row["waived"] = run["waived"]
     return row
@@ -108,7 +110,7 @@ def _abridge(run: SummaryRow, only: RunFilter) -> Row:
 def _print_totals(name: str, only: RunFilter, by: str | None, db: str | None, listing: Listing) -> None:
     with _queried(db) as ledger:
         page = audit.paged(sum_tally(ledger, name, only, by), listing.limit, listing.cursor)
-    listing.print("rows", page, TALLIES[name].columns(by))
+    listing.print("rows", page, list_columns(name, by))
 
 
 @app.command()
@@ -129,7 +131,10 @@ def failures(
         return
     with _queried(db) as ledger:
         page = audit.find_failures(ledger, only, listing.limit, cursor)
-    brief = [{column: row[column] for column in ("run", "scenario", "code", "detail")} for row in page.rows]
+    brief = [
+        {"run": row["run"], "where": row["scenario"] or row.get("tool"), "code": row["code"], "detail": row["detail"]}
+        for row in page.rows
+    ]
     listing.print("failures", page, audit.FAILURE_COLUMNS, brief)
 
 
@@ -149,6 +154,7 @@ def _add_totals_command(name: str, help: str) -> None:
 
 
 _add_totals_command("rejections", "Count the steps that each rule rejected.")
+_add_totals_command("answers", "Count the unsupported answers among all, by model and build or over time.")
 _add_totals_command("usage", "Sum what diagnosis cost in tokens, money and time.")
 
 

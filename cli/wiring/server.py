@@ -28,6 +28,7 @@ from ...runner.journal import RUNNER
 from ...runner.request import DiagnosisRequest
 from ...store.log.format import Unreadable
 from ...workers.host import Worker, running
+from ...workers.indexer import Indexer
 from ...workers.jira.writer import JiraWriter, JiraWriterOff, was_on
 from ...workers.queue import QueueSettings, QueueWorker
 from ...workers.retention import RetentionWorker
@@ -124,7 +125,7 @@ def extensions(serving: Serving) -> list[Extension]:
 
 
 def _custody(serving: Serving) -> Extension:
-    workers: list[Worker] = [SealWorker(serving.services.sealer)]
+    workers: list[Worker] = [SealWorker(serving.services.sealer), Indexer(serving.services.ledger)]
     if days := serving.settings.retention_days:
         workers.append(RetentionWorker(serving.services.ledger, days))
     return Extension(workers=workers)

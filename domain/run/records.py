@@ -301,7 +301,8 @@ class BoundedFailure(TypedDict):
     queryId: NotRequired[str | None]
     terminal: NotRequired[bool]
     step: NotRequired[int]
-    """Of a tool call."""
+    """Of a tool call, like `tool`."""
+    tool: NotRequired[str]
 
 
 class Checkpoint(TypedDict):

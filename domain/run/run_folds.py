@@ -1,6 +1,6 @@
 """How each event of a run's own stream changes the run."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import orjson
 
@@ -14,6 +14,7 @@ from .records import AnswerRecord, BoundedFailure, RunStart
 from .state import Run
 
 _LONGEST_ERROR = 500
+_LONGEST_TOOL = 300
 
 
 def frozen_policy(values: Json) -> Policy:
@@ -53,15 +54,16 @@ def call_tool(run: Run, event: e.ToolCalled, number: int) -> Run:
 
 def _failure_of(call: Json, number: int) -> BoundedFailure | None:
     tool, error = clip(call["tool"]), text_field(call, "error")
+    failure = partial(BoundedFailure, round=0, step=number, tool=call["tool"][:_LONGEST_TOOL])
     if error:
         detail = f"The call of {tool} failed: {clip(error, _LONGEST_ERROR)}"
-        return BoundedFailure(kind="acquisition_error", code="tool_failed", round=0, detail=detail, step=number)
+        return failure(kind="acquisition_error", code="tool_failed", detail=detail)
     if call.get("truncated"):
         detail = f"The output of {tool} was cut."
-        return BoundedFailure(kind="coverage", code="truncated", round=0, detail=detail, step=number)
+        return failure(kind="coverage", code="truncated", detail=detail)
     if call.get("output") is None:
         detail = f"The output of {tool} was not recorded."
-        return BoundedFailure(kind="coverage", code="not_recorded", round=0, detail=detail, step=number)
+        return failure(kind="coverage", code="not_recorded", detail=detail)
     return None
 
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from hashlib import blake2b
 from typing import NamedTuple
 
 import orjson
 
 from ...domain.errors import UserError
-from ...projections.summary import SUMMARY_VERSION, RunSummary, Tag, tags_of
+from ...projections.summary import SUMMARY_VERSION, RunSummary
 from ...projections.summary_row import SummaryRow
+from ...projections.tags import Tag, tags_of
 from ..database.base import Connection, Database, Reader, Rows
 from ..log import reader as log
+from . import followed, totals, word_index
+from .hashes import tag_number
 from .schema import empty_index
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -24,12 +26,6 @@ _FIRST_VERSION = 1
 
 def microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
-
-
-def tag_number(tag: Tag) -> int:
-    """Tags are stored as hashes: short, and free of any sender's text."""
-    data = ":".join(tag).encode("utf-8", "surrogatepass")
-    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)
 
 
 def _version_of(row: bytes) -> int:
@@ -74,6 +70,7 @@ class IndexChanges:
         self.runs: Rows = []
         self.added: Rows = []
         self._removed: Rows = []
+        self._erased: list[int] = []
 
     def add(self, entry: IndexEntry) -> None:
         run = entry.run
@@ -81,6 +78,8 @@ class IndexChanges:
         self.runs.append((run.position, run.key, microseconds(run.started), row))
         self.added += [(tag, run.position) for tag in entry.added]
         self._removed += [(tag, run.position) for tag in entry.removed]
+        if entry.row["state"] == "erased":
+            self._erased.append(run.position)
 
     def write(self, connection: Connection) -> None:
         update = "ON CONFLICT (position) DO UPDATE SET started = excluded.started, summary = excluded.summary"
@@ -90,6 +89,10 @@ class IndexChanges:
             # These are integers of our own making, and literals let both planners use the key.
             where = " OR ".join(f"(tag = {tag:d} AND run = {run:d})" for tag, run in self._removed[start : start + 100])
             connection.query(f"DELETE FROM causelog_run_tags WHERE {where}")
+        # An erasure does not wait for the indexes that follow the log.
+        for run in self._erased if self._erased and followed.has_tables(connection) else ():
+            word_index.forget(connection, run)
+            totals.forget(connection, run)
 
 
 def rows_from_log(reader: Reader) -> Iterator[IndexChanges]:
@@ -112,6 +115,7 @@ def rebuild(database: Database, progress: Callable[[int], object] = int) -> int:
 
 def upgrade(database: Database) -> None:
     """Rebuilds an index that an earlier version wrote. A store that is read-only or damaged is left as it is."""
+    followed.add_tables(database)
     with suppress(UserError):
         if _is_outdated(database):
             with database.locked() as connection:
@@ -138,6 +142,7 @@ def runs_of_other_versions(reader: Connection) -> set[int]:
 
 def refill(connection: Connection, dialect: str, progress: Callable[[int], object] = int) -> int:
     empty_index(connection, dialect)
+    followed.empty(connection)
     runs = 0
     for changes in rows_from_log(connection):
         changes.write(connection)

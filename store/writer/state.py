@@ -8,7 +8,8 @@ from ...domain.recorded import NewEvent, Recorded
 from ...domain.run.events import Event, PromptGiven, QueryRecorded, StepEvent, StepRejected, ToolCalled
 from ...domain.run.state import Diagnosis
 from ...domain.values import Json
-from ...projections.summary import RunSummary, Tag, tags_of
+from ...projections.summary import RunSummary
+from ...projections.tags import Tag, tags_of
 from ..database.base import Reader
 from ..log import reader as log
 from ..log.format import MAPPER

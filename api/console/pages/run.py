@@ -8,7 +8,7 @@ from fastapi import Query, Request, Response
 from pydantic import Field
 
 from ....projections.cutoff import time_of
-from ....projections.summary import USAGE
+from ....projections.entries import USAGE
 from ....projections.timeline import TimelineStep
 from ....store.log import reader as log
 from ...services import Wired

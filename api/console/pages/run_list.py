@@ -20,7 +20,7 @@ router = page_router()
 
 _ROWS = 50
 _QUEUE_ROWS = 5
-_WAITING = {"human": "true", "reviewed": "false"}
+_WAITING = {"waiting": "true"}
 
 
 class _Listing(RunFilter):
@@ -39,7 +39,7 @@ _CHOICES = {
     "status": _choices(Status),
     "attribution": _choices(Attribution),
     **{name: _choices_of(name) for name in ("outcome", "state", "purpose", "review")},
-    **dict.fromkeys(("human", "reviewed", "waived", "imported"), ("true", "false")),
+    **dict.fromkeys(("human", "waiting", "reviewed", "waived", "imported"), ("true", "false")),
 }
 _FILTERS = {
     field.alias or name: {"hint": field.description, "choices": _CHOICES.get(name)}
