@@ -22,11 +22,8 @@ class Findings:
     graph: Graph | None = None
     """The calls that an earlier round observed."""
 
-    def bystanders_of(self, name: str) -> set[str]:
-        """List the observed services that are neither this one nor called by it."""
-        edges = self.graph.edges if self.graph else []
-        services = {end for edge in edges for end in (edge.caller, edge.callee)}
-        return services - {name, *(edge.callee for edge in edges if edge.caller == name)}
+    def list_callees(self, name: str) -> list[str]:
+        return [edge.callee for edge in self.graph.edges if edge.caller == name] if self.graph else []
 
     @property
     def place(self) -> str:

@@ -205,6 +205,8 @@ class Condition(BaseModel):
     node: str | None = None
     tied: bool
     """False where only a namespace joins it to the workload."""
+    named_after: str | None = None
+    """Another workload of the namespace, whose name is a part of its own."""
 
 
 class Change(BaseModel):

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from .excursions import Excursion, Scan
 from .measurements import Sighting
 from .spec import Gauge
 from .study import Found, Notes, Study, Topic
-from .templates import Target
+from .templates import Target, end_in_zero, sum_up_pods
 from .trace import Frame, Trace
+
+AnyGauge = TypeVar("AnyGauge", bound=Gauge)
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,20 @@ class GaugeReading:
         )
 
 
-def read_gauge(
-    study: Study, topic: Topic, gauge: Gauge, target: Target, frame: Frame, templates: Sequence[str] = ()
-) -> GaugeReading | None:
-    """Read a gauge, with its capacity if its shape needs one. `templates` stand in for its own queries."""
-    if not (found := study.read(topic, templates or gauge.queries, target, frame)):
+def sum_up_by_workload(gauge: AnyGauge) -> AnyGauge:
+    """Turn a gauge of pods into one of their workloads. Any other stays as it is."""
+    if "$pods" not in gauge.queries[0]:
+        return gauge
+    capacity = gauge.capacity and sum_up_pods(gauge.capacity)
+    return gauge.model_copy(update={"queries": tuple(map(sum_up_pods, gauge.queries)), "capacity": capacity})
+
+
+def read_gauge(study: Study, topic: Topic, gauge: Gauge, target: Target, frame: Frame) -> GaugeReading | None:
+    """Read a gauge, with its capacity if its shape needs one."""
+    templates = gauge.queries
+    if gauge.shape == "end":
+        templates = [end_in_zero(study.expand(template)) for template in templates]
+    if not (found := study.read(topic, templates, target, frame)):
         return None
     if gauge.shape != "limit":
         return GaugeReading(gauge, found)

@@ -6,9 +6,9 @@ from ..execution.names import host_of
 from .excursions import Excursion
 from .look_back import LOOK_BACK_SECONDS, find_earlier_onset, may_have_begun_earlier
 from .measurements import Symptom
-from .signs import GaugeReading, read_capacity, read_gauge
+from .signs import GaugeReading, read_capacity, read_gauge, sum_up_by_workload
 from .study import Found, Notes, Study, Topic
-from .templates import Target, end_in_zero, sum_up_pods
+from .templates import Target
 from .trace import LEAD_SECONDS, Frame, Trace
 
 
@@ -30,6 +30,10 @@ class Trouble:
     def during(self) -> Frame:
         """Only the symptom's own samples."""
         return replace(self.frame, start=self.symptom.onset, end=self.symptom.end, baseline_seconds=0)
+
+    def frame_from(self, start: float) -> Frame:
+        """Give a frame with no baseline, from another start to the same end."""
+        return replace(self.frame, baseline_seconds=0).starting_at(start)
 
     @property
     def target(self) -> Target:
@@ -67,13 +71,8 @@ def measure_symptom(study: Study, notes: Notes) -> Trouble | None:
 
 
 def _read_signal(study: Study, target: Target, frame: Frame) -> GaugeReading | None:
-    playbook, signal = study.playbook, study.playbook.signal
-    templates = list(signal.queries)
-    if playbook.is_by_workload:
-        templates = [sum_up_pods(template) for template in templates]
-    if signal.shape == "end":
-        templates = [end_in_zero(study.expand(template)) for template in templates]
-    reading = read_gauge(study, _name_topic(study), signal, _narrow(study, target), frame, templates)
+    signal = sum_up_by_workload(study.playbook.signal) if study.playbook.is_by_workload else study.playbook.signal
+    reading = read_gauge(study, _name_topic(study), signal, _narrow(study, target), frame)
     own = [trace for trace in reading.found.traces if _is_on_route(study, trace)] if reading else []
     return replace(reading, found=replace(reading.found, traces=own)) if reading and own else None
 

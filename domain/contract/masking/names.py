@@ -91,6 +91,8 @@ def _classify(name: str) -> Kind | None:
 
 def _classify_word(words: list[str], index: int, name: str) -> Kind | None:
     word, previous = words[index], words[index - 1] if index else ""
+    if (previous, word) == ("write", "keys"):  # a count in TiDB's slow log, where a write key is a secret
+        return None
     if word in ("key", "keys") and previous:
         if _KEY_OWNER.fullmatch(previous):
             return Kind.TOKEN

@@ -1,69 +1,78 @@
 """Measuring a playbook's checks on one workload: in its pods, on their nodes, and in what it relies on."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..excursions import Excursion
-from ..measurements import Condition
-from ..signs import GaugeReading, find_support, read_gauge
+from ..measurements import Condition, Symptom
+from ..signs import GaugeReading, find_support, read_gauge, sum_up_by_workload
 from ..spec import Check
 from ..study import Notes, Topic
 from ..symptom import Trouble
-from ..templates import Target, sum_up_pods
+from ..templates import Target
 from ..trace import LEAD_SECONDS, Frame, Trace
+
+_WORKLOADS = 'count by (deployment) (kube_deployment_spec_replicas{namespace=~"$namespace"})'
 
 
 @dataclass(frozen=True)
 class _Candidate:
+    """A series of a check's first sign that was abnormal during the trouble."""
+
     trace: Trace
     excursion: Excursion
+    came_late: bool
+    came_early: bool
+
+    @property
+    def is_timely(self) -> bool:
+        return not (self.came_late or self.came_early)
 
 
 def measure_check(
     check: Check, trouble: Trouble, notes: Notes, target: Target, addresses: Mapping[str, str]
 ) -> Condition | None:
     """Find the check's condition, if it began with the trouble. `addresses` are those of the nodes, by name."""
-    study, symptom, sign = trouble.study, trouble.symptom, check.signs[0]
+    study, symptom = trouble.study, trouble.symptom
+    first_sign, *more_signs = map(sum_up_by_workload, check.signs) if check.label == "workload" else check.signs
     earliest = symptom.onset - check.lead_minutes * 60
-    frame = replace(trouble.frame, baseline_seconds=0).starting_at(earliest - LEAD_SECONDS)
-    topic = Topic(check.id, f"the {sign.title} for {target.names[0]}", sign.unit, follow=check.label)
-    is_by_workload = check.label == "workload" and "$pods" in sign.queries[0]
-    templates = [sum_up_pods(template) for template in sign.queries] if is_by_workload else sign.queries
-    if not (reading := read_gauge(study, topic, sign, target, frame, templates)):
-        return None
-    candidates = [
-        one for one in _find_candidates(reading, frame) if one.excursion.times[-1] >= symptom.start - frame.step
-    ]
-    if not candidates:
+    frame = trouble.frame_from(earliest - LEAD_SECONDS)
+    topic = Topic(check.id, f"the {first_sign.title} for {target.names[0]}", first_sign.unit, follow=check.label)
+    reading = read_gauge(study, topic, first_sign, target, frame)
+    if not (reading and (candidates := list(_find_candidates(reading, symptom, earliest)))):
         return None
 
-    def is_timely(candidate: _Candidate) -> bool:
-        began = candidate.excursion.times[0]
-        return (symptom.began_earlier or began >= earliest) and began <= symptom.onset + frame.step
-
-    chosen = max(candidates, key=lambda candidate: (is_timely(candidate), candidate.excursion.size))
-    culprit = chosen.trace.labels.get(check.label, target.names[0])
-    first = reading.sight(culprit, chosen.trace, chosen.excursion)
-    notes.add_fact(f"{first.describe(sign)} {first.when}.", *first.sources)
+    chosen = max(candidates, key=lambda candidate: (candidate.is_timely, candidate.excursion.size))
+    first = reading.sight(chosen.trace.labels.get(check.label, target.names[0]), chosen.trace, chosen.excursion)
+    notes.add_fact(f"{first.describe(first_sign)} {first.when}.", *first.sources)
+    template = reading.found.template
     # A new pod's series is new too, though the pods before it may have had the same condition all along.
-    is_inherited = "$pods" in reading.found.template and any(one.excursion.times[0] < earliest for one in candidates)
-    if not is_timely(chosen) or (is_inherited and not symptom.began_earlier):
+    is_inherited = "$pods" in template and any(candidate.came_early for candidate in candidates)
+    if not chosen.is_timely or is_inherited:
         return None
-    node = chosen.trace.labels.get("node") if "$node" in reading.found.template else None
-    nodes = [name for name in (node, addresses.get(node or "")) if name]
-    narrowed = replace(target, culprit=culprit, nodes=nodes)
-    support = find_support(study, notes, check.id, check.signs[1:], narrowed, frame, symptom.start)
-    if any(sign.required and not seen for sign, seen in zip(check.signs[1:], support, strict=True)):
+
+    node = chosen.trace.labels.get("node") if "$node" in template else None
+    narrowed = replace(target, culprit=first.name, nodes=_spell_node(node, addresses))
+    support = find_support(study, notes, check.id, more_signs, narrowed, frame, symptom.start)
+    if any(sign.required and not seen for sign, seen in zip(more_signs, support, strict=True)):
         return None
-    tied = "$namespace" not in reading.found.template
-    return Condition(check=check.id, first=first, support=support, node=node, tied=tied)
+    if "$namespace" not in template:
+        return Condition(check=check.id, first=first, support=support, node=node, tied=True)
+    namesake = _find_namesake(first.name, trouble, target)
+    return Condition(check=check.id, first=first, support=support, tied=False, named_after=namesake)
 
 
-def _find_candidates(reading: GaugeReading, frame: Frame) -> Iterator[_Candidate]:
+def _find_candidates(reading: GaugeReading, symptom: Symptom, earliest: float) -> Iterator[_Candidate]:
+    frame = reading.found.frame
     for trace in reading.found.traces:
         scanned = _start_from_zero(trace, frame) if reading.gauge.shape == "rise" else trace
         for excursion in reading.scan(scanned).find_all():
-            yield _Candidate(trace, excursion)
+            began, ended = excursion.times[0], excursion.times[-1]
+            if ended >= symptom.start - frame.step:
+                # Two exporters are scraped at different moments, so a cause may show one sample after its effect.
+                came_late = began > symptom.onset + max(symptom.step, excursion.spacing)
+                yield _Candidate(trace, excursion, came_late, came_early=began < earliest and not symptom.began_earlier)
 
 
 def _start_from_zero(trace: Trace, frame: Frame) -> Trace:
@@ -71,3 +80,16 @@ def _start_from_zero(trace: Trace, frame: Frame) -> Trace:
     first = min(trace.values)
     absent = range(int(first - frame.step), int(frame.start), -frame.step)
     return Trace(trace.labels, {**dict.fromkeys(reversed(absent), 0.0), **trace.values})
+
+
+def _spell_node(node: str | None, addresses: Mapping[str, str]) -> Sequence[str]:
+    return [name for name in (node, addresses.get(node)) if name] if node else []
+
+
+def _find_namesake(name: str, trouble: Trouble, target: Target) -> str | None:
+    """Find the workload that something is named after, as `search-redis` is after `search`."""
+    topic = Topic("workloads", f"the workloads of {target.namespace}")
+    found = trouble.study.read(topic, [_WORKLOADS], target, trouble.during)
+    workloads = [trace.labels.get("deployment", "") for trace in found.traces] if found else []
+    short_name = re.split(r"[.:]", name)[0]
+    return next((one for one in workloads if one != short_name and f"-{one}-" in f"-{short_name}-"), None)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from ....domain.values import Json
 from ....providers.reports import iso
-from ...execution.names import host_of
 from ..explanation import Explanation, Findings, Suspect, link
 from ..measurements import Change, Condition, Inspection, Movement
 from ..spec import Advice, Check
@@ -59,9 +58,8 @@ class _Deepening:
         return [change for change in timely if change.time >= latest - 2 * symptom.step][:_LISTED_CHANGES]
 
     def belongs_to_another(self, condition: Condition) -> bool:
-        """Whether its name holds that of another service on the path, which the suspect does not call."""
-        name = f"-{host_of(condition.first.name)}-"
-        return any(f"-{service}-" in name for service in self.case.bystanders_of(self.suspect.name))
+        """Whether it is named after another workload, and not one that the suspect calls."""
+        return condition.named_after not in (None, *self.case.list_callees(self.suspect.name))
 
     def blame_changes(self, changes: Sequence[Change]) -> Explanation:
         said = " ".join(change.statement for change in changes)

@@ -22,9 +22,7 @@ def inspect(name: str, trouble: Trouble, notes: Notes) -> None:
     study, symptom = trouble.study, trouble.symptom
     is_routed = name == symptom.name
     workload = (is_routed and study.route.workload) or host_of(name)
-    history = replace(trouble.frame, baseline_seconds=0).starting_at(
-        symptom.onset - CHANGE_HISTORY_SECONDS - _MARGIN_SECONDS
-    )
+    history = trouble.frame_from(symptom.onset - CHANGE_HISTORY_SECONDS - _MARGIN_SECONDS)
     topic = Topic("pods", f"the pods of {workload}", follow="pod,namespace,node,host_ip")
     found = study.read(topic, [_PODS], replace(study.target(workload), any_port=False), history)
     if study.wanted:

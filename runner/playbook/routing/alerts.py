@@ -17,6 +17,8 @@ from .report import Report
 _SAME_SIGNAL = 0.5
 _MAX_RECORDING_RULES = 4
 _FAILURE = re.compile(r"^\(?5|error|fail", re.IGNORECASE)
+_TIMER_COUNTS = {family.requests: f"{family.timer}_count" for family in FAMILIES}
+"""A family's counter of requests says the same as its timer's count."""
 _SCRAPE_LABELS = frozenset({"job", "instance", "pod", "container", "node", "host"})
 """Nearly every series has these, so they alone do not tell what an alert is about."""
 
@@ -30,6 +32,7 @@ class _Fit(NamedTuple):
     is_known: bool
     is_in_text: bool
     has_own_word: bool
+    has_data: bool
     shared_labels: int
     name_words: int
     text_words: int
@@ -62,7 +65,8 @@ def match_alert(report: Report, options: Sequence[Option], rule: set[str]) -> li
     fits = [fit for option in options for fit in _fit_option(option, report, rule)]
     best = max((fit for fit, _ in fits), default=None)
     chosen = [candidate for fit, candidate in fits if fit == best]
-    return chosen if best and best.is_known else chosen[:1]
+    readable = [one for one in chosen if one.is_known or (one.instance is None and one.option.instances)]
+    return readable or chosen[:1]
 
 
 def _fit_option(option: Option, report: Report, rule: set[str]) -> Iterable[tuple[_Fit, Candidate]]:
@@ -71,19 +75,20 @@ def _fit_option(option: Option, report: Report, rule: set[str]) -> Iterable[tupl
     name_words = report.count_in_alert_name([*playbook.words, *playbook.vague_words])
     text_words = report.count_in_text(playbook.words)
     for instance in _find_instances(option, report) or [None]:
-        is_known = bool(instance.rows if instance else option.instances)
-        says_so = bool(is_listed or likeness or name_words)
-        is_worded = says_so or (is_known and text_words > 0)
-        if not (is_worded or (instance and is_known and _has_own_label(playbook, report))):
+        is_known = bool(instance and instance.rows)
+        may_go_by_text = is_known or (instance is None and bool(option.instances))
+        is_worded = bool(is_listed or likeness or name_words or (may_go_by_text and text_words))
+        if not (is_worded or (is_known and _has_own_label(playbook, report))):
             continue
         shared = max((len(row.items() & report.labels.items()) for row in instance.rows), default=0) if instance else 0
         fit = _Fit(
             is_listed=is_listed,
             rule_likeness=likeness,
             is_in_name=name_words > 0,
-            is_known=is_known and (instance is not None or not _list_labelled(playbook, report)),
+            is_known=is_known,
             is_in_text=is_worded,
             has_own_word=report.count_in_alert_name(playbook.words) > 0,
+            has_data=bool(option.instances),
             shared_labels=shared if is_worded else 0,
             name_words=name_words + report.count_in_alert_name([playbook.component]),
             text_words=text_words,
@@ -134,7 +139,7 @@ def _list_features(queries: Sequence[str]) -> set[str]:
     for query in queries:
         for selector in promql.selectors(query.replace("$rate", "1m")):
             if selector.metric:
-                features.add(re.sub(r"_bucket$", "_sum", selector.metric))
+                features.add(re.sub(r"_bucket$", "_sum", _TIMER_COUNTS.get(selector.metric, selector.metric)))
             if any(_FAILURE.search(matcher.value) for matcher in selector.matchers):
                 features.add("failures")
     return features

@@ -86,6 +86,7 @@ HARMLESS = [
     "SELECT * FROM sessions WHERE token = ? AND secret IS NULL",
     "SELECT 1 FROM a JOIN b ON a.token = b.token WHERE password = $1",
     "select `token` from t where `token` = ? and note like '%a%'",
+    "# Write_keys: 90000 Write_size: 1720",
     "max_tokens=4096 inputTokens: 12 token_count=7 token-limit = 1000",
     "tidb_server_get_token_duration_seconds rose, and the token expired",
     "digest 9505cacb7c710ed17125fcc6cb3669e8ddca6c8cd8af6a31f6b3cd64604c3098, link_key=txn:449",
