@@ -1,13 +1,13 @@
 """Each claim with the evidence that it cites, and what was recorded about it when it was judged."""
 
 from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from ..domain.contract.packet import Citation, Claim
-from ..domain.contract.steps import Packet
+from ..domain.contract.packet import DECISION_FIELDS, MAX_CLAIMS, Citation, Claim, Decision
 from ..domain.recorded import Recorded, stream_key
 from ..domain.rules.citations import Citations
 from ..domain.run import records
@@ -16,6 +16,8 @@ from ..domain.run.events import BodyErased, QueryRecorded, RunEvent, StepEvent
 from ..domain.run.evolve import evolve_scenario
 from ..domain.run.state import Scenario
 from ..domain.values import Json
+
+CLAIM_FIELDS = ("observations", "counterEvidence")
 
 
 class Cited(NamedTuple):
@@ -32,14 +34,19 @@ class Cited(NamedTuple):
 
 
 class JudgedClaim(NamedTuple):
-    claim: Claim
-    counter: bool
+    path: str
+    sent: Any
+    claim: Claim | None
+    """None if it has no valid shape."""
     has_standing: bool
     """The packet's event says whether this claim counted. One of the first release does not."""
     shortfall: str | None
     """Why an observation was not admitted, or why counter-evidence could not rule the scenario out."""
-    quote_refused: bool
     specifics: list[Json]
+
+    @property
+    def counter(self) -> bool:
+        return self.path.startswith("counterEvidence")
 
 
 def scenario_events(history: list[Recorded], name: str) -> list[Recorded]:
@@ -79,33 +86,50 @@ class Evidence:
 
 
 class SentPacket:
-    """A packet as it was judged, beside the evidence that came before it. Nothing is judged again here."""
+    """A packet as it was judged, beside the evidence that came before it. Nothing is judged again here.
+
+    Each field and each claim is read by itself, so that one of no valid shape hides no other.
+    """
 
     def __init__(self, events: list[Recorded], sent: Recorded) -> None:
         event = sent.event
         assert isinstance(event, StepEvent)
-        self._event = event
+        self.event = event
         self.evidence = Evidence(events[: events.index(sent)])
         self._citations = Citations(self.evidence.scenario)
-        try:
-            self.decision: Packet | None = Packet.model_validate(event.step)
-        except ValidationError:
-            self.decision = None
 
-    @property
+    @cached_property
+    def fields(self) -> Json:
+        """The decision's fields that have a valid shape, but for its claims."""
+        readable: Json = {}
+        for name in DECISION_FIELDS.intersection(self.event.step).difference(CLAIM_FIELDS):
+            with suppress(ValidationError):
+                alone = Decision.model_validate({"status": "inconclusive", name: self.event.step[name]})
+                readable[name] = alone.model_dump(by_alias=True)[name]
+        return readable
+
+    @cached_property
     def claims(self) -> list[JudgedClaim]:
-        """None can be read from a packet of no valid shape."""
-        return [self._as_recorded(path, claim) for path, claim in self.decision.claims()] if self.decision else []
+        lists = {name: self.event.step[name] for name in CLAIM_FIELDS if type(self.event.step.get(name)) is list}
+        return [
+            self._as_recorded(f"{name}[{index}]", sent)
+            for name, claims in lists.items()
+            for index, sent in enumerate(claims[:MAX_CLAIMS])
+        ]
 
-    def _as_recorded(self, path: str, claim: Claim) -> JudgedClaim:
-        standing = self._event.standing or {}
-        passages = (self._event.reading or {}).get("passages", {})
+    def _as_recorded(self, path: str, sent: Any) -> JudgedClaim:
+        standing = self.event.standing or {}
+        passages = (self.event.reading or {}).get("passages", {})
+        try:
+            claim = Claim.model_validate(sent)
+        except ValidationError:
+            claim = None
         return JudgedClaim(
+            path=path,
+            sent=sent,
             claim=claim,
-            counter=path.startswith("counterEvidence"),
             has_standing=path in standing,
             shortfall=standing.get(path),
-            quote_refused=any(where == f"{path}.quote" for _, where, _ in self._event.violations),
             specifics=passages.get(f"{path}.statement", {}).get("specifics", []),
         )
 

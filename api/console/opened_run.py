@@ -73,6 +73,11 @@ class OpenedRun:
         within = {recorded.position for recorded in self.history}
         return [step for step in self.all_steps if step["position"] in within]
 
+    def list_steps(self, kind: str, verdict: str, scenario: str | None = None) -> list[TimelineStep]:
+        """List the steps within the cutoff that have this type and verdict."""
+        wanted = (kind, verdict, scenario)
+        return [step for step in self.steps if (step["type"], step["verdict"], step["scenario"]) == wanted]
+
     @cached_property
     def _numbered(self) -> list[Recorded]:
         return [step[0] for step in whole_steps(self.whole) if issubclass(step[0].kind, StepEvent)]
@@ -130,6 +135,17 @@ class OpenedRun:
 
     def step_link(self, number: int) -> str:
         return self.link(f"/steps/{number}")
+
+    def receipt_link(self, number: int, specific: int) -> str:
+        """`specific` counts the specifics of the step, from 1."""
+        return self.link(f"/steps/{number}/specifics/{specific}")
+
+    def fault_link(self, number: int, fault: int) -> str:
+        """Make the address of what a step's violation is about. `fault` counts them from 1."""
+        step = self.outline_of(number)
+        if step.type == "packet" and step.scenario is not None:
+            return f"{self.scenario_link(step.scenario, packet=number, fault=fault)}#fault-{fault}"
+        return f"{self.step_link(number)}#fault-{fault}"
 
     def incident_link(self) -> str:
         return url(f"/tickets/{self.path.removeprefix('/runs/')}", **self.kept)

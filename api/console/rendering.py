@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import ChainableUndefined, Environment, FileSystemLoader
 
 from ...domain.text import clip, counted
-from . import links, text
+from . import links, marking, text
 
 _FOLDER = Path(__file__).parent
 ASSETS = {path.name: path.read_bytes() for path in sorted((_FOLDER / "static").iterdir())}
@@ -48,9 +48,8 @@ _TEMPLATES = Environment(
 )
 _FILTERS = (clip, counted, *text.FILTERS)
 _TEMPLATES.filters.update({function.__name__: function for function in _FILTERS})
-_GLOBALS: dict[str, Any] = {
-    function.__name__: function for function in (links.url, links.run_path, links.ticket_path, asset_url)
-}
+_FUNCTIONS = (links.url, links.run_path, links.ticket_path, asset_url, marking.mark_text, marking.mark_markdown)
+_GLOBALS: dict[str, Any] = {function.__name__: function for function in _FUNCTIONS}
 _TEMPLATES.globals.update(_GLOBALS)
 
 
@@ -58,6 +57,7 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     html = _TEMPLATES.get_template(f"{template}.html").render(
         visitor=getattr(request.state, "visitor", None),
         demo_store=request.app.state.services.demo_store,
+        has_oidc=getattr(request.app.state.services, "oidc", None) is not None,
         same_page=partial(links.same_page, request),
         **context,
     )

@@ -1,127 +1,171 @@
 """Where a chart draws its lines, bands and ticks, in percent of its plot. It has no size of its own."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from itertools import pairwise
-from statistics import median
+from datetime import datetime
 from typing import NamedTuple
 
-from ....domain.values import Span, timestamp
+from ....domain.reading import Place
+from ....domain.reading.entities import Members, Subject
+from ....domain.values import EntityName, Span
+from .axes import Scale, ShownUnit, TimeTick, choose_unit, list_time_ticks, round_ticks, to_time, write_days
+from .lines import Line, Lines, Point
 
 MOST_LINES = 6
-_TIME_STEPS = (1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
-_MOST_TICKS = 5
-_LAST_SECOND = datetime.max.replace(microsecond=0, tzinfo=UTC).timestamp()
-
-Point = tuple[float, float]
+_MARGIN = 0.03
+_THINNEST_BAND = 0.4
 
 
-class Line(NamedTuple):
-    label: str
-    points: Sequence[Point]
-    note: str = ""
-    baseline: float | None = None
+@dataclass(frozen=True)
+class Focus:
+    """What a chart is drawn for."""
+
+    window: Span | None = None
+    """The route's."""
+    interval: Span | None = None
+    entity: EntityName | None = None
+    """`interval` and `entity` are a claim's."""
+    cited: Sequence[int] = ()
+    """The series in which something was found."""
+    place: Place | None = None
+    """A receipt's, which is marked."""
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    value: str
+    at: datetime
 
 
 @dataclass(frozen=True)
 class DrawnLine:
-    label: str
+    name: str
     note: str
     path: str
-    peak: str
-    peak_at: str
+    peak: Dot
+    is_aside: bool
+    """The chart is about other lines."""
+    points: list[Point]
+    """In the shown unit, for the script that reads them out."""
+
+
+class Band(NamedTuple):
+    name: str
     x: float
+    width: float
+
+
+class Baseline(NamedTuple):
+    """That of the first line."""
+
     y: float
-    """Where the peak is."""
+    value: str
 
 
 @dataclass(frozen=True)
 class Chart:
+    title: str
+    unit: str
+    days: str
     lines: list[DrawnLine]
     undrawn: int
-    bands: list[tuple[str, float, float]]
-    """The name, start and width of each."""
-    baseline: tuple[float, str] | None
+    warnings: list[str]
+    bands: list[Band]
+    baseline: Baseline | None
+    receipt: Dot | None
     levels: list[tuple[float, str]]
-    times: list[tuple[float, str]]
-    day: str
+    times: list[TimeTick]
+    x: Scale
 
 
-def figure(value: float) -> str:
-    """A measurement, short enough for an axis. Never an id."""
-    for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if 1000 * size > abs(value) >= max(size, 1e4):
-            return f"{value / size:.4g}{suffix}"
-    return f"{value:.4g}"
+@dataclass(frozen=True)
+class _Plot:
+    x: Scale
+    y: Scale
+    unit: ShownUnit
+
+    def draw_dot(self, point: Point) -> Dot:
+        time, value = point
+        return Dot(self.x(time), self.y(value), self.unit.write(value), to_time(time))
+
+    def draw_line(self, line: Line, is_aside: bool) -> DrawnLine:
+        return DrawnLine(
+            name=line.name,
+            note=line.note,
+            path="".join(map(self._draw_stretch, line.stretches)),
+            peak=self.draw_dot(max(line.points, key=lambda point: point[1])),
+            is_aside=is_aside,
+            points=[(time, value / self.unit.size) for time, value in line.points],
+        )
+
+    def _draw_stretch(self, points: Sequence[Point]) -> str:
+        first, *rest = (f"{self.x(time)} {self.y(value)}" for time, value in points)
+        return f"M{first}h0" + "".join(f"L{point}" for point in rest)  # `h0` makes a dot of a lone point
+
+    def draw_band(self, name: str, start: float, end: float) -> Band:
+        return Band(name, self.x(start), max(round(self.x(end) - self.x(start), 2), _THINNEST_BAND))
 
 
-def round_ticks(low: float, high: float, least: float = 0) -> list[float]:
-    """Round values from at most `low` to at least `high`, with zero among them."""
-    low, high = min(low, 0), max(high, 0)
-    rough = max((high - low) / 4, least) if high - low > 1e-15 else 1
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
-    first = math.floor(low / step)
-    return [number * step for number in range(first, max(math.ceil(high / step), first + 1) + 1)]
-
-
-class _Scale(NamedTuple):
-    zero: float
-    hundred: float
-
-    def __call__(self, value: float) -> float:
-        return round(100 * (value - self.zero) / (self.hundred - self.zero), 2)
-
-
-def draw_chart(lines: list[Line], window: Span | None, claimed: Span | None) -> Chart | None:
-    """Draw the first lines, over the route's window and the claim's interval. None if no line has a point."""
-    lines = [line._replace(points=sorted(filter(_is_drawable, line.points))) for line in lines]
-    lines = [line for line in lines if line.points]
-    if not lines:
-        return None
-    shown = lines[:MOST_LINES]
-    spans = {name: [end.timestamp() for end in s] for name, s in (("window", window), ("claim", claimed)) if s}
-    times = [time for line in shown for time, _ in line.points] + [end for ends in spans.values() for end in ends]
-    values = [value for line in shown for _, value in line.points]
-    ticks, margin = round_ticks(min(values), max(values)), max(max(times) - min(times), 30) * 0.03
-    x, y = _Scale(min(times) - margin, max(times) + margin), _Scale(ticks[-1], ticks[0])
-    baseline = shown[0].baseline
+def draw_chart(read: Lines, focus: Focus) -> Chart:
+    """Draw the lines that the focus is about, and as many others as there is room for."""
+    own = _find_own_lines(read.lines, focus)
+    own_numbers = {line.number for line in own}
+    shown = [*own, *(line for line in read.lines if line.number not in own_numbers)][:MOST_LINES]
+    baseline = _find_baseline(own or read.lines, focus)
+    spans = _list_spans(focus)
+    times = [time for line in shown for time, _ in line.points] + [end for span in spans.values() for end in span]
+    values = [value for line in shown for _, value in line.points] + ([] if baseline is None else [baseline])
+    start, end = min(times), max(times)
+    unit = choose_unit(read.unit, max(values))
+    ticks = [tick * unit.size for tick in round_ticks(min(values) / unit.size, max(values) / unit.size)]
+    margin = max(end - start, 30) * _MARGIN
+    plot = _Plot(Scale(start - margin, end + margin), Scale(ticks[-1], ticks[0]), unit)
+    receipt = focus.place and _find_point(shown[0], focus.place)
     return Chart(
-        lines=[_draw_line(line, x, y) for line in shown],
-        undrawn=len(lines) - len(shown),
-        bands=[(name, x(start), max(round(x(end) - x(start), 2), 0.4)) for name, (start, end) in spans.items()],
-        baseline=(y(baseline), figure(baseline)) if baseline is not None and 0 <= y(baseline) <= 100 else None,
-        levels=[(y(tick), figure(tick)) for tick in ticks],
-        times=[(x(tick), label) for tick, label in _time_ticks(min(times), max(times))],
-        day=_clock(min(times))[:10],
+        title=read.title,
+        unit=unit.name,
+        days=write_days(start, end),
+        lines=[plot.draw_line(line, is_aside=bool(own) and line.number not in own_numbers) for line in shown],
+        undrawn=len(read.lines) - len(shown) + read.omitted,
+        warnings=read.warnings,
+        bands=[plot.draw_band(name, *span) for name, span in spans.items()],
+        baseline=None if baseline is None else Baseline(plot.y(baseline), unit.write(baseline)),
+        receipt=plot.draw_dot(receipt) if receipt else None,
+        levels=[(plot.y(tick), unit.write(tick)) for tick in ticks],
+        times=list_time_ticks(start, end, plot.x),
+        x=plot.x,
     )
 
 
-def _is_drawable(point: Point) -> bool:
-    return 0 <= point[0] <= _LAST_SECOND and abs(point[1]) < 1e300
+def _find_own_lines(lines: list[Line], focus: Focus) -> list[Line]:
+    """Find the lines that were cited, then the others of the claim's entity."""
+    by_number = {line.number: line for line in lines}
+    numbers = [number for number in focus.cited if number in by_number]
+    if focus.entity:
+        subject = Subject(instance=focus.entity.instance or "", component=focus.entity.component)
+        numbers += [lines[at].number for at in Members([line.labels for line in lines]).own(subject) or ()]
+    return [by_number[number] for number in dict.fromkeys(numbers)]
 
 
-def _draw_line(line: Line, x: _Scale, y: _Scale) -> DrawnLine:
-    """Draw a line, with a gap wherever the samples have one: what was not measured is not drawn."""
-    points = line.points
-    waits = [later - earlier for (earlier, _), (later, _) in pairwise(points)]
-    longest = 3 * median(waits) if waits else 0
-    moves = (
-        f"L{x(time)} {y(value)}" if wait <= longest else f"M{x(time)} {y(value)}h0"
-        for (time, value), wait in zip(points, [math.inf, *waits], strict=True)
-    )
-    time, value = max(points, key=lambda point: point[1])
-    return DrawnLine(line.label, line.note, "".join(moves), figure(value), _clock(time), x(time), y(value))
+def _find_baseline(candidates: list[Line], focus: Focus) -> float | None:
+    """Give the baseline of the one line that the chart is about. Among several, no one baseline is the right one."""
+    first = candidates[0]
+    return first.baseline if len(candidates) == 1 or set(focus.cited) == {first.number} else None
 
 
-def _clock(seconds: float) -> str:
-    return timestamp(datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC))
+def _list_spans(focus: Focus) -> dict[str, tuple[float, float]]:
+    given = {"window": focus.window, "claimed": focus.interval}
+    spans = {name: (span.start.timestamp(), span.end.timestamp()) for name, span in given.items() if span}
+    if focus.place and focus.place.window:
+        spans["measured"] = focus.place.window
+    return spans
 
 
-def _time_ticks(start: float, end: float) -> list[tuple[float, str]]:
-    rough = (end - start) / _MOST_TICKS
-    step = next((step for step in _TIME_STEPS if step >= rough), math.ceil(rough / 86400) * 86400)
-    shown = slice(5, 10) if step >= 86400 else slice(11, 16 if step >= 60 else 19)
-    return [(tick, _clock(tick)[shown]) for tick in range(math.ceil(start / step) * step, int(end) + 1, step)]
+def _find_point(line: Line, place: Place) -> Point | None:
+    """Find a receipt's point. Of the statistics, only a maximum and a minimum have one."""
+    if place.statistic is None:
+        return next((point for point in line.points if point[0] == place.point), None)
+    extreme = {"maximum": max, "minimum": min}.get(place.statistic)
+    inside = [point for point in line.points if not place.window or place.window[0] <= point[0] <= place.window[1]]
+    return extreme(inside, key=lambda point: point[1]) if extreme and inside else None

@@ -1,88 +1,35 @@
-"""A query's report as a page shows it: a chart, a table of slow statements or, for any other shape, its JSON."""
+"""What a query or a tool gave back, as a page shows it: a chart, a table of slow statements, or its text or JSON."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from ....domain.rules.quotes import spaced, texts_in
 from ....domain.text import clip
-from ....domain.values import Span
-from ....providers.report_models import (
-    Baseline,
-    CpuUsage,
-    DigestUsage,
-    MetricReport,
-    MetricSeries,
-    ReportPart,
-    SlowQueryReport,
-    SlowRecord,
-    TopSqlReport,
-)
+from ....domain.values import Json
+from ....providers.report_models import ReportPart, SlowQueryReport, SlowRecord
 from ..text import pretty
-from .charts import Chart, Line, Point, draw_chart
+from .charts import Chart, Focus, draw_chart
+from .lines import read_lines
 
-_JSON_CHARACTERS = 6000
+_CHARACTERS = 6000
 _MOST_RECORDS = 20
 _AROUND = 100
-
-
-# Any sender's report is drawn, so what a drawing can do without gets a stand-in.
-_ANY_RANGE = {"start": 0, "end": 0, "stepSeconds": 0}
 
 
 class _SentRecord(SlowRecord):
     model_config = ConfigDict(coerce_numbers_to_str=True)  # senders write ids as numbers too
 
 
+# Any sender's report is drawn, so what a table can do without gets a stand-in.
 _STAND_INS = {
-    MetricReport: {**_ANY_RANGE, "query": "", "unit": ""},
-    MetricSeries: {"labels": {}},
-    Baseline: {"samples": 0, "spread": 0, "high": 0},
-    TopSqlReport: {**_ANY_RANGE, "component": "", "instance": "", "unit": "cores"},
-    DigestUsage: {"digest": "", "sql": "", "cpuMs": 0},
-    CpuUsage: {"cpuMs": 0},
-    SlowQueryReport: _ANY_RANGE,
+    SlowQueryReport: {"start": 0, "end": 0},
     _SentRecord: {"digest": "", "end": 0, "fields": {}},
 }
 _Model = TypeVar("_Model", bound=ReportPart)
-
-
-class _Row(BaseModel):
-    metric: dict[str, str] = Field(default_factory=dict)
-    values: list[Point]
-
-
-class _Matrix(BaseModel):
-    result: list[_Row]
-
-
-def _read_loosely(model: type[_Model], sent: Any) -> _Model:
-    return model.model_validate(sent, strict=False, context=_STAND_INS)
-
-
-def _without_kind(report: Any) -> Any:
-    """A chart goes by a report's shape, whatever its sender calls it."""
-    return {key: value for key, value in report.items() if key != "kind"} if isinstance(report, dict) else report
-
-
-def _label(labels: dict[str, str]) -> str:
-    named = ", ".join(f"{name}={value}" for name, value in labels.items() if name != "__name__")
-    return f"{labels.get('__name__', '')} {named}".strip() or "value"
-
-
-@dataclass(frozen=True)
-class Plot:
-    """The lines of a report, with what it says about them."""
-
-    lines: list[Line]
-    title: str = ""
-    unit: str = ""
-    omitted: int = 0
-    warnings: Sequence[str] = ()
-    chart: Chart | None = None
 
 
 @dataclass(frozen=True)
@@ -93,30 +40,22 @@ class SlowTable:
 
 @dataclass(frozen=True)
 class Excerpt:
-    json: str
+    text: str
     cut: int
     """How many characters are left out."""
+    is_json: bool
 
 
-def _read_metric(report: Any) -> Plot:
-    read = _read_loosely(MetricReport, _without_kind(report))
-    lines = [Line(_label(s.labels), s.points, "", s.baseline and s.baseline.median) for s in read.series]
-    return Plot(lines, read.query, read.unit, read.omitted_series, read.warnings or ())
+Drawing = Chart | SlowTable | Excerpt
 
 
-def _read_top_sql(report: Any) -> Plot:
-    read = _read_loosely(TopSqlReport, _without_kind(report))
-    lines = [Line(one.sql or one.digest, one.points, one.digest) for one in read.digests]
-    if read.others:
-        lines.append(Line("others, which is no workload", read.others.points))
-    title = f"CPU by SQL digest {read.instance and 'on ' + read.instance}"
-    return Plot(lines, title, read.unit, read.omitted_digests)
-
-
-def _read_matrix(report: Any) -> Plot:
-    """Read Prometheus's whole reply, its `data`, or only the list of series."""
-    data = report.get("data", report) if isinstance(report, dict) else {"result": report}
-    return Plot([Line(_label(row.metric), row.values) for row in _Matrix.model_validate(data).result])
+def draw_evidence(step: Json, focus: Focus) -> Chart | SlowTable | None:
+    """Draw a query's report or a tool's output. None if it has no known shape, or nothing in it to draw."""
+    if lines := read_lines(step):
+        return draw_chart(lines, focus)
+    with suppress(ValidationError):
+        return _read_slow_query(step.get("report"))
+    return None
 
 
 def _read_slow_query(report: Any) -> SlowTable | None:
@@ -129,27 +68,21 @@ def _read_slow_query(report: Any) -> SlowTable | None:
             return None
 
 
-def draw_report(report: Any, window: Span | None, claimed: Span | None = None) -> Plot | SlowTable | None:
-    """Draw a report. None if it has no known shape, or nothing in it to draw."""
-    for read in (_read_metric, _read_top_sql, _read_matrix):
-        with suppress(ValidationError):
-            plot = read(report)
-            if chart := draw_chart(plot.lines, window, claimed):
-                return replace(plot, chart=chart)
-    with suppress(ValidationError):
-        return _read_slow_query(report)
-    return None
+def _read_loosely(model: type[_Model], sent: Any) -> _Model:
+    return model.model_validate(sent, strict=False, context=_STAND_INS)
 
 
-def as_json(value: Any, most: int = _JSON_CHARACTERS) -> Excerpt:
-    text = pretty(value)
+def show_value(value: Any, most: int = _CHARACTERS) -> Excerpt:
+    """Show a text as it is, and anything else as JSON."""
+    is_json = type(value) is not str
+    text = pretty(value) if is_json else value
     # A cut must not leave the first digits of an id standing for the whole.
     shown = text if len(text) <= most else text[:most].rstrip("0123456789")
-    return Excerpt(shown, cut=len(text) - len(shown))
+    return Excerpt(shown, cut=len(text) - len(shown), is_json=is_json)
 
 
-def passage(source: Any, quote: str) -> str | None:
-    """The quote with the words around it, from the first text of a report or a fact that holds it."""
+def find_passage(source: Any, quote: str) -> str | None:
+    """Give the quote with the words around it, from the first text of a report or a fact that holds it."""
     quote = spaced(quote)
     for text in texts_in(source):
         if (start := text.find(quote)) >= 0:

@@ -1,4 +1,4 @@
-"""A run's page: its conclusion, its timeline and its steps."""
+"""A run's page: its conclusion, and how it came to that, as a conversation or on a timeline."""
 
 from datetime import timedelta
 from itertools import pairwise
@@ -7,18 +7,21 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from ....projections.arrivals import describe_evidence
 from ....projections.cutoff import time_of
 from ....projections.entries import USAGE
+from ....projections.receipts.wording import LIMIT_OF_READING, ONLY_OWN_WORDS
 from ....projections.timeline import TimelineStep
 from ....store.log import reader as log
 from ...services import Wired
 from ...transport.parameters import Cutoffs
 from ...transport.problems import reply
-from ..drawing.reports import as_json, draw_report
 from ..drawing.swimlanes import Swimlanes, kind_of
 from ..forms import read_form
 from ..opened_run import TIME_FIELDS, OpenedRun
 from ..paging import Part
+from ..parts.conclusion import show_answer, show_scenario
+from ..parts.conversation import describe_failure, list_turns
 from ..rendering import HEADERS, page
 from ..routing import page_router
 from ..visitors import Visiting
@@ -48,53 +51,51 @@ def has_changed(_: Visiting, run: str, after: Annotated[int, Query(ge=0, lt=2**3
     return answer
 
 
-@router.get("/runs/{run:id}/steps/{number}")
-def show_step(request: Request, _: Visiting, run: str, number: int, services: Wired) -> Response:
-    opened = OpenedRun.at_latest(services, run, read_form(request, Cutoffs).values)
-    event = opened.event_of(number)
-    scenario = opened.diagnosis.scenarios.get(event.scenario or "")
-    report = event.step.get("report") if event.type == "query" else None
-    return page(
-        request,
-        "step",
-        run=opened,
-        step=opened.all_steps[number - 1],
-        report=draw_report(report, scenario and scenario.window),
-        sent=as_json(event.step, 500_000),
-    )
-
-
 @router.get("/runs/{run:rest}")
 def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> Response:
     form = read_form(request, _Asked, TIME_FIELDS)
-    wanted = form.values
-    opened = OpenedRun(services, run, wanted)
+    opened = OpenedRun(services, run, form.values)
     if opened.erasure:
         return page(request, "tombstone", run=opened)
-    rows = _list_rows(opened)
     usage = opened.summary.as_json()["usage"]
+    course = _show_conversation if opened.is_conversation else _show_scenarios
     return page(
         request,
         "run",
         form.status,
         form=form,
         run=opened,
-        lanes=Swimlanes(opened),
-        page_of={row["step"]: index // _STEPS_A_PAGE + 1 for index, row in enumerate(rows)},
-        part=Part.of([row for row in rows if wanted.show in (None, row["verdict"])], wanted.page, _STEPS_A_PAGE),
-        show=wanted.show,
-        most_scenarios=_SCENARIOS_IN_FULL,
-        rejected=[row for row in rows if row["violations"]],
-        reviews=[(row, opened.event_of(row["step"]).content) for row in rows if _is_review(row)],
+        arrivals=describe_evidence(opened.steps),
+        limit_of_reading=LIMIT_OF_READING,
+        rejected=[step for step in opened.steps if step["violations"]],
+        reviews=[(step, opened.event_of(step["step"]).content) for step in opened.list_steps("review", "accepted")],
         models=[total["model"] for total in usage if total["model"]],
         usage={field: sum(total[field] for total in usage) for field in USAGE},
         no_review=why_no_review(visitor.token, opened),
         decisions=DECISIONS,
+        **course(opened, form.values),
     )
 
 
-def _is_review(step: TimelineStep) -> bool:
-    return step["type"] == "review" and not step["violations"]
+def _show_conversation(run: OpenedRun, wanted: _Asked) -> dict[str, object]:
+    part = Part.of(run.steps, wanted.page, _STEPS_A_PAGE)
+    return {
+        "answer": run.view["answer"] and show_answer(run, run.view["answer"]),
+        "part": part._replace(rows=list_turns(run, list(part.rows))),
+        "describe_failure": describe_failure,
+        "only_own_words": ONLY_OWN_WORDS,
+    }
+
+
+def _show_scenarios(run: OpenedRun, wanted: _Asked) -> dict[str, object]:
+    rows = _list_rows(run)
+    return {
+        "scenarios": [show_scenario(run, view) for view in run.view["scenarios"][:_SCENARIOS_IN_FULL]],
+        "lanes": Swimlanes(run),
+        "page_of": {row["step"]: index // _STEPS_A_PAGE + 1 for index, row in enumerate(rows)},
+        "part": Part.of([row for row in rows if wanted.show in (None, row["verdict"])], wanted.page, _STEPS_A_PAGE),
+        "show": wanted.show,
+    }
 
 
 def _list_rows(run: OpenedRun) -> list[_StepRow]:

@@ -1,31 +1,34 @@
-"""A scenario's page: each claim beside its evidence, coverage, what was not learned, and the checkpoint."""
+"""A scenario's page: its decision, each claim beside its evidence, what was not learned, and the checkpoint."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from fastapi import Request, Response
 from pydantic import Field
 
-from ....domain.contract.packet import Claim
 from ....domain.errors import NotFound
 from ....domain.recorded import Recorded
 from ....domain.run.checkpoint import GATE_REASONS
 from ....domain.run.coverage import Coverage
-from ....domain.run.events import PacketValidated, QueryRecorded
+from ....domain.run.events import QueryRecorded
 from ....domain.run.state import Scenario
 from ....domain.text import excerpt
 from ....domain.values import Span
-from ....projections.claims import Cited, Evidence, JudgedClaim, SentPacket, packets_in, scenario_events
+from ....projections.claims import CLAIM_FIELDS, Evidence, SentPacket, packets_in, scenario_events
 from ....projections.lanes import lanes
 from ....projections.run_view import scenario_view
 from ...services import Wired
 from ...transport.parameters import Cutoffs
-from ..drawing.reports import Excerpt, Plot, SlowTable, as_json, draw_report, passage
+from ..drawing.reports import show_value
 from ..forms import read_form
 from ..links import scenario_name
 from ..opened_run import TIME_FIELDS, OpenedRun
 from ..paging import Part
+from ..parts.changes import find_repair
+from ..parts.claims import show_claim, show_fact
+from ..parts.conclusion import list_lost_handoffs
+from ..parts.decision import Row, list_rows
+from ..parts.faults import Fault, list_faults
 from ..rendering import page
 from ..routing import page_router
 from ..visitors import Visiting
@@ -34,40 +37,25 @@ router = page_router()
 
 _CLAIMS_A_PAGE = 20
 _QUERIES_A_PAGE = 250
-_REFS_DRAWN = 4
 
 
 class _Asked(Cutoffs):
     packet: int | None = None
     """The step number of a packet other than the one that stands."""
+    fault: int | None = None
+    """The number of a violation of that packet. Its claim chooses the page."""
     page: int = Field(default=1, ge=1)
     queries: int = Field(default=1, ge=1)
 
 
-class _RefCard(NamedTuple):
-    """What stands behind a ref, with one of its reports drawn."""
-
-    ref: str
-    known: bool
-    coverage: list[tuple[str, str]]
-    facts: list[str]
-    step: int | None
-    """The query whose report is drawn."""
-    others: list[int]
-    """The other queries with a report under the ref."""
-    quoted: str | None
-    report: Plot | SlowTable | Excerpt | None
-
-
 @dataclass(frozen=True)
-class _ClaimCard:
-    """A claim beside its evidence. A handoff's fact was not judged as a claim."""
+class _Shown:
+    """A packet, or else the handoffs' facts, which then stand where its claims would."""
 
-    claim: Mapping[str, object]
-    evidence: list[_RefCard]
-    more: list[str]
-    """The refs that there is no room to draw."""
-    judged: JudgedClaim | None = None
+    claims: Part
+    rows: list[Row] = field(default_factory=list[Row])
+    faults_of_claims: list[Fault] = field(default_factory=list[Fault])
+    """Those that are about its claims as a whole."""
 
 
 class _QueryRow(NamedTuple):
@@ -76,6 +64,8 @@ class _QueryRow(NamedTuple):
     step: int | None
     presence: bool
     absence: bool
+    reach: str | None
+    """How its interval falls short of the route's window, if it does."""
 
 
 @router.get("/runs/{run:id}/scenarios/{scenario:rest}")
@@ -87,15 +77,15 @@ def show_scenario(request: Request, _: Visiting, run: str, scenario: str, servic
     if (state := opened.diagnosis.scenarios.get(name)) is None:
         return page(request, "scenario", form.status, form=form, run=opened, name=name)
     events = scenario_events(opened.history, name)
-    packets = {opened.number_of(sent): sent for sent in packets_in(events)}
-    accepted = [number for number, sent in packets.items() if type(sent.event) is PacketValidated]
-    standing = accepted[-1] if state.packet else None
-    chosen = wanted.packet if wanted.packet in packets else standing  # a cutoff may leave the wanted one out
+    recorded = {opened.number_of(sent): sent for sent in packets_in(events)}
+    packets = [opened.all_steps[number - 1] for number in recorded]
+    standing = opened.list_steps("packet", "accepted", name)[-1]["step"] if state.packet else None
+    chosen = wanted.packet if wanted.packet in recorded else standing  # a cutoff may leave the wanted one out
     if chosen:
-        sent = SentPacket(events, packets[chosen])
-        claims, decision = _show_claims(opened, sent, wanted.page), sent.decision
+        sent = SentPacket(events, recorded[chosen])
+        shown = _show_packet(opened, sent, state if chosen == standing else None, wanted)
     else:
-        claims, decision = _show_facts(opened, Evidence(events), wanted.page), None
+        shown = _show_facts(opened, Evidence(events), wanted.page)
     return page(
         request,
         "scenario",
@@ -104,15 +94,16 @@ def show_scenario(request: Request, _: Visiting, run: str, scenario: str, servic
         run=opened,
         name=name,
         scenario=scenario_view(state, opened.diagnosis.run.revised.get(name)),
-        packets=[opened.all_steps[number - 1] for number in packets],
+        packets=packets,
         standing=standing,
         chosen=chosen,
+        shown=shown,
+        repair=chosen and find_repair(opened, packets, chosen),
+        lost_handoffs=list_lost_handoffs(opened, name),
         coverage=_show_coverage(opened, state, events, wanted.queries),
-        checkpoint=state.checkpoint and as_json(state.checkpoint, 100_000),
+        checkpoint=state.checkpoint and show_value(state.checkpoint, 100_000),
         readbacks=[step for step in opened.steps if step["type"] == "checkpoint" and step["scenario"] == name],
         gate_reasons=GATE_REASONS,
-        claims=claims,
-        decision=decision and decision.model_dump(by_alias=True),
     )
 
 
@@ -123,50 +114,32 @@ def _find_scenario(run: OpenedRun, wanted: str) -> str:
     raise NotFound(f"This run has no scenario {excerpt(wanted)}. The run's page lists its scenarios.")
 
 
-def _show_claims(run: OpenedRun, sent: SentPacket, number: int) -> Part:
-    """Make a card for each claim on one page of a packet."""
+def _show_packet(run: OpenedRun, sent: SentPacket, standing: Scenario | None, wanted: _Asked) -> _Shown:
+    """`standing` is the scenario, if this is the packet that stands in it."""
+    faults = list_faults(sent.event)
+    claim_of = {
+        fault.number: index
+        for fault in faults
+        for index, judged in enumerate(sent.claims)
+        if fault.is_within(judged.path)
+    }
+    of_no_claim = [fault for fault in faults if fault.number not in claim_of]
+    of_all_claims = [fault for fault in of_no_claim if any(map(fault.is_within, CLAIM_FIELDS))]
+    of_fields = [fault for fault in of_no_claim if fault not in of_all_claims]
+    if standing:  # a request for a human stays over later rounds
+        fields = {**sent.fields, "humanHandoff": standing.human_handoff}
+        rows = list_rows(fields, run.diagnosis.statuses()[standing.id], of_fields)
+    else:
+        rows = list_rows(sent.fields, None, of_fields)
+    number = claim_of[wanted.fault] // _CLAIMS_A_PAGE + 1 if wanted.fault in claim_of else wanted.page
     part = Part.of(sent.claims, number, _CLAIMS_A_PAGE)
-    window = sent.evidence.scenario.window
-    cards: list[_ClaimCard] = []
-    for judged in part.rows:
-        claim = judged.claim
-        refs = list(dict.fromkeys(claim.refs))
-        evidence = [_show_ref(run, sent.behind(claim, ref), window, claim) for ref in refs[:_REFS_DRAWN]]
-        cards.append(_ClaimCard(claim.model_dump(by_alias=True), evidence, refs[_REFS_DRAWN:], judged))
-    return part._replace(rows=cards)
+    cards = [show_claim(run, sent, judged, faults) for judged in part.rows]
+    return _Shown(part._replace(rows=cards), rows, of_all_claims)
 
 
-def _show_facts(run: OpenedRun, held: Evidence, number: int) -> Part:
-    """Make a card for each of the handoffs' facts, which stand where a decision's claims would."""
+def _show_facts(run: OpenedRun, held: Evidence, number: int) -> _Shown:
     part = Part.of(held.facts, number, _CLAIMS_A_PAGE)
-    cards: list[_ClaimCard] = []
-    for fact in part.rows:
-        refs = list(dict.fromkeys(fact["refs"]))
-        evidence = [_show_ref(run, held.behind(ref), held.scenario.window, None) for ref in refs[:_REFS_DRAWN]]
-        cards.append(_ClaimCard(fact, evidence, refs[_REFS_DRAWN:]))
-    return part._replace(rows=cards)
-
-
-def _show_ref(run: OpenedRun, cited: Cited, window: Span, claim: Claim | None) -> _RefCard:
-    """Draw one report of a ref: the one with the quote, else the newest that the claim rests on."""
-    rests_on = dict(cited.coverage)
-    numbers = map(run.number_of, cited.reports)
-    ranked = sorted(numbers, key=lambda number: run.event_of(number).content["queryId"] not in rests_on)
-    step, quoted = _choose_report(run, ranked, (claim.quote or "").strip() if claim else "")
-    report = None
-    if step is not None:
-        chosen = run.event_of(step).content["report"]
-        report = draw_report(chosen, window, claim and claim.interval.span) or as_json(chosen)
-    others = [number for number in ranked if number != step]
-    return _RefCard(cited.ref, cited.known, cited.coverage, cited.facts, step, others, quoted, report)
-
-
-def _choose_report(run: OpenedRun, steps: list[int], quote: str) -> tuple[int | None, str | None]:
-    """Choose the first step whose report holds the quote, and give the passage. Else choose the first step."""
-    for step in steps:
-        if quote and (quoted := passage(run.event_of(step).content["report"], quote)):
-            return step, quoted
-    return next(iter(steps), None), None
+    return _Shown(part._replace(rows=[show_fact(run, held, fact) for fact in part.rows]))
 
 
 def _show_coverage(run: OpenedRun, state: Scenario, events: list[Recorded], number: int) -> Part:
@@ -174,7 +147,20 @@ def _show_coverage(run: OpenedRun, state: Scenario, events: list[Recorded], numb
     steps = {run.event_of(step).content["queryId"]: step for step in queries}
     part = Part.of(list(state.coverage.items()), number, _QUERIES_A_PAGE)
     rows = [
-        _QueryRow(query, entry, steps.get(query), entry.shows_presence(None), absence=not entry.is_bounded_failure)
+        _QueryRow(
+            id=query,
+            entry=entry,
+            step=steps.get(query),
+            presence=entry.shows_presence(state.window),
+            absence=entry.shows_absence(state.window),
+            reach=_describe_reach(entry.span, state.window),
+        )
         for query, entry in part.rows
     ]
     return part._replace(rows=rows)
+
+
+def _describe_reach(span: Span | None, window: Span) -> str | None:
+    if span is None or span.contains(window):
+        return None
+    return "only part of the window" if span.overlaps(window) else "outside the window"

@@ -13,7 +13,8 @@ from ....ledger.tallies import TALLIES
 from ....projections.filters import RunFilter
 from ....projections.summary_row import SummaryRow
 from ...services import Wired
-from ..drawing.charts import MOST_LINES, round_ticks
+from ..drawing.axes import round_ticks
+from ..drawing.charts import MOST_LINES
 from ..forms import read_form
 from ..rendering import page
 from ..routing import page_router

@@ -10,7 +10,7 @@ from support.console_pages import parsed, signed_in
 
 pytestmark = pytest.mark.usefixtures("recorded")
 
-_VALUES = {"run": "eventful", "scenario": "s1", "number": 1, "ticket": "OPS-1", "path": "nowhere"}
+_VALUES = {"run": "eventful", "scenario": "s1", "number": 1, "specific": 1, "ticket": "OPS-1", "path": "nowhere"}
 # Taken from the routers, so that a new page cannot be left out.
 GUARDED = [
     (method, route.path_format.format(**_VALUES))

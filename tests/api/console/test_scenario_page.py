@@ -23,13 +23,16 @@ def test_the_route_questions_and_decision_are_shown(recorded, see):
     page = see(PAGE)
     assert "Entity tikv/tikv-2 Window 2026-07-30 09:00:00 to 09:30:00 UTC Provider clinic" in page.one("#route").text
     assert page.one("#questions").texts("strong") == ["What used the CPU?", "Which statement was it?"]
-    assert "One scan used the added CPU. Contribution primary, 91% of the symptom" in page.one("#decision").text
+    assert (
+        "One scan used the added CPU. Contribution primary Stated share 91% of the symptom"
+        in page.one("#decision").text
+    )
 
 
 def test_each_claim_says_whether_it_was_admitted_and_why_not(recorded, see):
     cards = claims(see(PAGE))
     assert [card.texts(".badge")[0] for card in cards] == ["admitted", "admitted", "not admitted", "cannot rule out"]
-    assert "Because its basis is rank, not direct." in cards[2].text
+    assert "It does not count, because its basis is rank, not direct." in cards[2].text
     assert [card.one(".source").one("code").text for card in cards[:2]] == [s.CPU, s.TOP]
     assert [card.texts("mark") for card in cards] == [[], [SQL], [SQL], []]
 
@@ -47,7 +50,7 @@ def test_a_rejected_packet_shows_which_claims_fell_short(recorded, see):
     page = see(PAGE, packet=17)
     assert "rejected, so nothing in it stands" in page.one("#decision").text
     misquoted, uncited = claims(page)
-    assert "Its quote is not in the evidence" in misquoted.text
+    assert "The quote 'rose to 99 cores' is not in the evidence" in misquoted.text
     assert "in no accepted handoff" in uncited.text
 
 
@@ -61,12 +64,16 @@ def test_a_claim_is_shown_beside_the_evidence_of_its_time(ledger, see):
     ledger.record([s.run(), s.route(), s.question(), s.query(report="4.5 cores before"), s.handoff(), packet])
     ledger.record([s.query(report="after", status="failed")])
     [card] = claims(see("/runs/r1/scenarios/s1"))
-    assert (card.texts(".badge"), card.one(".json").text) == (["admitted", "ok"], '"4.5 cores before"')
+    assert (card.texts(".badge"), card.one(".json").text) == (["admitted", "ok"], "4.5 cores before")
 
 
 def test_an_unexplained_empty_result_is_plainly_unlike_a_verified_one(recorded, see):
     verified, unexplained = see(PAGE).one("#coverage").all("tr")[-2:]
-    assert verified.texts("td")[1:4] == ["verified empty Empty, and verified: nothing was there.", "no", "yes"]
+    assert verified.texts("td")[1:4] == [
+        "verified empty Empty, and verified: nothing was there in its interval.",
+        "no",
+        "yes",
+    ]
     assert unexplained.texts("td")[1].endswith("It proves nothing.")
     assert unexplained.texts("td")[2:4] == ["no", "no"]
     assert (verified["class"], unexplained["class"]) == ("", "unproven")
@@ -94,14 +101,17 @@ def test_a_prometheus_reply_is_drawn_and_what_was_not_measured_is_a_gap(ledger, 
 
 
 @pytest.mark.parametrize(
-    "points", [[[NINE, 0]], [[NINE, -3], [NINE, -3]], [[0, 1e-320], [2.5e11, 9e299]], [[NINE * 1000, 1], [NINE, 2]]]
+    "points", [[[NINE, 0]], [[NINE, -3], [NINE, -3]], [[2e8, 1e-320], [9e10, 9e99]], [[NINE * 1000, 1], [NINE, 2]]]
 )
 def test_odd_series_are_drawn_within_the_plot(ledger, see, points):
     peak = reported(ledger, see, {"series": [{"points": points}]}).one("circle")
     assert all(0 <= float(peak[axis][:-1]) <= 100 for axis in ("cx", "cy"))
 
 
-@pytest.mark.parametrize("report", [{"series": []}, {"series": [{"points": [["x", None]]}]}, [1, 2], {"data": 7}, 0])
+@pytest.mark.parametrize(
+    "report",
+    [{"series": []}, {"series": [{"points": [["x", None]]}]}, [1, 2], {"data": 7}, {"points": [[0, 9e299]]}, 0],
+)
 def test_a_report_of_another_shape_is_shown_as_json(ledger, see, report):
     card = reported(ledger, see, report)
     assert card.all(".json")
