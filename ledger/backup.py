@@ -9,7 +9,7 @@ from ..store.atomic_files import new_file, sync_folder
 from ..store.database.base import Connection, Database
 from ..store.database.sqlite import Sqlite
 from ..store.log import reader as log
-from ..store.tables import index
+from ..store.tables import index, spans
 from ..store.tables.schema import open_schema
 from .integrity.seals import latest_seal
 
@@ -48,6 +48,7 @@ def copy_store(source: Database, target: Database) -> int:
             after = rows[-1][0]
         _copy_seals(reader, writer)
         writer.insert("causelog_queue", reader.query("SELECT * FROM causelog_queue"), "ON CONFLICT DO NOTHING")
+        spans.copy_spans(reader, writer)
         positions = reader.query("SELECT name, position FROM causelog_leases WHERE position IS NOT NULL")
         writer.query("DELETE FROM causelog_leases")
         writer.insert("causelog_leases", [(name, "", 0.0, position) for name, position in positions])

@@ -12,6 +12,7 @@ from ..projections.summary_row import SummaryRow
 from ..store.log import reader as log
 from ..store.log.erased import first_put_back
 from ..store.log.topics import RUN_ERASED
+from ..store.tables import spans
 from ..store.tables.queue import DiagnosisQueue
 from ..store.writer.batch import Batch
 from .fixes import keep_result
@@ -32,7 +33,7 @@ def hold(ledger: Ledger, run: str, reason: str, sender: str = LOCAL, release: bo
 def list_erasure(ledger: Ledger, run: str) -> list[Member]:
     """What erasing a run takes: the run itself, then its reruns through any depth."""
     key = _key_of(ledger, run)
-    if not log.exists(ledger.database, key):  # it waits in the queue
+    if not log.exists(ledger.database, key):  # it still waits
         return with_reruns(ledger, Member(key, run, held=False))
     diagnosis = ledger.diagnosis(run)
     return with_reruns(ledger, Member(key, diagnosis.id or run, held=diagnosis.run.hold is not None))
@@ -51,9 +52,10 @@ def _keys(members: Sequence[Member]) -> list[str]:
 
 
 def _key_of(ledger: Ledger, run: str) -> str:
-    """The key of a run that is recorded, or whose diagnosis still waits in the queue."""
+    """The key of a run that is recorded, or whose diagnosis or spans still wait."""
     key = run if is_run_key(run) else run_key(run)
-    return key if DiagnosisQueue(ledger.database).has(key) else ledger.key(run)
+    is_waiting = DiagnosisQueue(ledger.database).has(key) or spans.is_waiting(ledger.database, key)
+    return key if is_waiting else ledger.key(run)
 
 
 def _erase_all(batch: Batch, members: Sequence[Member], reason: str, sender: str) -> None:

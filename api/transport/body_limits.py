@@ -15,11 +15,15 @@ from .problems import TooSlow
 BODY_SECONDS = 30.0
 MEMORY_BYTES = 512 * 2**20
 """For the bodies of all requests under way, as objects."""
+MAX_EXPORT_BYTES = 64 * 2**20
+"""Of OpenTelemetry spans, before and after inflating. They repeat each output several times."""
+_WRITE_LIMITS = {"/v1/steps": MAX_REQUEST_BYTES, "/v1/traces": MAX_EXPORT_BYTES}
 _OTHER_BODY_BYTES = 4 * 2**20
 _LIGHT_BYTES = 4 * 2**20
 _GARBAGE_BYTES = 64 * 2**20
 _WIDE = 6
 """One emoji makes each character of a text take four bytes, in the decoded body and again in the parsed one."""
+_TOO_MANY_VALUES = "This request holds too many JSON values to parse at once. Send it in smaller parts."
 _SAFE = [(b"x-content-type-options", b"nosniff")]
 
 
@@ -28,6 +32,12 @@ def _weight(chunk: bytes) -> int:
     values = 90 * chunk.count(b"[") + 180 * chunk.count(b"{") + 64 * chunk.count(b",")
     # The marks may be mere text. No JSON is denser than this, so any one step within its limit gets in.
     return 4 * len(chunk) + min(values, 45 * len(chunk))
+
+
+def check_json_weight(body: bytes) -> None:
+    """Raises TooLarge for JSON that would take too much memory once it is parsed."""
+    if _weight(body) > MEMORY_BYTES:
+        raise TooLarge(_TOO_MANY_VALUES)
 
 
 class BodyLimits:
@@ -74,9 +84,8 @@ class _Body:
         self._receive = receive
         self._scope = scope
         # Sign-in and webhooks read a body before they know its sender. Strangers must not use up the writers' room.
-        is_write = scope["path"] == "/v1/steps"
-        self._limit = MAX_REQUEST_BYTES if is_write else _OTHER_BODY_BYTES
-        self._room = MEMORY_BYTES if is_write else MEMORY_BYTES // 2
+        self._limit = _WRITE_LIMITS.get(scope["path"], _OTHER_BODY_BYTES)
+        self._room = MEMORY_BYTES if scope["path"] in _WRITE_LIMITS else MEMORY_BYTES // 2
         self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
         self._size = self.weight = 0
         self._whole = self._wide = False
@@ -99,15 +108,20 @@ class _Body:
         if size > self._limit:
             raise TooLarge(f"This request is over its limit of {self._limit // 2**20} MiB. Send it in smaller parts.")
 
-    def _took(self, chunk: bytes) -> None:
+    def _weigh(self, chunk: bytes) -> int:
+        if self._scope["path"] == "/v1/traces":  # these wait as bytes, and only a few are decoded at a time
+            return 3 * len(chunk)
         weight = _weight(chunk)
         if not self._wide and (not chunk.isascii() or b"\\u" in chunk):
             self._wide, weight = True, weight + _WIDE * self._size
-        weight += _WIDE * len(chunk) if self._wide else 0
+        return weight + (_WIDE * len(chunk) if self._wide else 0)
+
+    def _took(self, chunk: bytes) -> None:
+        weight = self._weigh(chunk)
         self._size, self.weight = self._size + len(chunk), self.weight + weight
         self._gate.held += weight
         self._check_size(self._size)
         if self.weight > MEMORY_BYTES:
-            raise TooLarge("This request holds too many JSON values to parse at once. Send it in smaller parts.")
+            raise TooLarge(_TOO_MANY_VALUES)
         if self._gate.held > self._room:
             raise Unavailable("The server holds too many large requests. Send this again shortly.")

@@ -35,6 +35,10 @@ class TooSlow(errors.UserError):
     code = "too_slow"
 
 
+class Unsupported(errors.UserError):
+    code = "unsupported_media_type"
+
+
 _STATUSES: dict[type[errors.UserError], int] = {
     Unauthorized: 401,
     errors.Forbidden: 403,
@@ -43,10 +47,11 @@ _STATUSES: dict[type[errors.UserError], int] = {
     errors.Conflict: 409,
     errors.Erased: 410,
     errors.TooLarge: 413,
+    Unsupported: 415,
     Unreadable: 500,
     errors.Unavailable: 503,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 
 
 def reply(content: Any, status: int = 200) -> Response:
@@ -68,7 +73,7 @@ def _problem(status: int, code: str, detail: str) -> Problem:
 
 
 def _respond(problem: Problem, headers: Any = None) -> Response:
-    return Response(orjson.dumps(problem), problem["status"], headers or _HEADERS.get(problem["status"]), PROBLEM)
+    return Response(orjson.dumps(problem), problem["status"], headers or HEADERS.get(problem["status"]), PROBLEM)
 
 
 async def _explain(request: Request, error: Exception) -> Response:

@@ -19,7 +19,7 @@ from ...ledger.transcripts import Imported, current_diagnosis, export_steps, imp
 from ...projections.checked import Checked
 from ..inputs import read_policy, read_transcript
 from ..options import AsJson, Db, PolicyFile
-from ..render.checks import print_file, print_folder
+from ..render.checks import print_check
 from ..render.terminal import output_file, print_json, progress, say, write
 from ..sources import FormatName, Labels, Source
 from ..wiring.settings import load_settings
@@ -56,10 +56,8 @@ def check(
         checked.judge(where, submission)
     if as_json:
         print_json(checked.as_json())
-    elif source.is_folder:
-        print_folder(checked)
     else:
-        print_file(checked)
+        print_check(checked, source.is_folder)
     _report(source)
     if checked.refusals:
         raise UserError(

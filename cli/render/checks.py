@@ -10,29 +10,20 @@ from .terminal import print_table, say
 _TOTALS = ("model", "build", "runs", "supported", "unsupported", "unchecked", "unanswered", "rejected")
 
 
-def print_file(checked: Checked) -> None:
-    """Print a lone answer with its receipts. For any other file, list the violations and the runs."""
+def print_check(checked: Checked, is_folder: bool) -> None:
+    """Print a lone run's answer with its receipts, or else the runs. A folder, or many answers, are summed up."""
     runs = list(checked.runs.values())
-    if len(runs) > 1 and any(run.diagnosis.run.answer for run in runs):
-        print_folder(checked)
-        return
-    answer = runs[0].diagnosis.run.answer if len(runs) == 1 else None
-    if answer:
-        shown_below = [step for step in checked.steps if not step.verdict.duplicate][answer["step"] - 1]
+    answers = [run.diagnosis.run.answer for run in runs if run.diagnosis.run.answer]
+    if len(runs) == len(answers) == 1:
+        shown_below = [step for step in checked.steps if not step.verdict.duplicate][answers[0]["step"] - 1]
         _print_violations([step for step in checked.steps if step is not shown_below])
         print_conclusion(runs[0].diagnosis, runs[0].bodies)
+        say()
     else:
         _print_violations(checked.steps)
         _print_runs(checked)
-    _print_count(checked.steps)
-
-
-def print_folder(checked: Checked) -> None:
-    """Print the violations, the runs, and their totals by model and build."""
-    _print_violations(checked.steps)
-    _print_runs(checked)
-    if totals := checked.sum_up():
-        print_table(_TOTALS, [list(row.values()) for row in totals])
+    if runs and (is_folder or len(answers) > 1):
+        print_table(_TOTALS, [list(row.values()) for row in checked.sum_up()])
         say()
     _print_count(checked.steps)
 

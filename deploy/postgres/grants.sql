@@ -7,6 +7,6 @@ GRANT SELECT, INSERT ON causelog_events, causelog_seals TO causelog_app;
 -- For erasure. A trigger allows only NULL here, and only once the erasure is in the log.
 GRANT UPDATE (body, salt) ON causelog_events TO causelog_app;
 GRANT SELECT, INSERT, UPDATE ON causelog_leases TO causelog_app;
-GRANT SELECT, INSERT, UPDATE, DELETE ON causelog_runs TO causelog_app;
+GRANT SELECT, INSERT, UPDATE, DELETE ON causelog_runs, causelog_spans TO causelog_app;
 GRANT SELECT, INSERT, DELETE ON causelog_run_tags, causelog_queue, causelog_sessions TO causelog_app;
 COMMIT;

@@ -16,7 +16,7 @@ from ...domain.contract.masking import mask, mask_text
 from ...domain.contract.masking.text import id_holds_secret
 from ...domain.errors import TooLarge
 from ...domain.text import clip, has_text
-from ...domain.values import Json
+from ...domain.values import Json, is_run_key
 from .documents import as_text
 from .turns import CHECK_TOOL, Answer, Conversation, Prompt, Start, ToolCall, Turn, Usage
 
@@ -156,8 +156,8 @@ def _name(text: str | None) -> str | None:
 
 
 def safe_id(text: str) -> str:
-    """Gives an id as it is, or its hash where it is too long or would be refused as a secret."""
-    if len(text) <= _LONGEST_NAME and not id_holds_secret(text):
+    """Gives an id as it is, or its hash where it is too long or would be refused."""
+    if len(text) <= _LONGEST_NAME and not id_holds_secret(text) and not is_run_key(text):
         return text
     return sha256(text.encode(errors="replace")).hexdigest()[:32]
 

@@ -6,13 +6,13 @@ from itertools import chain
 from typing import Any
 
 from ...domain.recorded import RUN, Recorded
-from ...domain.run.events import BodyErased, Event
+from ...domain.run.events import BodyErased, Event, RunStarted
 from ..database.base import Reader, Rows, marks
 from .erased import BODY
-from .format import MAPPER
+from .format import MAPPER, decode
 from .recorder import MAX_POSITION as MAX_POSITION
 from .recorder import PAGE_EVENTS, Recorder, select_page
-from .topics import RUN_BUNDLED, RUN_ERASED
+from .topics import RUN_BUNDLED, RUN_ERASED, TOPICS
 
 _KEYS_AT_ONCE = 400
 _ROWS_AT_ONCE = 20
@@ -80,6 +80,19 @@ def erased_among(reader: Reader, runs: Sequence[str]) -> set[str]:
     unbundled = f"subject = column1 AND topic <> '{RUN_BUNDLED}'"
     last = f"SELECT topic FROM causelog_events WHERE {unbundled} ORDER BY number DESC LIMIT 1"
     return _select_among(reader, [(run,) for run in runs], f"({last}) = '{RUN_ERASED}'")
+
+
+def starters_of(reader: Reader, runs: Sequence[str]) -> dict[str, str]:
+    """The sender that started each of these runs, where one did."""
+    found: dict[str, str] = {}
+    for start in range(0, len(runs), _KEYS_AT_ONCE):
+        some = runs[start : start + _KEYS_AT_ONCE]
+        first = f"SELECT header FROM causelog_events WHERE subject = column1 AND topic = '{TOPICS[RunStarted]}'"
+        sql = (
+            f"SELECT column1, ({first} ORDER BY number LIMIT 1) FROM (VALUES {','.join(['(?)'] * len(some))}) AS asked"
+        )
+        found |= {run: decode(header, None).sender for run, header in reader.query(sql, some) if header}
+    return found
 
 
 def _select_among(reader: Reader, rows: Rows, condition: str) -> set[str]:

@@ -7,6 +7,7 @@ from ...domain.errors import NotFound, UserError
 from ..database.base import Connection, Database
 from .queue import QUEUE_TABLES
 from .sessions import SESSION_TABLES
+from .spans import SPAN_TABLES
 
 _TYPES = {
     "sqlite": {"bytes": "BLOB", "position": "INTEGER", "key": "TEXT", "clustered": "WITHOUT ROWID"},
@@ -57,10 +58,15 @@ _GUARDS = {
             EXCEPTION WHEN feature_not_supported THEN NULL; END $$""",
     ),
 }
-_TEXT_COLUMNS = {"causelog_events": "body", "causelog_queue": "request", "causelog_runs": "summary"}
+_TEXT_COLUMNS = {
+    "causelog_events": "body",
+    "causelog_spans": "body",
+    "causelog_queue": "request",
+    "causelog_runs": "summary",
+}
 
 
-def _keep_unsampled(connection: Connection, dialect: str, tables: Iterable[str] = _TEXT_COLUMNS) -> None:
+def _keep_unsampled(connection: Connection, dialect: str, tables: Iterable[str]) -> None:
     """ANALYZE would copy samples of senders' text into pg_statistic, where it would outlive an erasure."""
     if dialect == "postgres":
         for table in tables:
@@ -70,20 +76,29 @@ def _keep_unsampled(connection: Connection, dialect: str, tables: Iterable[str] 
 def _create(connection: Connection, dialect: str) -> None:
     for statement in (*_LOG_TABLES, *_INDEX_TABLES, *QUEUE_TABLES, *SESSION_TABLES, *_GUARDS[dialect]):
         connection.query(statement.format(**_TYPES[dialect]))
-    _keep_unsampled(connection, dialect)
+    _keep_unsampled(connection, dialect, ["causelog_events", "causelog_queue", "causelog_runs"])
     connection.insert("causelog_store", [(0, f"causelog/{secrets.token_hex(8)}")])
 
 
+def _add_spans(connection: Connection, dialect: str) -> None:
+    for statement in SPAN_TABLES:
+        connection.query(statement.format(**_TYPES[dialect]))
+    _keep_unsampled(connection, dialect, ["causelog_spans"])
+
+
 # The migration at index n takes a store from version n to the next. Never change one that was released.
-_MIGRATIONS = (_create,)
+_MIGRATIONS = (_create, _add_spans)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 def open_schema(database: Database, create: bool = True) -> str:
-    """Brings the store to this version, once however many replicas start together. Gives the store's origin."""
+    """Brings the store to this version, once however many replicas start together. Gives the store's origin.
+
+    Without `create`, an older store is left alone: it may be a backup, or read-only. It lacks only a server's table.
+    """
     with database.snapshot() as connection:
         version, origin = _found(connection, database)
-    if version == SCHEMA_VERSION:
+    if version == SCHEMA_VERSION or (version and not create):
         return origin
     if not version and not create:
         raise NotFound(f"There is no store in {database.location}. Check --db or CAUSELOG_DB.")

@@ -47,12 +47,17 @@ class Appender:
         exact = exact or time.monotonic() < self._company_until
         return Draft(self._database, self._name_of, self.cache.load(self._database, runs, exact))
 
-    def commit(self, drafts: Sequence[Draft]) -> list[Draft]:
-        """Appends the drafts whose runs have not moved on, and returns those. No two may be for one run."""
+    def commit(self, drafts: Sequence[Draft], also: Callable[[Connection], None] | None = None) -> list[Draft]:
+        """Appends the drafts whose runs have not moved on, and returns those. No two may be for one run.
+
+        `also` changes a table beside the log in the same transaction, if a draft is appended.
+        """
 
         def append(connection: Connection, head: Head) -> list[Draft]:
             moved = log.moved_on(connection, {key: run.tip for draft in drafts for key, run in draft.read.items()})
             current = [draft for draft in drafts if moved.isdisjoint(draft.read)]
+            if also and current:
+                also(connection)
             append_drafts(connection, head, current)
             return current
 

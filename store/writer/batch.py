@@ -14,6 +14,7 @@ from ...projections.summary import RunSummary
 from ..database.base import Connection
 from ..log import reader as log
 from ..log.recorder import Head
+from ..tables import spans
 from ..tables.queue import dequeue
 from .cache import RunCache
 from .draft import Answer, Draft, append_drafts
@@ -101,3 +102,4 @@ class Batch:
             sql = "UPDATE causelog_events SET body = NULL, salt = NULL WHERE subject = ? AND number < ?"
             self.connection.query(sql, [erasure.subject, erasure.number])
             dequeue(self.connection, erasure.subject)
+            spans.erase_run(self.connection, erasure.subject)

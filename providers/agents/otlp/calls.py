@@ -60,6 +60,8 @@ def _add_history(calls: dict[str | None, Told], exchange: Exchange, time: int) -
             calls[turn.key] = Told(turn, time, is_earlier=prompts_left > 0)
         elif not calls[turn.key].has_result:
             calls[turn.key] = replace(calls[turn.key], call=turn, time=time)
+        elif turn.error:  # an agent's own list of messages may mark a failure that the model's does not
+            calls[turn.key] = replace(calls[turn.key], call=turn)
 
 
 def _add_tool_span(calls: dict[str | None, Told], ran: ToolCall, span: Span) -> None:

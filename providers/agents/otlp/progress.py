@@ -9,6 +9,7 @@ from dataclasses import replace
 from ....domain.run.state import Diagnosis
 from ..assembler import prompt_key
 from ..turns import Answer, Prompt, ToolCall
+from .spans import digest
 
 EARLIER = "earlier"
 """Stands for the trace of a call that is known only from the history before a prompt."""
@@ -47,16 +48,20 @@ class Progress:
     def has_call(self, call: ToolCall, trace: str, is_hearsay: bool) -> bool:
         """Whether the run knows as much of a call. Ids may be used again, so another trace's call is another call."""
         by_trace = self._calls.get(call.key or "", {})
-        traces = by_trace if is_hearsay else (trace[:8], EARLIER)
+        traces = by_trace if is_hearsay else (_tag(trace), _tag(EARLIER))
         return any(by_trace.get(name, -1) >= _knowledge_of(call) for name in traces)
 
     def add_call(self, call: ToolCall, trace: str) -> ToolCall:
         """Gives a call with its key in the run."""
-        self._note_call(call.key or "", trace[:8], _knowledge_of(call))
-        return replace(call, key=f"{call.key}-{trace[:8]}-{_knowledge_of(call)}")
+        self._note_call(call.key or "", _tag(trace), _knowledge_of(call))
+        return replace(call, key=f"{call.key}-{_tag(trace)}-{_knowledge_of(call)}")
 
     def _note_call(self, key: str, trace: str, knowledge: int) -> None:
         self._calls[key][trace] = max(knowledge, self._calls[key].get(trace, 0))
+
+
+def _tag(trace: str) -> str:
+    return digest(trace)[:8]
 
 
 def _knowledge_of(call: ToolCall) -> int:

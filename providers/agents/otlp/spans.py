@@ -66,10 +66,6 @@ class Span:
     tool_call: ToolCall | None = None
     agent_run: Exchange | None = None
 
-    @property
-    def is_agents(self) -> bool:
-        return bool(self.model_call or self.tool_call or self.agent_run)
-
 
 class Activity(NamedTuple):
     """What a convention's reader finds in a span. At most one field is set."""

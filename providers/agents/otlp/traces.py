@@ -78,7 +78,7 @@ def read_trace(spans: Iterable[Span], progress: Progress, ended: int) -> News:
 
     if progress.answer and is_late and (turns or any(cost.usage != Usage() for cost in costs)):
         turns = _answer_again(turns, costs, progress.answer, spans[-1])
-    if not turns and not ended:
+    if not turns and (not ended or spans[-1].start > ended):
         return News([], {span.id for span in spans})
     if turns:
         progress.answer = turns[-1] if isinstance(turns[-1], Answer) else None

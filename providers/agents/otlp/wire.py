@@ -90,12 +90,21 @@ def count_spans(request: ExportTraceServiceRequest) -> int:
     return sum(len(scope.spans) for resource in request.resource_spans for scope in resource.scope_spans)
 
 
+def count_nameless(request: ExportTraceServiceRequest) -> int:
+    scopes = (scope for resource in request.resource_spans for scope in resource.scope_spans)
+    return sum(not _has_ids(span) for scope in scopes for span in scope.spans)
+
+
+def _has_ids(span: Span) -> bool:
+    return any(span.trace_id) and any(span.span_id)
+
+
 def spans_in(request: ExportTraceServiceRequest) -> Iterator[RawSpan]:
     """Yields each span that has both of its ids."""
     for resource_spans in request.resource_spans:
         resource = _to_object(resource_spans.resource.attributes)
         for scope in resource_spans.scope_spans:
-            yield from (_to_raw(span, resource) for span in scope.spans if any(span.trace_id) and any(span.span_id))
+            yield from (_to_raw(span, resource) for span in scope.spans if _has_ids(span))
 
 
 def _to_raw(span: Span, resource: Json) -> RawSpan:

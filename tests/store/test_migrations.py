@@ -1,0 +1,38 @@
+"""A store of the first version opens as it is, and gains the table of spans when it is migrated."""
+
+import shutil
+from pathlib import Path
+
+from causelog.ledger.ledger import Ledger
+from causelog.store.tables.schema import SCHEMA_VERSION
+from support import steps as s
+
+RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1" / "store.db"
+
+
+def version_and_spans(db):
+    with Ledger(db, create=False) as ledger, ledger.database.snapshot() as connection:
+        return connection.query("SELECT version FROM causelog_store")[0][0], connection.has_table("causelog_spans")
+
+
+def test_a_released_store_is_migrated_only_when_asked_and_keeps_its_events(cli):
+    shutil.copy(RELEASED, "old.db")
+    shown = cli("show", "checkout-cpu", "--json", "--db", "old.db").json
+    assert version_and_spans("old.db") == (1, False)
+
+    assert cli("migrate", "--db", "old.db").code == 0
+    assert version_and_spans("old.db") == (SCHEMA_VERSION, True)
+    assert cli("show", "checkout-cpu", "--json", "--db", "old.db").json == shown
+
+
+def test_a_store_of_the_first_version_is_erased_copied_and_migrated(cli, db):
+    with Ledger(db) as ledger:
+        ledger.record([s.run()])
+        with ledger.database.locked() as connection:
+            connection.query("DROP TABLE causelog_spans")
+            connection.query("UPDATE causelog_store SET version = 1")
+
+    assert cli("erase", "r1", "--reason", "Asked for.", "--yes", "--db", db).code == 0
+    assert cli("backup", "copy.db", "--db", db).code == 0
+    assert cli("migrate", "--db", db).code == 0
+    assert version_and_spans(db) == version_and_spans("copy.db") == (SCHEMA_VERSION, True)

@@ -1,0 +1,154 @@
+"""Makes runs of the spans that wait, once their trace has ended or gone quiet."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import structlog
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..domain.errors import Conflict, Unavailable, UserError
+from ..domain.principal import Principal
+from ..domain.recorded import run_key
+from ..domain.values import timestamp
+from ..ledger.ledger import Ledger
+from ..providers.agents.assembler import assemble, leave_out_recorded
+from ..providers.agents.otlp.progress import Progress
+from ..providers.agents.otlp.reading import unpack
+from ..providers.agents.otlp.spans import Span
+from ..providers.agents.otlp.traces import FOREVER, has_agent, name_run, read_trace, start_of
+from ..providers.agents.turns import Conversation
+from ..store.database.base import Connection
+from ..store.tables import spans as table
+from ..store.tables.leases import Lease
+from ..store.tables.spans import DueTrace, SpanRow, State
+from ..store.writer.draft import Draft
+
+_TRACES_AT_ONCE = 50
+_BYTES_AT_ONCE = 16 * 2**20
+_FORGET_SECONDS = 60
+
+logger = structlog.get_logger()
+
+
+class TraceSettings(BaseModel):
+    """The `[otlp]` table of causelog.toml."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    settle_seconds: float = Field(default=1, ge=0, le=600)
+    quiet_seconds: float = Field(default=30, ge=0, le=600)
+
+
+class _Trace(NamedTuple):
+    waiting: list[SpanRow]
+    spans: list[Span]
+    run: str | None
+    """The key of the run that it went to before, or else of the one it names. None while it has no agent."""
+    ended: int
+
+
+class _Move(NamedTuple):
+    rows: list[SpanRow]
+    state: State
+    subject: str
+
+
+class TraceWorker:
+    """A span leaves the table in the commit that records its steps, so it counts once whichever replica stops when."""
+
+    name = "traces"
+    interval = 0.25
+
+    def __init__(self, ledger: Ledger, settings: TraceSettings) -> None:
+        self._ledger = ledger
+        self._settings = settings
+        self._forget_at = 0.0
+
+    def tick(self, lease: Lease) -> None:
+        while lease.held and self.take_due():
+            pass
+        if time.monotonic() >= self._forget_at:
+            table.forget_old(self._ledger.database)
+            self._forget_at = time.monotonic() + _FORGET_SECONDS
+
+    def take_due(self) -> bool:
+        """Records some of the traces that are due. False if there were none, or if another writer came between."""
+        database, settings = self._ledger.database, self._settings
+        due = list(
+            _within_bytes(table.find_due(database, settings.settle_seconds, settings.quiet_seconds, _TRACES_AT_ONCE))
+        )
+        if not due:
+            return False
+        traces = self._load(due)
+        appender = self._ledger.writer.appender
+        draft = appender.start_draft({trace.run for trace in traces if trace.run}, exact=True)
+        moves = [move for trace in traces for move in self._take(trace, draft)]
+        draft.finish()
+        with suppress(Conflict):
+            return bool(appender.commit([draft], partial(self._move_all, moves)))
+        return False
+
+    def _load(self, due: list[DueTrace]) -> list[_Trace]:
+        """Gives the traces in the order in which they began, which is that of a conversation."""
+        rows: dict[str, list[SpanRow]] = defaultdict(list)
+        for row in table.load(self._ledger.database, [one.trace for one in due]):
+            rows[row.trace].append(row)
+        traces = (_read_rows(rows[one.trace], one.is_overdue) for one in due)
+        return sorted((trace for trace in traces if trace.spans), key=lambda one: min(span.start for span in one.spans))
+
+    def _take(self, trace: _Trace, draft: Draft) -> list[_Move]:
+        """Adds a trace's steps to the draft, and gives what then becomes of its spans."""
+        if trace.run is None:
+            return [_Move(trace.waiting, State.ASIDE, trace.waiting[-1].subject)]
+        if draft.state(trace.run).diagnosis.run.erasure is not None:
+            return [_Move(trace.waiting, State.ERASED, trace.run)]
+        try:
+            held_ids = self._record(trace, trace.run, draft)
+        except Unavailable:
+            raise
+        except Exception as error:  # one odd trace must not hold up all the others
+            logger.error("trace_failed", run=trace.run, problem=type(error).__name__)
+            return [_Move(trace.waiting, State.ASIDE, trace.run)]
+        held = [row for row in trace.waiting if row.span in held_ids]
+        taken = [row for row in trace.waiting if row.span not in held_ids]
+        return [_Move(held, State.HELD, trace.run), _Move(taken, State.TAKEN, trace.run)]
+
+    def _record(self, trace: _Trace, key: str, draft: Draft) -> set[str]:
+        diagnosis, latest = draft.state(key).diagnosis, trace.waiting[-1]
+        news = read_trace(trace.spans, Progress.of(diagnosis), trace.ended)
+        conversation = Conversation(start_of(trace.spans, diagnosis.id or name_run(trace.spans)), news.turns)
+        steps = assemble(conversation, timestamp(self._ledger.clock()))
+        sender = Principal(latest.sender, latest.role, self._ledger.name_of(latest.sender))
+        answers = [
+            draft.record(key, step, sender, "otlp", self._ledger.policy)
+            for step in leave_out_recorded(steps, diagnosis)
+        ]
+        if errors := [answer for answer in answers if isinstance(answer, UserError)]:
+            logger.warning("trace_steps_unrecorded", run=key, steps=len(errors), problem=errors[0].code)
+        return news.held
+
+    def _move_all(self, moves: list[_Move], connection: Connection) -> None:
+        for move in moves:
+            table.move(connection, self._ledger.database, move.rows, move.state, move.subject)
+
+
+def _within_bytes(due: list[DueTrace]) -> Iterator[DueTrace]:
+    size = 0
+    for trace in due:
+        if size > _BYTES_AT_ONCE:
+            return
+        size += trace.size
+        yield trace
+
+
+def _read_rows(rows: list[SpanRow], is_overdue: bool) -> _Trace:
+    waiting = sorted((row for row in rows if row.body is not None), key=lambda row: row.arrived)
+    spans = [unpack(row.body) for row in waiting if row.body is not None]
+    run = next((row.subject for row in rows if row.state in (State.HELD, State.TAKEN)), None)
+    if run is None and has_agent(spans):
+        run = run_key(name_run(spans))
+    return _Trace(waiting, spans, run, FOREVER if is_overdue else max((row.ended for row in rows), default=0))
