@@ -27,9 +27,12 @@ from ...runner.equipment import LedgerRecorder
 from ...runner.journal import RUNNER
 from ...runner.request import DiagnosisRequest
 from ...store.log.format import Unreadable
+from ...store.tables.leases import list_following
+from ...workers.follower import FollowerOff
 from ...workers.host import Worker, running
 from ...workers.indexer import Indexer
-from ...workers.jira.writer import JiraWriter, JiraWriterOff, was_on
+from ...workers.jira.journal import WRITER
+from ...workers.jira.writer import JiraWriter
 from ...workers.queue import QueueSettings, QueueWorker
 from ...workers.retention import RetentionWorker
 from ...workers.sealer import SealWorker
@@ -169,7 +172,7 @@ def _jira(serving: Serving) -> Extension:
     routes = jira_routes((site and site.console_url) or serving.url, webhook)
     if site and site.writes:
         return Extension([routes], [JiraWriter(ledger, connect(settings))])
-    return Extension([routes], [JiraWriterOff()] if was_on(ledger) else [])
+    return Extension([routes], [FollowerOff(WRITER)] if WRITER in list_following(ledger.database) else [])
 
 
 def _console(serving: Serving) -> Extension:

@@ -6,6 +6,8 @@ import time
 from ..database.base import Database
 
 LEASE_SECONDS = 15.0
+OFF = -1
+"""In place of the position of a worker that was turned off."""
 
 
 class Lease:
@@ -43,6 +45,15 @@ class Lease:
         rows = self._database.query("SELECT position FROM causelog_leases WHERE name = ?", [self.name])
         return rows[0][0] if rows else None
 
+    def begin_at(self, position: int) -> None:
+        """Gives a worker that is new, or was turned off, its first position. This needs no lease."""
+        sql = (
+            "INSERT INTO causelog_leases VALUES (?, '', 0, ?) ON CONFLICT (name) DO UPDATE"
+            " SET position = excluded.position WHERE coalesce(causelog_leases.position, ?) = ?"
+        )
+        with self._database.transaction() as connection:
+            connection.query(sql, [self.name, position, OFF, OFF])
+
     def advance(self, position: int) -> bool:
         """False if another replica has the lease by now."""
         return self._update("position = ?", [position])
@@ -51,3 +62,8 @@ class Lease:
         sql = f"UPDATE causelog_leases SET {change} WHERE name = ? AND holder = ? RETURNING 1"
         with self._database.transaction() as connection:
             return bool(connection.query(sql, [*values, self.name, self.holder]))
+
+
+def list_following(database: Database) -> list[str]:
+    """Names the workers that have a position in the log, and were not turned off since."""
+    return [name for (name,) in database.query("SELECT name FROM causelog_leases WHERE position <> ?", [OFF])]

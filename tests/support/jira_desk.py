@@ -6,6 +6,7 @@ from causelog.domain.recorded import LOCAL, run_key
 from causelog.domain.run.events import RunErased
 from causelog.ledger.deliveries import ticket_delivery
 from causelog.providers.jira.errors import JiraError
+from causelog.workers.jira.journal import WRITER
 from causelog.workers.jira.sync import sync
 from causelog.workers.jira.writer import JiraWriter, request_sync
 
@@ -34,7 +35,7 @@ class Desk:
     def __init__(self, ledger, fake, jira):
         self.ledger, self.fake, self.jira = ledger, fake, jira
         self.ahead = timedelta()
-        self.lease = ledger.lease(JiraWriter.name, 600)
+        self.lease = ledger.lease(WRITER, 600)
         self.lease.acquire()
         self.restart()
 

@@ -8,7 +8,8 @@ from causelog.domain.principal import OPERATOR
 from causelog.domain.recorded import IMPORT, run_key
 from causelog.ledger.deliveries import delivery_view
 from causelog.ledger.incidents import attach_ticket
-from causelog.workers.jira.writer import JiraWriter, JiraWriterOff
+from causelog.workers.follower import FollowerOff
+from causelog.workers.jira.journal import WRITER
 from support.fake_jira import DROP, HTML_429, Answer
 from support.jira_desk import erase, finished
 
@@ -73,7 +74,7 @@ def test_turning_the_writer_on_posts_no_backlog_even_when_it_is_reviewed_later(d
 
 def test_a_restart_posts_what_was_missed_but_turning_off_and_on_does_not(desk, fake):
     desk.tick()
-    JiraWriterOff().tick(desk.lease)
+    FollowerOff(WRITER).tick(desk.lease)
     desk.finish("r1", "While it was off")
     desk.restart()
     desk.tick()
@@ -207,7 +208,7 @@ def test_the_writer_takes_over_a_persons_sync_that_failed(desk, fake):
 
 def test_a_writer_without_its_lease_makes_no_call(desk, fake):
     desk.finish("r1", "First answer")
-    desk.writer.tick(desk.ledger.lease(JiraWriter.name))
+    desk.writer.tick(desk.ledger.lease(WRITER))
     assert fake.calls == []
 
 
