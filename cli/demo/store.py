@@ -1,5 +1,6 @@
 """A new store for each demo, without taking away one that is in use or that holds somebody's own runs."""
 
+import re
 from collections.abc import Generator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -10,6 +11,13 @@ from ...domain.errors import UserError
 from ...ledger.ledger import Ledger
 from ...store.database import connect
 from ..render.terminal import say
+
+
+def is_demo_store(folder: Path, location: str) -> bool:
+    """Whether a store is one that a demo made in this data folder."""
+    path = Path(location)
+    has_demo_name = re.fullmatch(r"demo(-kept)?(-[0-9]+)*\.db", path.name) is not None
+    return has_demo_name and path.parent.resolve() == folder.resolve()
 
 
 @contextmanager

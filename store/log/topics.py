@@ -1,6 +1,6 @@
 """The fixed table of topics. A stored topic names its event's version, and never a module to import."""
 
-from ...domain import custody, delivery, fixes, tokens
+from ...domain import custody, delivery, dispatch, fixes, tokens
 from ...domain.run import events
 from ...domain.run.events import Event
 
@@ -58,6 +58,12 @@ EVENTS: dict[str, type[Event]] = {
     "IssueLinked.v1": delivery.IssueLinked,
     "JiraWritesStopped.v1": delivery.JiraWritesStopped,
     "JiraWritesResumed.v1": delivery.JiraWritesResumed,
+    "MessageDue.v1": dispatch.MessageDue,
+    "MessageShared.v1": dispatch.MessageShared,
+    "MessageAttempted.v1": dispatch.MessageAttempted,
+    "MessageDelivered.v1": dispatch.MessageDelivered,
+    "MessageDropped.v1": dispatch.MessageDropped,
+    "MessageFailed.v1": dispatch.MessageFailed,
 }
 TOPICS: dict[type[Event], str] = {event: topic for topic, event in EVENTS.items()}
 RUN_ERASED = TOPICS[events.RunErased]

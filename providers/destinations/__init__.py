@@ -1,0 +1,1 @@
+"""The systems that finished runs are sent to, one file for each kind."""
