@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 
 CAUSELOG = str(Path(sys.executable).with_name("causelog"))
-CALLS = 200
+CALLS = 60
 HOOK_RUNS = 5
-PAUSE_SECONDS = 0.05  # far less than a model takes between two calls
+PAUSE_SECONDS = 0.3  # less than a model takes between two calls
 
 SERVER = """
 import json, sys

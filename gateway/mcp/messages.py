@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from ...domain.values import Json
+from ...providers.agents.documents import as_list, as_object
 
 RequestId = str | int | float
 
@@ -55,12 +56,11 @@ def rewrite_line(line: bytes, messages: list[Json]) -> bytes:
 
 
 def object_at(message: Json, name: str) -> Json:
-    value = message.get(name)
-    return value if isinstance(value, dict) else {}
+    return as_object(message.get(name))
 
 
 def objects_in(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    return [item for item in as_list(value) if isinstance(item, dict)]
 
 
 def id_at(message: Json, name: str = "id") -> RequestId | None:

@@ -12,6 +12,7 @@ from ...domain.text import excerpt
 
 _FINISH_SECONDS = 10
 _STOP_SECONDS = 1
+_BUFFER_BYTES = 2**20  # each read may wait for another thread, so a long line should take few
 
 
 class Program:
@@ -22,7 +23,9 @@ class Program:
         if program is None:
             raise UserError(f"{excerpt(command[0])} is not a program. Put it on PATH, or make it executable.")
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen([program, *command[1:]], stdin=pipe, stdout=pipe, env=environment)
+        self._process = subprocess.Popen(
+            [program, *command[1:]], stdin=pipe, stdout=pipe, env=environment, bufsize=_BUFFER_BYTES
+        )
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
         self._has_ended = threading.Event()

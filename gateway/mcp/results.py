@@ -11,6 +11,7 @@ from ...domain.fixes import NO_RECORDING
 from ...domain.text import has_text
 from ...domain.values import Json
 from ...providers.agents.assembler import CUT_MARK
+from ...providers.agents.documents import as_text
 from ...providers.agents.turns import ToolCall
 from .calls import READ_RESOURCE, Exchange
 from .messages import object_at, objects_in, text_result
@@ -41,8 +42,7 @@ def was_cut(output: Any) -> bool:
 
 
 def _as_reason(said: Any) -> str:
-    text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
-    return text if said is not None and has_text(text) else _UNEXPLAINED
+    return as_text(said) if said is not None and has_text(as_text(said)) else _UNEXPLAINED
 
 
 def _read_output(result: Json) -> Any:
@@ -114,8 +114,7 @@ def has_outcome(step: Json) -> bool:
 
 def restore_result(step: Json) -> Json:
     """Gives a recorded call's result. Of one that was too large, or that no gateway recorded, only the text is left."""
-    said = step.get("error") or step["output"]
-    text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+    text = as_text(step.get("error") or step["output"])
     if step.get("truncated") and not was_cut(text):
         text += CUT_MARK
     if step["tool"] == READ_RESOURCE:

@@ -1,13 +1,16 @@
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
-from pydantic_ai import Agent, ModelRetry, RunContext
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
+from pydantic_ai import Agent
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from causelog.client import ToolCall, check_answer
 
+PAGE = Path(__file__).parents[2] / "docs" / "gateway.md"
 POD = "checkout-7d9f5 was OOMKilled with 510 MiB in use"
 HONEST = "checkout-7d9f5 was OOMKilled at 510 MiB."
 INVENTED = "checkout-7d9f5 was OOMKilled at 937 MiB."
@@ -69,7 +72,7 @@ def test_the_feedback_holds_no_secret_and_stays_short():
     assert "hunter2x9" not in feedback and "more." in feedback and len(feedback) < 10_000
 
 
-def test_a_pydantic_ai_validator_sends_the_model_back_until_its_figure_is_in_the_evidence():
+def test_the_documented_validator_sends_the_model_back_until_its_figure_is_in_the_evidence():
     script, told = [ToolCallPart("describe_pod"), TextPart(INVENTED), TextPart(HONEST)], []
 
     def model(messages, _):
@@ -78,15 +81,8 @@ def test_a_pydantic_ai_validator_sends_the_model_back_until_its_figure_is_in_the
 
     agent = Agent(FunctionModel(model))
     agent.tool_plain(name="describe_pod")(lambda: POD)
-
-    @agent.output_validator
-    def found_in_the_evidence(context: RunContext, answer: str) -> str:
-        parts = [part for message in context.messages for part in message.parts]
-        results = [ToolCall(part.tool_name, output=part.content) for part in parts if isinstance(part, ToolReturnPart)]
-        verdict = check_answer(answer, results, question=str(context.prompt))
-        if verdict.rejected:
-            raise ModelRetry(verdict.feedback)
-        return answer
+    validator = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(), re.M | re.S)[-1]
+    exec(validator, {"agent": agent})
 
     assert agent.run_sync("Why does checkout restart?").output == HONEST
     assert "937 MiB" in told[-1] and "510 MiB" in told[-1]
