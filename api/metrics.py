@@ -14,7 +14,10 @@ from ..domain.tokens import Token
 from ..ledger.integrity.seals import latest_seal
 from ..ledger.ledger import Ledger
 from ..store.tables.queue import DiagnosisQueue
+from ..store.tables.stamps import read_statuses
+from ..workers.follower import Follower
 from ..workers.host import Host
+from ..workers.witnessing import WitnessWorker
 
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, float("inf"))
 
@@ -87,7 +90,10 @@ class Metrics(Collector):
         for host in self.hosts:
             leading.add_metric([host.worker.name], host.lease.held)
             failures.add_metric([host.worker.name], host.failures)
-        return iter((leading, failures))
+        followers = [host.worker for host in self.hosts if host.lease.held and isinstance(host.worker, Follower)]
+        owed = sum(follower.backlog.count_failing() for follower in followers)
+        failing = GaugeMetricFamily("causelog_deliveries_failing", "Deliveries whose last try here failed.", owed)
+        return iter((leading, failures, failing))
 
     def _of_store(self) -> Iterator[Metric]:
         database = self._ledger.database
@@ -95,3 +101,13 @@ class Metrics(Collector):
         yield GaugeMetricFamily("causelog_log_events", "Events in the log.", self._ledger.size())
         yield GaugeMetricFamily("causelog_sealed_events", "Events under the latest seal.", seal.size if seal else 0)
         yield GaugeMetricFamily("causelog_queued_diagnoses", "Diagnoses that wait for a runner.", waiting)
+        yield from self._of_witnesses()
+
+    def _of_witnesses(self) -> Iterator[Metric]:
+        """Counts only the witnesses that are configured, so that one that was removed raises no alert."""
+        configured = {host.worker.witness_name for host in self.hosts if isinstance(host.worker, WitnessWorker)}
+        statuses = [status for name, status in read_statuses(self._ledger.database).items() if name in configured]
+        refusing = sum(status.refused_at is not None for status in statuses)
+        failing = sum(status.problem is not None for status in statuses) - refusing
+        yield GaugeMetricFamily("causelog_witnesses_refusing", "Witnesses that refuse the log as a fork.", refusing)
+        yield GaugeMetricFamily("causelog_witnesses_failing", "Other witnesses whose last try gave no stamp.", failing)

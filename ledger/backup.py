@@ -9,7 +9,7 @@ from ..store.atomic_files import new_file, sync_folder
 from ..store.database.base import Connection, Database
 from ..store.database.sqlite import Sqlite
 from ..store.log import reader as log
-from ..store.tables import index, spans
+from ..store.tables import index, spans, stamps
 from ..store.tables.schema import open_schema
 from .integrity.seals import latest_seal
 
@@ -47,6 +47,7 @@ def copy_store(source: Database, target: Database) -> int:
             writer.insert("causelog_events", rows)
             after = rows[-1][0]
         _copy_seals(reader, writer)
+        stamps.copy_stamps(reader, writer)
         writer.insert("causelog_queue", reader.query("SELECT * FROM causelog_queue"), "ON CONFLICT DO NOTHING")
         spans.copy_spans(reader, writer)
         positions = reader.query("SELECT name, position FROM causelog_leases WHERE position IS NOT NULL")

@@ -1,5 +1,7 @@
 """Commands on seals, keys, verification and bundles."""
 
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -7,15 +9,18 @@ import typer
 
 from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
-from ...domain.text import counted, excerpt
+from ...domain.values import timestamp
 from ...ledger.integrity import bundles
-from ...ledger.integrity.reproduce import BundleAudit, audit_bundle
-from ...ledger.integrity.verify import Verification
+from ...ledger.integrity.bundle_stamps import check_stamps, list_unstamped
+from ...ledger.integrity.reproduce import BundleFault, audit_bundle
+from ...ledger.integrity.stamp_check import Witnesses
+from ...ledger.ledger import Ledger
 from ...proofs.merkle import ProofError
-from ...proofs.notes import Seal, Verifier
-from ..inputs import opened_file, read_file
+from ...proofs.notes import Seal
+from ..inputs import opened_file
 from ..options import AsJson, Db, Run
-from ..render.runs import print_replay
+from ..proof_files import read_seal, read_verifiers, read_witnesses
+from ..render.proofs import print_audit, print_verification
 from ..render.terminal import output_file, print_json, progress, say, write
 from ..wiring.settings import load_settings
 from ..wiring.store import open_ledger, sealer_of
@@ -23,6 +28,15 @@ from ..wiring.store import open_ledger, sealer_of
 app = typer.Typer()
 
 _KEY_HELP = "A verifier key, or a file of them, as `causelog key` prints it."
+
+TimeRoots = Annotated[
+    list[Path] | None,
+    typer.Option("--time-root", metavar="FILE", help="Require a stamp from the RFC 3161 authority with this root."),
+]
+WitnessKeys = Annotated[
+    list[str] | None,
+    typer.Option("--witness", metavar="KEY", help="Require a stamp from the C2SP witness with this key, or key file."),
+]
 
 
 @app.command()
@@ -35,16 +49,39 @@ def seal(
         Path | None, typer.Option(metavar="SEAL_FILE", help="With --accept-restore: the newest seal that you kept.")
     ] = None,
 ) -> None:
-    """Print the current seal. Keep it where the ledger's operator cannot change it."""
+    """Print the current seal, and have it witnessed. Exits 1 if a witness refuses it as a fork."""
     if against and accept_restore is None:
         raise UserError("--against names the seal that a restore lost. Add --accept-restore REASON.")
-    kept = _kept_seal(against) if against else None
+    kept = read_seal(against) if against else None
     with open_ledger(db) as ledger:
         sealer = sealer_of(load_settings(), ledger)
         made = sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore, kept)
         write(made.note.encode())
         if not made.size:
             say(f"The store {ledger.database.location} is empty, so this seal proves nothing.", stderr=True)
+        elif not _have_witnessed(ledger, made):
+            raise typer.Exit(1)
+
+
+def _have_witnessed(ledger: Ledger, seal: Seal) -> bool:
+    """Asks all witnesses at once, and says how each answered. False if one refused a fork."""
+    from ...providers.witnesses.base import ForkRefused, NotStamped
+    from ..wiring.outside import build_witnesses  # it brings an HTTP client, which no other start should wait for
+
+    is_unforked = True
+    with ThreadPoolExecutor() as pool:
+        witnesses = build_witnesses(load_settings(), ledger)
+        answers = {one.witness_name: pool.submit(one.witness, seal) for one in witnesses}
+        for name, answer in answers.items():
+            try:
+                said = answer.result()
+                say(f"{name}: it existed by {timestamp(said.at)}, according to {said.witness}.", stderr=True)
+            except ForkRefused as error:
+                say(f"FORK: the witness {name} {error}. Run `causelog verify`.", style="red", stderr=True)
+                is_unforked = False
+            except NotStamped as error:
+                say(f"Sealed, but the witness {name} {error}.", style="yellow", stderr=True)
+    return is_unforked
 
 
 @app.command()
@@ -70,71 +107,36 @@ def key(
         say(f"Now set CAUSELOG_SIGNING_KEY to {to.absolute()} wherever this store is written.", stderr=True)
 
 
-def _text(path: Path | str) -> str:
-    """As it was printed, whatever an editor or a mail program did to its line ends."""
-    return (
-        "\n".join(line.strip() for line in read_file(path).decode("utf-8-sig", "replace").strip().splitlines()) + "\n"
-    )
-
-
-def _verifiers(keys: list[str]) -> list[Verifier]:
-    lines = [
-        line for key in keys for line in (_text(key) if "+" not in key or Path(key[:255]).is_file() else key).split()
-    ]
-    try:
-        return [Verifier.parse(line) for line in lines or keys]
-    except ProofError as error:
-        raise UserError(f"--key: {error}. Give what `causelog key` prints.") from None
-
-
-def _kept_seal(path: Path) -> Seal:
-    try:
-        return Seal.parse(_text(path))
-    except ProofError as error:
-        raise UserError(f"{path}: {error}. Give a file that `causelog seal` printed.") from None
-
-
 @app.command()
 def verify(
     db: Db = None,
     against: Annotated[list[Path] | None, typer.Option(metavar="SEAL_FILE", help="A seal kept elsewhere.")] = None,
     keys: Annotated[list[str] | None, typer.Option("--key", help=_KEY_HELP)] = None,
+    time_roots: TimeRoots = None,
+    witness_keys: WitnessKeys = None,
+    within: Annotated[
+        int | None,
+        typer.Option(min=1, max=10**8, metavar="MINUTES", help="Require that no event waited longer for its stamp."),
+    ] = None,
     index: Annotated[bool, typer.Option(help="Also compare the index with a rebuild, which takes longer.")] = True,
     as_json: AsJson = False,
 ) -> None:
     """Check every event, seal and index row. Exits 1 on a fault, and names the first."""
-    trusted, kept = _verifiers(keys or []), [_kept_seal(path) for path in against or ()]
+    trusted, kept = read_verifiers(keys or []), [read_seal(path) for path in against or ()]
+    witnesses = Witnesses(
+        trusted=read_witnesses(time_roots or [], witness_keys or []),
+        within=timedelta(minutes=within) if within else None,
+        known=max((seal.size for seal in kept), default=0),
+    )
+    if within and not witnesses.trusted:
+        raise UserError("--within limits the wait for a witness's stamp. Add --time-root FILE or --witness KEY.")
     with open_ledger(db, must_exist=True) as ledger, progress("Verifying") as done:
-        found = sealer_of(load_settings(), ledger).verify(trusted, kept, index, done)
+        found = sealer_of(load_settings(), ledger).verify(trusted, kept, index, done, witnesses)
     if as_json:
         print_json(found.as_json())
     else:
-        _print_verification(found)
+        print_verification(found)
     raise typer.Exit(1 if found.faults else 0)
-
-
-def _print_verification(found: Verification) -> None:
-    for fault in found.faults:
-        say(f"FAULT: {fault}", style="red")
-    if found.faults:
-        return
-    if not found.events:
-        say("The store is empty. Only a seal that you kept, given as --against, can show that it always was.")
-        return
-    seals = f", {counted(found.seals, 'seal')}" if found.signatures_checked else ""
-    index = " and the index" if found.index_checked else ""
-    say(f"Verified {counted(found.events, 'event')}{seals}{index}.", style="green")
-    if found.seals and not found.signatures_checked:
-        say("No key is here, so no signature was checked. Give --key to check them.", style="yellow")
-    for restore in found.restores:
-        say(f"A restore gave up sealed history before position {restore['position']}: {restore['reason']}")
-    if found.erased_runs:
-        say(f"Erased, with the erasure on record: {counted(found.erased_runs, 'run')}.")
-    if unsealed := found.events - found.sealed:
-        say(
-            f"No seal covers the last {counted(unsealed, 'event')} yet, so a forgery there would not show.",
-            style="yellow",
-        )
 
 
 @app.command()
@@ -142,50 +144,37 @@ def bundle(run: Run, output: Annotated[Path, typer.Option("--output", "-o", meta
     """Write one run with its proofs, for somebody who has no access to the store."""
     with open_ledger(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
         file.writelines(bundles.bundle(ledger, sealer_of(load_settings(), ledger), run, LOCAL))
+        unstamped = list_unstamped(ledger, run)
     say(f"Wrote {output}. Check it with `causelog verify-bundle` and the key that `causelog key` prints.", stderr=True)
+    if unstamped:
+        advice = "Run `causelog seal`, and make the bundle again."
+        say(f"No stamp from {', '.join(unstamped)} covers the whole run yet. {advice}", style="yellow", stderr=True)
 
 
 @app.command("verify-bundle")
 def verify_bundle(
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     keys: Annotated[list[str], typer.Option("--key", help=_KEY_HELP)],
+    time_roots: TimeRoots = None,
+    witness_keys: WitnessKeys = None,
     as_json: AsJson = False,
 ) -> None:
     """Check that a bundle is authentic, and that its verdicts reproduce. Needs no store. Exits 1 unless both hold."""
-    trusted = _verifiers(keys)
+    trusted = read_verifiers(keys)
+    witnesses = read_witnesses(time_roots or [], witness_keys or [])
     try:
         with opened_file(file) as source:
             found = bundles.verify_bundle(iter(lambda: source.readline(bundles.MAX_LINE_BYTES), b""), trusted)
+        witnessed = [check_stamps(found.stamps, found.seal, found.history, trust) for trust in witnesses]
     except ProofError as error:
         if as_json:
-            print_json({"ok": False, "authentic": False, "reproduced": None, "fault": str(error)})
+            print_json(BundleFault(ok=False, authentic=False, reproduced=None, fault=str(error)))
         else:
             say(f"FAULT: {error}.", style="red")
         raise typer.Exit(1) from None
-    audit = audit_bundle(found)
-    print_json(audit) if as_json else _print_audit(audit, len(found.history))
-    raise typer.Exit(0 if audit["ok"] else 1)
-
-
-def _print_audit(audit: BundleAudit, events: int) -> None:
-    held = f"all {counted(events, 'event')} that the run had at {audit['completeAt']}"
-    say(f"Authentic. The bundle is signed, and holds {held}.", style="green")
-    for false in audit["falseReceipts"]:
-        specific = f"{excerpt(false['text'])} in {false['path']} of step {false['step']}"
-        say(f"FAULT: the receipt of {specific} names a place that does not hold what it says.", style="red")
-    if audit["receipts"] and not audit["falseReceipts"]:
-        say(f"{counted(audit['receipts'], 'receipt')}: each place holds what its receipt says.", style="green")
-    replayed = audit["replay"]
-    if replayed is None:
-        say(
-            "Not replayed: its ruleset is from a newer Causelog. Upgrade Causelog to check its verdicts.",
-            style="yellow",
-        )
-    elif replayed["after"]["erased"]:
-        say("The run was erased, so there are no steps to replay.")
-    elif replayed["identical"]:
-        say("Reproduced: the run's own ruleset gives every recorded verdict.", style="green")
-        print_replay(replayed)
+    audit = audit_bundle(found, witnessed)
+    if as_json:
+        print_json(audit)
     else:
-        say("Not reproduced: the run's own ruleset gives other verdicts than those recorded.", style="yellow")
-        print_replay(replayed)
+        print_audit(audit, found)
+    raise typer.Exit(0 if audit["ok"] else 1)

@@ -40,6 +40,7 @@ from ...workers.sweeper import Sweeper, SweeperSettings
 from ..render.terminal import heading, say
 from .jira import check_ticket, connect, site_of, with_ticket_text
 from .logs import log_as_json
+from .outside import build_destinations, build_witnesses
 from .replicas import run_replicas
 from .runner import build_equipment
 from .settings import Settings, load_settings
@@ -123,6 +124,7 @@ def extensions(serving: Serving) -> list[Extension]:
         _custody(serving),
         _queue(serving),
         _jira(serving),
+        _outside(serving),
         _console(serving),
     ]
 
@@ -173,6 +175,13 @@ def _jira(serving: Serving) -> Extension:
     if site and site.writes:
         return Extension([routes], [JiraWriter(ledger, connect(settings))])
     return Extension([routes], [FollowerOff(WRITER)] if WRITER in list_following(ledger.database) else [])
+
+
+def _outside(serving: Serving) -> Extension:
+    settings, ledger = serving.settings, serving.services.ledger
+    site = site_of(settings)
+    destinations = build_destinations(settings, ledger, site and site.console_url)
+    return Extension(workers=[*destinations, *build_witnesses(settings, ledger)])
 
 
 def _console(serving: Serving) -> Extension:

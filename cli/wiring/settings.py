@@ -16,7 +16,7 @@ from ...store.writer.group_commit import QUEUE_BYTES
 from ..inputs import read_file
 
 _CONFIG = "causelog.toml"
-_TABLES = ("providers", "runner", "agents", "queue", "sweeper", "otlp", "jira")
+_TABLES = ("providers", "runner", "agents", "queue", "sweeper", "otlp", "jira", "destinations", "witnesses")
 
 
 class Settings(BaseSettings):

@@ -3,10 +3,10 @@
 \set ON_ERROR_STOP on
 BEGIN;
 GRANT SELECT ON causelog_store TO causelog_app;
-GRANT SELECT, INSERT ON causelog_events, causelog_seals TO causelog_app;
+GRANT SELECT, INSERT ON causelog_events, causelog_seals, causelog_stamps TO causelog_app;
 -- For erasure. A trigger allows only NULL here, and only once the erasure is in the log.
 GRANT UPDATE (body, salt) ON causelog_events TO causelog_app;
-GRANT SELECT, INSERT, UPDATE ON causelog_leases TO causelog_app;
+GRANT SELECT, INSERT, UPDATE ON causelog_leases, causelog_witnesses TO causelog_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON causelog_runs, causelog_spans TO causelog_app;
 GRANT SELECT, INSERT, DELETE ON causelog_run_tags, causelog_queue, causelog_sessions TO causelog_app;
 COMMIT;

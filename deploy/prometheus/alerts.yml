@@ -60,6 +60,26 @@ groups:
         annotations:
           summary: The log has lost events, as after a restore or a failover. Run causelog verify --against.
 
+      - alert: CauselogForkRefused
+        expr: max by (job) (causelog_witnesses_refusing) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: A witness has signed a history that this log does not extend. See the console's Integrity page.
+
+      - alert: CauselogWitnessFailing
+        expr: max by (job) (causelog_witnesses_failing) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: A witness has given no stamp for an hour. The console's Integrity page says why.
+
+      - alert: CauselogDeliveriesFailing
+        expr: max by (job) (causelog_deliveries_failing) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Jira or a destination has been failing for 15 minutes. The log's delivery_failed lines say why.
+
       - alert: CauselogWorkerNotRunning
         expr: sum by (job, worker) (causelog_worker_leading) == 0
         for: 3m

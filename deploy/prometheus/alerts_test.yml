@@ -168,3 +168,35 @@ tests:
           - exp_labels: { job: causelog, severity: warning }
             exp_annotations:
               summary: The queue of diagnoses has not been empty for 30 minutes.
+
+  - name: a refused fork is an alarm at once, and a short outage of a witness or a destination is none
+    interval: 1m
+    input_series:
+      - series: causelog_witnesses_refusing{job="causelog", instance="a"}
+        values: 0x9 1x90
+      - series: causelog_witnesses_failing{job="causelog", instance="a"}
+        values: 1x20 0 1x80
+      - series: causelog_deliveries_failing{job="causelog", instance="a"}
+        values: 2x10 0 2x90
+    alert_rule_test:
+      - { alertname: CauselogForkRefused, eval_time: 9m }
+      - alertname: CauselogForkRefused
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { job: causelog, severity: critical }
+            exp_annotations:
+              summary: A witness has signed a history that this log does not extend. See the console's Integrity page.
+      - { alertname: CauselogWitnessFailing, eval_time: 70m }
+      - alertname: CauselogWitnessFailing
+        eval_time: 90m
+        exp_alerts:
+          - exp_labels: { job: causelog, severity: warning }
+            exp_annotations:
+              summary: A witness has given no stamp for an hour. The console's Integrity page says why.
+      - { alertname: CauselogDeliveriesFailing, eval_time: 20m }
+      - alertname: CauselogDeliveriesFailing
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { job: causelog, severity: warning }
+            exp_annotations:
+              summary: Jira or a destination has been failing for 15 minutes. The log's delivery_failed lines say why.

@@ -17,6 +17,7 @@ from ...store.log.erased import BODY, SALT
 from ...store.log.format import SALT_BYTES, Unreadable, commitment, decode, decode_body
 from ..ledger import Ledger
 from ..search import stored_text
+from .bundle_stamps import CarriedStamp, choose_stamps
 from .seals import Sealer
 
 _FORMAT = "causelog-bundle/1"
@@ -27,6 +28,7 @@ _SMALL_BYTES = 4 * 2**10
 class _Head(BaseModel, extra="forbid", strict=True):
     format: str
     seal: str
+    stamps: list[CarriedStamp] = []
 
 
 class _Entry(BaseModel, extra="forbid", strict=True):
@@ -47,7 +49,8 @@ def bundle(ledger: Ledger, sealer: Sealer, run: str, sender: str) -> Iterator[by
 
 
 def _lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
-    yield orjson.dumps({"format": _FORMAT, "seal": seal.note}) + b"\n"
+    head = _Head(format=_FORMAT, seal=seal.note, stamps=choose_stamps(ledger, closing.subject, seal))
+    yield head.model_dump_json(exclude_defaults=True).encode() + b"\n"
     columns = f"position, header, {SALT}, {BODY}"
     for position, header, salt, body in log.rows_of(ledger.database, closing.subject, columns, closing.number):
         proof = [encoded(node) for node in tree.inclusion_proof(ledger.database, position, seal.size)]
@@ -58,17 +61,20 @@ def _lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
 class Bundle(NamedTuple):
     seal: Seal
     history: list[Recorded]
+    stamps: list[CarriedStamp]
+    """Not checked yet: that takes the witnesses that the reader trusts."""
 
 
 def verify_bundle(lines: Iterable[bytes], trusted: Sequence[Verifier]) -> Bundle:
     """Raises ProofError unless the lines are one whole run, as a trusted key sealed it."""
-    seal, history = None, []
+    seal, history, stamps = None, [], []
     for number, line in enumerate(lines, 1):
         try:
             if not (text := line.decode("utf-8-sig").strip()):
                 continue
             if seal is None:
-                seal = _sealed(_Head.model_validate_json(text), trusted)
+                head = _Head.model_validate_json(text)
+                seal, stamps = _sealed(head, trusted), head.stamps
             else:
                 history.append(_included(_Entry.model_validate_json(text), seal))
         except (ValidationError, UnicodeDecodeError):
@@ -78,7 +84,7 @@ def verify_bundle(lines: Iterable[bytes], trusted: Sequence[Verifier]) -> Bundle
     if seal is None:
         raise ProofError("the file is empty")
     _check_whole(history, seal)
-    return Bundle(seal, history)
+    return Bundle(seal, history, stamps)
 
 
 def _sealed(head: _Head, trusted: Sequence[Verifier]) -> Seal:

@@ -1,5 +1,6 @@
 """What a store keeps outside its database: the signing key, the last seal, and the last verification."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -11,10 +12,11 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ...domain.errors import UserError
-from ...domain.values import Json, timestamp
+from ...domain.values import timestamp
 from ...proofs.merkle import ProofError
 from ...proofs.notes import Seal
 from ...store.atomic_files import new_file
+from .findings import DatedReport, VerificationReport
 
 
 def read_key(path: Path) -> Ed25519PrivateKey:
@@ -72,12 +74,12 @@ class Keyring:
         if elsewhere and _is_gone(elsewhere[0]):  # so that a backup put back in the old place meets this seal
             self._seal_file.with_name(self._seal_files.replace("*", _name(elsewhere[0]))).unlink(missing_ok=True)
 
-    def last_verification(self) -> Json | None:
+    def last_verification(self) -> DatedReport | None:
         """What the last verification from this data folder found, and `at` which time."""
         return orjson.loads(self._verification_file.read_bytes()) if self._verification_file.exists() else None
 
-    def remember_verification(self, found: Json) -> None:
-        _keep(self._verification_file, {**found, "at": timestamp(datetime.now(UTC))})
+    def remember_verification(self, found: VerificationReport) -> None:
+        _keep(self._verification_file, DatedReport(**found, at=timestamp(datetime.now(UTC))))
 
 
 def _is_gone(location: str) -> bool:
@@ -97,7 +99,7 @@ def _name(text: str) -> str:
     return sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
 
 
-def _keep(path: Path, content: Json) -> None:
+def _keep(path: Path, content: Mapping[str, object]) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with new_file(path) as file:
         file.write(orjson.dumps(content))

@@ -1,7 +1,7 @@
 """What an authentic bundle's own content shows: whether its verdicts reproduce, and its receipts hold."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ...domain.reading import Receipt, confirm
 from ...domain.recorded import Recorded
@@ -9,6 +9,7 @@ from ...domain.rules.rulesets import UnknownRuleset
 from ...domain.run.events import StepEvent
 from ...domain.values import Json
 from ...projections.replay import ReplayView, replay
+from .bundle_stamps import RunWitnessed
 from .bundles import Bundle
 
 
@@ -29,7 +30,17 @@ class BundleAudit(TypedDict):
     falseReceipts: list[FalseReceipt]
     completeAt: str
     seal: str
+    witnessed: list[RunWitnessed]
     replay: ReplayView | None
+
+
+class BundleFault(TypedDict):
+    """The report on a bundle whose proofs or stamps do not hold."""
+
+    ok: Literal[False]
+    authentic: Literal[False]
+    reproduced: None
+    fault: str
 
 
 class _Steps(Sequence[StepEvent]):
@@ -45,7 +56,7 @@ class _Steps(Sequence[StepEvent]):
         return self._steps[index].event
 
 
-def audit_bundle(bundle: Bundle) -> BundleAudit:
+def audit_bundle(bundle: Bundle, witnessed: Sequence[RunWitnessed] = ()) -> BundleAudit:
     """Replays the run of a bundle whose proofs hold, under the run's own ruleset, and confirms each receipt."""
     try:
         replayed = replay(bundle.history).as_json()
@@ -62,6 +73,7 @@ def audit_bundle(bundle: Bundle) -> BundleAudit:
         falseReceipts=false_receipts,
         completeAt=bundle.history[-1].recorded_at,
         seal=bundle.seal.note,
+        witnessed=list(witnessed),
         replay=replayed,
     )
 

@@ -15,8 +15,11 @@ from ...store.log import reader as log
 from ...store.log import tree
 from ...store.log.format import Unreadable
 from ..ledger import Ledger
+from .findings import Fault, Verification
 from .keys import Keyring, create_key, read_key
-from .verify import Fault, Verification, rotations, verify
+from .seal_check import list_rotations
+from .stamp_check import NO_WITNESS, Witnesses
+from .verify import verify
 
 
 class CannotSeal(Conflict):
@@ -41,7 +44,7 @@ class Sealer:
         return verifier_of(self._ledger.origin, self._key(self._ledger.database))
 
     def retired(self) -> list[str]:
-        return [event.retired for _, event in rotations(self._ledger.database) if event.retired]
+        return [event.retired for _, event in list_rotations(self._ledger.database) if event.retired]
 
     def verify(
         self,
@@ -49,12 +52,13 @@ class Sealer:
         against: Sequence[Seal] = (),
         check_index: bool = True,
         progress: Callable[[int], object] = int,
+        witnesses: Witnesses = NO_WITNESS,
     ) -> Verification:
         """Verifies the store, also against the last seal made here. With no keys given, it trusts the one here."""
         database = self._ledger.database
         kept, key = self.keyring.last_seal(), None if trusted else self.keyring.key()
         keys = [verifier_of(self._ledger.origin, key)] if key else trusted
-        found = verify(database, keys, [*against, kept] if kept else against, check_index, progress)
+        found = verify(database, keys, [*against, kept] if kept else against, check_index, progress, witnesses)
         if not found.faults and not found.sealed and found.events:
             if found.seals and not keys:
                 raise UserError("The hashes hold, but no key is here to check the seals with. Give --key or --against.")
@@ -120,7 +124,7 @@ class Sealer:
         )
 
     def _is_current(self, verifier: Verifier, last: Seal, reader: Reader) -> bool:
-        if rotated := rotations(reader):
+        if rotated := list_rotations(reader):
             position, rotation = rotated[-1]
             if last.size < position or rotation.verifier_key != str(verifier):
                 return rotation.verifier_key == str(verifier)
@@ -192,7 +196,7 @@ class Sealer:
         """Refuses a seal that this store never made, so that no loss is recorded that never happened."""
         if seal.origin != self._ledger.origin:
             raise UserError("This seal is of another store. Give one that `causelog seal` printed for this store.")
-        if any(rotation.retired is None for _, rotation in rotations(self._ledger.database)):
+        if any(rotation.retired is None for _, rotation in list_rotations(self._ledger.database)):
             return  # a key that was lost may have signed it
         try:
             seal.verify([self.verifier(), *map(Verifier.parse, self.retired())])

@@ -8,6 +8,7 @@ from ..database.base import Connection, Database
 from .queue import QUEUE_TABLES
 from .sessions import SESSION_TABLES
 from .spans import SPAN_TABLES
+from .stamps import STAMP_TABLES
 
 _TYPES = {
     "sqlite": {"bytes": "BLOB", "position": "INTEGER", "key": "TEXT", "clustered": "WITHOUT ROWID"},
@@ -86,15 +87,20 @@ def _add_spans(connection: Connection, dialect: str) -> None:
     _keep_unsampled(connection, dialect, ["causelog_spans"])
 
 
+def _add_stamps(connection: Connection, dialect: str) -> None:
+    for statement in STAMP_TABLES:
+        connection.query(statement.format(**_TYPES[dialect]))
+
+
 # The migration at index n takes a store from version n to the next. Never change one that was released.
-_MIGRATIONS = (_create, _add_spans)
+_MIGRATIONS = (_create, _add_spans, _add_stamps)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 def open_schema(database: Database, create: bool = True) -> str:
     """Brings the store to this version, once however many replicas start together. Gives the store's origin.
 
-    Without `create`, an older store is left alone: it may be a backup, or read-only. It lacks only a server's table.
+    Without `create`, an older store is left alone: it may be a backup, or read-only. It lacks only a server's tables.
     """
     with database.snapshot() as connection:
         version, origin = _found(connection, database)

@@ -29,9 +29,11 @@ def test_a_store_of_the_first_version_is_erased_copied_and_migrated(cli, db):
     with Ledger(db) as ledger:
         ledger.record([s.run()])
         with ledger.database.locked() as connection:
-            connection.query("DROP TABLE causelog_spans")
+            for table in ("spans", "stamps", "witnesses"):
+                connection.query(f"DROP TABLE causelog_{table}")
             connection.query("UPDATE causelog_store SET version = 1")
 
+    assert cli("bundle", "r1", "-o", "r1.bundle", "--db", db).code == 0
     assert cli("erase", "r1", "--reason", "Asked for.", "--yes", "--db", db).code == 0
     assert cli("backup", "copy.db", "--db", db).code == 0
     assert cli("migrate", "--db", db).code == 0
