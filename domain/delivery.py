@@ -13,6 +13,10 @@ DELIVERY = "jira"
 SWITCH = "jira-writes:all"
 """The subject that says whether writes are stopped."""
 
+FIRST_LAYOUT = 1
+LAYOUT = 2
+"""How a comment is worded today. One of an earlier layout is not written again for that alone."""
+
 DeliveryState = Literal["none", "due", "delayed", "blocked", "written_not_verified", "verified", "exposed"]
 
 
@@ -85,6 +89,7 @@ class CommentVerified(Event):
     runs: tuple[str, ...]
     run: str | None
     """The one of `runs` that it shows."""
+    layout: int = FIRST_LAYOUT
 
 
 class CommentNotNeeded(Event):

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from ..domain.recorded import Recorded
+from ..domain.recorded import Recorded, RecordedBodies
 from ..domain.run.checkpoint import bounded_failures
 from ..domain.run.records import BoundedFailure
 from ..projections.cutoff import Cutoff, until
+from ..projections.diff import Difference, diff
 from ..projections.entries import TALLIES, label_scenario
 from ..projections.failures import distinct_failures
 from ..projections.filters import RunFilter
@@ -16,7 +17,7 @@ from ..projections.summary_row import ScenarioSummary, SummaryRow
 from ..store.log import reader as log
 from .incidents import find_incident
 from .integrity.seals import latest_seal
-from .ledger import Ledger
+from .ledger import Ledger, diagnosis_of
 from .search import Page, Row, cursor_numbers, summaries
 from .tokens import Tokens
 
@@ -92,6 +93,13 @@ def paged(rows: Sequence[Row], limit: int | None, cursor: str | None) -> Page[Ro
     return Page(list(rows[start:end]), str(end) if end < len(rows) else None)
 
 
+def compare(ledger: Ledger, run: str, other: str) -> Difference:
+    """Find what differs between two runs."""
+    first, second = ledger.history(run), ledger.history(other)
+    bodies = (RecordedBodies.of(first), RecordedBodies.of(second))
+    return diff(diagnosis_of(first, run), diagnosis_of(second, other), bodies)
+
+
 def _load_runs(ledger: Ledger, name: str, as_of: datetime | None = None) -> list[list[Recorded]]:
     return [ledger.events(run["key"]) for run in find_incident(ledger, name, as_of).runs]
 
@@ -109,4 +117,4 @@ def report(ledger: Ledger, name: str) -> str:
     """Draft a postmortem in Markdown, with the latest seal if that covers every step."""
     histories, seal = _load_runs(ledger, name), latest_seal(ledger.database)
     covered = seal and all(history[-1].position <= seal.size for history in histories)
-    return postmortem(name, histories, seal.note if seal and covered else None)
+    return postmortem(name, histories, seal.note if seal and covered else None, ledger.name_of)

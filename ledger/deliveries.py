@@ -16,11 +16,11 @@ from ..domain.delivery import (
 )
 from ..domain.errors import Conflict, NotFound
 from ..domain.recorded import Recorded, run_key
-from ..domain.run.events import Event, RunErased, RunStarted, TicketAttached
+from ..domain.run.events import Event, PromptGiven, RunErased, RunStarted, TicketAttached, ToolCalled
 from ..domain.text import excerpt, normalize
 from ..domain.values import Json
-from ..projections.comment.content import ticket_comment
-from ..projections.comment.text import Comment
+from ..projections.comment.content import has_concluded
+from ..projections.cutoff import NOW, Cutoff, until
 from ..projections.delivery_view import DeliveryOverview, DeliveryView, OverwrittenEdit, TicketStatus, WritesStopped
 from ..projections.filters import tag_value
 from ..projections.run_types import RunView
@@ -61,12 +61,6 @@ def ticket_views(ledger: Ledger, ticket: str) -> list[RunView]:
     return [view for view in views if normalize(view["ticket"]) == normalize(ticket)]
 
 
-def preview(ledger: Ledger, ticket: str, console_url: str) -> Comment:
-    """Render what a person's sync would write."""
-    check_ticket_known(ledger, ticket)
-    return ticket_comment(ticket_views(ledger, ticket), console_url)
-
-
 def check_ticket_known(ledger: Ledger, ticket: str) -> None:
     """Raise unless the ticket has a run or had a comment. No run is folded for this."""
     starts = filter(None, (start_of(ledger, key) for key in _find_run_keys(ledger, ticket)))
@@ -81,10 +75,11 @@ def _find_run_keys(ledger: Ledger, ticket: str) -> list[str]:
     return [key for (key,) in ledger.database.query(sql, [tag_number(("ticket", tag_value(ticket)))])]
 
 
-def run_views(ledger: Ledger, keys: Collection[str]) -> list[RunView]:
+def run_views(ledger: Ledger, keys: Collection[str], cutoff: Cutoff = NOW) -> list[RunView]:
     """Oldest first, without the erased."""
-    histories = sorted(map(ledger.events, keys), key=lambda history: history[0].position)
-    views = (run_view(diagnosis_of(history, history[0].subject)) for history in histories)
+    histories = filter(None, (until(ledger.events(key), cutoff) for key in keys))
+    oldest_first = sorted(histories, key=lambda history: history[0].position)
+    views = (run_view(diagnosis_of(history, history[0].subject)) for history in oldest_first)
     return [view for view in views if not view["erased"]]
 
 
@@ -114,6 +109,14 @@ def events_between(ledger: Ledger, after: int, last: int, kinds: Sequence[type[E
     """The feed, for a follower that need not decode every report in it."""
     where = f"position > ? AND position <= ? AND topic IN ({marks(kinds)})"
     return _select(ledger, where, [after, last, *(TOPICS[kind] for kind in kinds)])
+
+
+def reopenings_between(ledger: Ledger, after: int, last: int) -> list[Recorded]:
+    """The prompts and tool calls that may reopen a conversation: those that follow another kind of event."""
+    turns = f"'{TOPICS[PromptGiven]}', '{TOPICS[ToolCalled]}'"
+    previous = "e.subject = causelog_events.subject AND e.number = causelog_events.number - 1"
+    follows = f"(SELECT topic FROM causelog_events e WHERE {previous}) NOT IN ({turns}, '{TOPICS[RunStarted]}')"
+    return _select(ledger, f"position > ? AND position <= ? AND topic IN ({turns}) AND {follows}", [after, last])
 
 
 def _of_runs(ledger: Ledger, runs: list[str], kind: type[Event]) -> Iterator[Recorded]:
@@ -186,4 +189,4 @@ def kept_edits(ledger: Ledger, runs: Collection[str]) -> list[CommentEditKept]:
 
 
 def concluded_runs(views: list[RunView]) -> tuple[str, ...]:
-    return tuple(run_key(view["run"]) for view in views if view["outcome"])
+    return tuple(run_key(view["run"]) for view in views if has_concluded(view))

@@ -3,11 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..domain.principal import NameOf
 from ..domain.recorded import Recorded
 from ..domain.run.evolve import fold_events
 from ..domain.text import replace_unsafe
 from ..domain.values import EntityName, timestamp
+from .arrivals import describe_evidence
+from .comment.content import shown_run
+from .comment.findings import ANSWERS, MECHANISMS, is_unsupported
+from .conclusions import accepted_mechanism, cite, list_mechanisms, rank_scenarios, status_of
+from .failures import distinct_failures
 from .incident_timeline import Moment, list_moments
+from .receipts.wording import describe_missing
 from .run_types import RunView, ScenarioView
 from .run_view import run_view
 from .timeline import TimelineStep, timeline
@@ -22,20 +29,22 @@ def plain(text: object) -> str:
     return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
 
-def postmortem(name: str, histories: Sequence[list[Recorded]], seal: str | None) -> str:
-    """Write the draft: the incident's timeline first, and then each run with the steps that it took."""
+def postmortem(name: str, histories: Sequence[list[Recorded]], seal: str | None, name_of: NameOf) -> str:
+    """Write the draft: what was found, the incident's timeline, and then each run with the steps that it took."""
     diagnoses = [fold_events(recorded.event for recorded in history) for history in histories]
     runs = [(run_view(diagnosis), timeline(history)) for diagnosis, history in zip(diagnoses, histories, strict=True)]
     lines = [f"# Postmortem draft: {plain(name)}", "", "Drafted from the ledger. The statements are the agents' own."]
+    if leading := shown_run([view for view, _ in runs]):
+        lines += ["", "## What was found", "", f"From the run {plain(leading['run'])}.", *_write_findings(leading)]
     lines += _write_moments(list_moments(diagnoses))
     lines += ["", "## Runs", "", "| Run | Started | Purpose | Build | Outcome | Rejected steps |", "|---" * 6 + "|"]
     for view, _ in runs:
-        outcome = view["outcome"] or "none yet"
+        outcome = "unsupported answer" if is_unsupported(view) else view["outcome"] or "none yet"
         lines.append(
             _write_row(view["run"], view["startedAt"], view["purpose"], view["build"], outcome, len(view["rejections"]))
         )
     for view, steps in runs:
-        lines += _write_run(view, steps)
+        lines += _write_run(view, steps, name_of)
     lines += ["", "## Seal", ""]
     if seal:
         lines += ["This seal covers every step above. Keep it for `causelog verify --against`.", "", f"```\n{seal}```"]
@@ -60,28 +69,55 @@ def _write_list(title: str, items: Iterable[str], none: str | None = None) -> li
     return ["", f"**{title}**", "", *bullets] if bullets else []
 
 
-def _write_run(view: RunView, steps: list[TimelineStep]) -> Iterator[str]:
+def _write_text(title: str, text: str | None) -> list[str]:
+    return ["", f"**{title}:** {plain(text)}"] if text else []
+
+
+def _write_findings(view: RunView) -> Iterator[str]:
+    """Write the accepted mechanisms with their evidence, or the answer, and how much of that was found."""
+    if any(review["decision"] == "incorrect" for review in view["reviews"]):
+        yield from ("", "**A reviewer found this run incorrect.**")
+    for scenario in rank_scenarios(view):
+        if mechanism := accepted_mechanism(scenario):
+            yield from _write_text(MECHANISMS[status_of(scenario) or ""], mechanism)
+            yield from _write_list("Evidence for", map(cite, scenario["observations"]))
+    if view["scenarios"] and not list_mechanisms(view):
+        yield from ("", "No mechanism was confirmed or suspected.")
+    yield from _write_receipts(view)
+
+
+def _write_receipts(view: RunView) -> Iterator[str]:
+    if answer := view["answer"]:
+        yield from _write_text(ANSWERS[answer["support"]], answer["text"])
+    yield from _write_text("Receipts", view["receipts"]["summary"])
+    yield from _write_list("Not found", map(describe_missing, view["receipts"]["missing"]))
+    yield from _write_list("Calls that failed or were cut", (failure["detail"] for failure in view["boundedFailures"]))
+
+
+def _write_run(view: RunView, steps: list[TimelineStep], name_of: NameOf) -> Iterator[str]:
+    def name_sender(step: TimelineStep) -> str:
+        return name_of(step["sender"]) or step["sender"]
+
+    reviewers = (name_sender(step) for step in steps if step["type"] == "review" and not step["violations"])
+    reviews = zip(view["reviews"], reviewers, strict=True)
     yield from ("", f"## Run {plain(view['run'])}")
-    reconciliation, response = view["reconciliation"] or {}, view["response"] or {}
-    for title, text in (
-        ("Reported", view["context"]),
-        ("Reply to the customer", response.get("customerReply")),
-        ("Why a person is needed", reconciliation.get("humanReason")),
-        ("Aborted", (view["abort"] or {}).get("reason")),
-    ):
-        if text:
-            yield from ("", f"**{title}:** {plain(text)}")
-    yield from _write_list("Reviews", (f"{review['decision']}: {review['note']}" for review in view["reviews"]))
+    yield from _write_text("Reported", view["context"])
+    yield from _write_text("How the evidence arrived", "; ".join(describe_evidence(steps)))
+    yield from _write_receipts(view)
+    yield from _write_text("Why a person is needed", (view["reconciliation"] or {}).get("humanReason"))
+    yield from _write_text("Aborted", (view["abort"] or {}).get("reason"))
+    yield from _write_list("Reviews", (f"{one['decision']}: {one['note']} (by {name})" for one, name in reviews))
     yield from _write_list("Waived rules", view["waived"])
     for scenario in view["scenarios"]:
         yield from _write_scenario(scenario)
+    yield from _write_text("Reply to the customer, as worded", (view["response"] or {}).get("customerReply"))
     yield from ("", "### Steps", "", "| At | Scenario | Step | By | What happened |", "|---" * 5 + "|")
     for step in steps:
         codes = ", ".join(dict.fromkeys(violation["code"] for violation in step["violations"]))
         happened = f"Rejected: {codes}" if codes else step["summary"]
-        yield _write_row(
-            step["at"], step["scenario"], step["type"], step["model"] or step["producer"] or step["sender"], happened
-        )
+        # A review stands under the name that the ledger checked, whatever its step calls itself.
+        own_name = None if step["type"] == "review" else step["model"] or step["producer"]
+        yield _write_row(step["at"], step["scenario"], step["type"], own_name or name_sender(step), happened)
 
 
 def _write_scenario(scenario: ScenarioView) -> Iterator[str]:
@@ -95,8 +131,8 @@ def _write_scenario(scenario: ScenarioView) -> Iterator[str]:
     if alternative := decision.get("alternative"):
         yield from ("", f"**Strongest alternative:** {plain(alternative)}")
     for title, field in (("Evidence for", "observations"), ("Evidence against", "counterEvidence")):
-        yield from _write_list(title, (f"{c['statement']} ({', '.join(c['refs'])})" for c in scenario[field]), "None.")
-    unknown = [f"{failure['code']}: {failure['detail']}" for failure in scenario["boundedFailures"]]
+        yield from _write_list(title, map(cite, scenario[field]), "None.")
+    unknown = [f"{failure['code']}: {failure['detail']}" for failure in distinct_failures(scenario["boundedFailures"])]
     yield from _write_list(
         "What stayed unknown", [*(decision.get("missingSignals") or ()), *unknown], "Nothing recorded."
     )

@@ -131,11 +131,14 @@ class Follower(ABC):
             self._take_stock()
         while position < head:
             last = min(head, position + _POSITIONS_AT_ONCE)
-            self._read(events_between(self._ledger, position, last, self._kinds))
+            self._read(self._select(position, last))
             if not lease.advance(last):
                 return
             position = last
         self._position = position
+
+    def _select(self, after: int, last: int) -> list[Recorded]:
+        return events_between(self._ledger, after, last, self._kinds)
 
     def _try(self, key: str) -> None:
         try:

@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from typing_extensions import TypedDict
 
 from ...domain.errors import Conflict, Unavailable
-from ...ledger import deliveries
+from ...ledger import comments, deliveries
 from ...ledger.ledger import Ledger
 from ...projections.comment.text import plain_text
 from ...projections.delivery_view import DeliveryOverview, TicketStatus
@@ -35,6 +35,11 @@ class TicketComment(TicketStatus):
     """A ticket's delivery, with what a sync would write now in `preview`, as plain text."""
 
     preview: str
+    delivered: str | None
+    """What Jira held at the last readback."""
+    unsent: bool
+    """The preview is something else than that."""
+    holdsErasedText: bool
 
 
 class Prompted(TypedDict):
@@ -96,8 +101,16 @@ def jira_routes(console_url: str, webhook: Webhook | None) -> APIRouter:
     @router.get("/tickets/{ticket:id}/comment", response_model=TicketComment)
     def show_comment(_: Reader, ticket: str, services: Wired) -> Response:
         """The internal Jira comment, and how far its delivery is. It asks nothing of Jira."""
-        preview = plain_text(deliveries.preview(services.ledger, ticket, console_url))
-        return reply(TicketComment(**deliveries.ticket_status(services.ledger, ticket), preview=preview))
+        texts = comments.compare_texts(services.ledger, ticket, console_url)
+        return reply(
+            TicketComment(
+                **deliveries.ticket_status(services.ledger, ticket),
+                preview=plain_text(comments.preview(services.ledger, ticket, console_url)),
+                delivered=texts.delivered and plain_text(texts.delivered),
+                unsent=texts.unsent is not None,
+                holdsErasedText=texts.holds_erased_text,
+            )
+        )
 
     event: dict[str, Any] = {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}
 

@@ -16,12 +16,12 @@ from ...domain.run.records import BoundedFailure
 from ...domain.run.state import Diagnosis, Scenario
 from ...domain.text import excerpt
 from ...domain.values import Json
-from ...ledger import feed
+from ...ledger import audit, feed
 from ...ledger.ledger import diagnosis_of
 from ...projections.agent_view import ScopedView, scoped_view
 from ...projections.artifacts import write_artifacts
 from ...projections.cutoff import until
-from ...projections.diff import Difference, diff
+from ...projections.diff import Difference
 from ...projections.receipts.marks import show_receipts
 from ...projections.receipts.types import Receipts
 from ...projections.replay import ReplayView
@@ -143,8 +143,8 @@ def replay_under_policy(_: Reader, run: str, services: Wired, policy: OtherPolic
 
 @router.get("/runs/{run:id}/diff/{other:id}", response_model=Difference)
 def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
-    """What differs in routes, questions, evidence, failures and conclusions."""
-    return reply(diff(services.ledger.diagnosis(run), services.ledger.diagnosis(other)))
+    """What differs in setup, routes, questions, evidence, failures and conclusions."""
+    return reply(audit.compare(services.ledger, run, other))
 
 
 @router.get("/events", response_model=EventPage)

@@ -8,7 +8,7 @@ import typer
 
 from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
-from ...ledger import deliveries
+from ...ledger import comments, deliveries
 from ...projections.comment.content import LOCAL_CONSOLE
 from ..options import AsJson, Db
 from ..render.terminal import print_json, say
@@ -38,7 +38,7 @@ def preview(
     settings = load_settings()
     site = site_of(settings)
     with open_ledger(db, settings=settings) as ledger:
-        comment = deliveries.preview(ledger, ticket, (site and site.console_url) or LOCAL_CONSOLE)
+        comment = comments.preview(ledger, ticket, (site and site.console_url) or LOCAL_CONSOLE)
     if form == "adf":
         print_json(body_of(comment, "cloud"))
     elif form == "wiki":
@@ -76,7 +76,7 @@ def sync(ticket: Ticket, db: Db = None, as_json: AsJson = False) -> None:
 def status(ticket: AnyTicket = None, db: Db = None, as_json: AsJson = False) -> None:
     """Show whether the writer is on, and how far each comment's delivery is. It needs no Jira."""
     from ...workers.jira.doctor import describe_writer
-    from ..render.jira import print_deliveries, print_delivery
+    from ..render.jira import print_deliveries, print_ticket
     from ..wiring.jira import site_of
 
     settings = load_settings()
@@ -87,7 +87,7 @@ def status(ticket: AnyTicket = None, db: Db = None, as_json: AsJson = False) -> 
             print_found = partial(print_deliveries, found)
         else:
             found = deliveries.ticket_status(ledger, ticket)
-            print_found = partial(print_delivery, found)
+            print_found = partial(print_ticket, found, comments.compare_texts(ledger, ticket))
     if as_json:
         print_json({"enabled": bool(site and site.writes), **found})
     else:

@@ -10,10 +10,10 @@ from ...domain.contract.policy import NEWEST_RULES
 from ...domain.errors import UserError
 from ...domain.recorded import RecordedBodies
 from ...domain.text import counted
+from ...ledger.audit import compare
 from ...ledger.ledger import diagnosis_of
 from ...ledger.replay import replay_all
 from ...projections.cutoff import Cutoff, until
-from ...projections.diff import diff as difference
 from ...projections.replay import ReplayView
 from ...projections.replay import replay as replay_history
 from ...projections.run_view import run_view
@@ -109,7 +109,7 @@ def diff(
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what changed between two runs in routes, questions, evidence, failures and conclusions."""
+    """Show what changed between two runs in setup, routes, questions, evidence, failures and conclusions."""
     with open_ledger(db) as ledger:
-        found = difference(ledger.diagnosis(a), ledger.diagnosis(b))
+        found = compare(ledger, a, b)
     (print_json if as_json else print_diff)(found)

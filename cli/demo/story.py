@@ -7,33 +7,40 @@ from pathlib import Path
 from rich.text import Text
 
 from ...domain.contract.policy import Policy
+from ...domain.recorded import RecordedBodies
+from ...domain.run.events import StepEvent
 from ...domain.text import counted
 from ...domain.values import Json
 from ...ledger import fixes
-from ...ledger.deliveries import preview
+from ...ledger.comments import preview
 from ...ledger.fix_views import fix_view
 from ...ledger.ledger import Ledger
 from ...ledger.search import summaries
+from ...ledger.tallies import sum_all
 from ...projections.comment.content import LOCAL_CONSOLE
-from ...projections.comment.text import plain_text
+from ...projections.comment.text import Comment, plain_text
 from ...projections.filters import RunFilter
 from ...projections.fix_view import FixView
+from ...projections.receipts.marks import mark_step
 from ...projections.replay import ReplayView
 from ...projections.run_types import RunView, ScenarioView
+from ...projections.tags import short_id
 from ..commands.fixes import read_proposal
 from ..commands.transcripts import import_transcript
 from ..render.fixes import expectation_line
+from ..render.receipts import print_marked
 from ..render.runs import codes_of
 from ..render.terminal import console, heading, print_fields, say, styled
 from ..wiring.settings import Settings
 from ..wiring.store import open_ledger, sealer_of
-from . import incident
+from . import history, incident
 from .store import new_store
 
 _EXAMPLES = Path(str(files("causelog.examples")))
 _TICKET = "APID-29231"
 _BUILD = "demo-fixed"
-_RUNS = 7
+_AGENT_RUN = "checkout-oom"
+_RUNS = 8 + history.RUNS
 _WIDEST = 100
 
 
@@ -42,10 +49,13 @@ def run_demo(settings: Settings) -> str:
     settings = settings.model_copy(update={"signing_key": None})  # a production key signs no demo
     with new_store(settings.folder(), _RUNS) as db:
         say("Causelog demo. Every measurement in it is synthetic.", style="bold")
-        with open_ledger(db, str(_EXAMPLES / "before-fix.toml"), settings, create=True) as ledger:
+        with open_ledger(db, "default", settings, create=True) as ledger:
+            ledger.record(history.list_steps(), arrival="import")
+        with open_ledger(db, str(_EXAMPLES / "before-fix.toml"), settings) as ledger:
             import_transcript(ledger, str(_EXAMPLES / "apid-29231.jsonl"), settings.folder())
         with open_ledger(db, "default", settings) as ledger:
             runs = [summary["run"] for summary in summaries(ledger, RunFilter(ticket=_TICKET))][::-1]
+            _refused_and_repaired(ledger, settings)
             _where_they_broke(ledger, runs)
             _what_comes_back(ledger, runs)
             _one_that_goes_right(ledger, settings)
@@ -64,16 +74,30 @@ def _chapter(title: str, lead: str = "") -> None:
         say(lead, "\n")
 
 
-def _short(run: str) -> str:
-    return run[:8]
+def _refused_and_repaired(ledger: Ledger, settings: Settings) -> None:
+    _chapter("1. An invented figure is refused", "An agent makes five tool calls, of which one fails, and answers:")
+    import_transcript(ledger, str(_EXAMPLES / "agent-run.jsonl"), settings.folder())
+    recorded = ledger.history(_AGENT_RUN)
+    refused = next(one.event for one in recorded if isinstance(one.event, StepEvent) and one.event.violations)
+    print_marked(mark_step(refused, RecordedBodies.of(recorded)))
+    say()
+    view, answers = ledger.view(_AGENT_RUN), sum_all(ledger, "answers", RunFilter())
+    support = styled((view["answer"] or {}).get("support"))
+    print_fields(
+        {
+            "first try": _rejections(view),
+            "second try": Text.assemble(support, ": ", view["receipts"]["summary"]),
+            "in this store": f"{answers['unsupported']} of {answers['answers']} answers were unsupported.",
+        }
+    )
 
 
 def _where_they_broke(ledger: Ledger, runs: list[str]) -> None:
     _chapter(
-        f"1. Where {counted(len(runs), 'run')} of {_TICKET} broke",
+        f"2. Where {counted(len(runs), 'run')} of {_TICKET} broke",
         "An AI agent's runs on one ticket, imported under the rules from before a fix.",
     )
-    print_fields({_short(run): _breaks(ledger.view(run)) for run in runs})
+    print_fields({short_id(run): _breaks(ledger.view(run)) for run in runs})
 
 
 def _breaks(view: RunView) -> list[str]:
@@ -87,11 +111,11 @@ def _rejections(view: RunView) -> list[str]:
 
 
 def _what_comes_back(ledger: Ledger, runs: list[str]) -> None:
-    _chapter("2. What comes back", "The same steps, replayed under the default policy. Nothing is written.")
+    _chapter("3. What comes back", "The same steps, replayed under the default policy. Nothing is written.")
     replays = [ledger.replay(run, Policy()).as_json() for run in runs]
-    print_fields({"identical": ", ".join(_short(one["run"]) for one in replays if one["identical"])})
+    print_fields({"identical": ", ".join(short_id(one["run"]) for one in replays if one["identical"])})
     for replayed in replays:
-        run, after = _short(replayed["run"]), replayed["after"]
+        run, after = short_id(replayed["run"]), replayed["after"]
         (scenario,) = after["scenarios"]
         if not replayed["identical"]:
             heading(f"{run} diverges at step {replayed['firstDivergence']}, and gets its evidence back")
@@ -122,23 +146,22 @@ def _print_diagnosis(view: RunView) -> None:
     print_fields(
         {
             "reported": view["context"],
-            "question": [asked["question"] for asked in scenario["questions"]],
             "first try": _rejections(view),
             "found": found.get("statement"),
             "status": Text.assemble(styled(scenario["status"]), f" ({scenario['attribution']})"),
-            "review": [f"{review['decision']}: {review['note']}" for review in view["reviews"]],
+            "receipts": view["receipts"]["summary"],
         }
     )
 
 
 def _one_that_goes_right(ledger: Ledger, settings: Settings) -> None:
-    _chapter("3. A diagnosis that goes right", "The ledger refuses an overclaim, and the agent repairs it.")
+    _chapter("4. Two diagnoses that go right", "An agent repairs an overclaim. Then Causelog's own runner has a go.")
     import_transcript(ledger, str(_EXAMPLES / "diagnosis.jsonl"), settings.folder())
     _print_diagnosis(ledger.view(next(summaries(ledger, RunFilter()))["run"]))
 
 
 def _diagnosed_from_files(ledger: Ledger) -> None:
-    _chapter("4. Causelog's own runner", "It diagnoses the TiDB incident from files, with no key and no server.")
+    say()
     _print_diagnosis(incident.diagnose_bundled(ledger))
 
 
@@ -151,14 +174,14 @@ def _fix_verified(ledger: Ledger) -> FixView:
     incident.rerun_bundled(ledger, source, _BUILD)
     fix = fix_view(ledger, proposal.id)
     print_fields({"fix": fix["id"], "problem": fix["problem"], **statuses, "after rerun": fix["status"]})
-    heading(f"Its expectations, from {_short(source)} to the rerun")
+    heading(f"Its expectations, from {short_id(source)} to the rerun")
     print_fields({result["name"]: expectation_line(result) for result in fix["expectations"]})
     return fix
 
 
 def _comment(ledger: Ledger) -> None:
-    _chapter("6. The internal Jira comment", f"What {_TICKET} would get from that rerun. Nothing is sent.")
-    say(plain_text(preview(ledger, _TICKET, LOCAL_CONSOLE), console().width))
+    _chapter("6. The internal Jira comment", f"How {_TICKET}'s would begin after that rerun. Nothing is sent.")
+    say(plain_text(Comment(preview(ledger, _TICKET, LOCAL_CONSOLE).head[:1]), console().width))
 
 
 def _sealed(ledger: Ledger, settings: Settings) -> None:
@@ -172,5 +195,5 @@ def _sealed(ledger: Ledger, settings: Settings) -> None:
 def _what_next(db: str, fix: FixView) -> None:
     _chapter("Look for yourself")
     say(f"  demo={shlex.quote(db)}")
-    for command in ("runs", f"show {fix['sourceRuns'][0]}", f"fix show {fix['id']}", f"report {_TICKET}"):
+    for command in (f"show {_AGENT_RUN}", "answers", "runs --waiting", f"fix show {fix['id']}", f"report {_TICKET}"):
         say(f'  causelog {command} --db "$demo"')

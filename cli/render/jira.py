@@ -1,5 +1,6 @@
 """The deliveries of Jira comments, for people."""
 
+from ...ledger.comments import CommentTexts
 from ...projections.comment.text import Comment, plain_text
 from ...projections.delivery_view import DeliveryOverview, DeliveryView, TicketStatus, WritesStopped
 from ...workers.jira.doctor import CheckResult
@@ -48,6 +49,15 @@ def print_delivery(found: TicketStatus) -> None:
         heading(f"Overwritten: the edit of {clock(edit['editedAt'])} by {edit['editor'] or 'an unknown account'}")
         say("  " + edit["text"].replace("\n", "\n  "))
     _print_stop(found["stopped"])
+
+
+def print_ticket(found: TicketStatus, texts: CommentTexts) -> None:
+    """Print a delivery, and whether Jira holds something other than a sync would write."""
+    print_delivery(found)
+    if texts.holds_erased_text:
+        say("Jira may still hold the text of a run that was erased. `causelog jira sync` takes it out.", style="red")
+    elif texts.unsent:
+        say("There is newer text that Jira has not got. `causelog jira preview` prints it.", style="yellow")
 
 
 def _print_stop(stop: WritesStopped | None) -> None:

@@ -187,10 +187,14 @@ def _format_item(item: Json | str) -> str:
 
 
 def print_diff(difference: Difference) -> None:
+    roles = {"a": (", the source", ", its rerun"), "b": (", the rerun", ", its source"), None: ("", "")}
+    first, second = roles[difference["source"]]
     if difference["identical"]:
-        say("The runs have the same routes, questions, evidence, failures and conclusions.")
+        say("The runs have the same setup, routes, questions, evidence, failures and conclusions.")
         return
-    print_fields({"- only in": styled(difference["a"], "red"), "+ only in": styled(difference["b"], "green")})
+    print_fields(
+        {"- only in": styled(difference["a"] + first, "red"), "+ only in": styled(difference["b"] + second, "green")}
+    )
     for section, changes in groupby(difference["changes"], key=lambda change: change["section"]):
         heading(section.capitalize())
         for change in changes:

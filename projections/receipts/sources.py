@@ -1,5 +1,6 @@
 """Shows a receipt's place in its step: the words around it, or the series and its point."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cached_property
@@ -16,6 +17,8 @@ from .types import Excerpt, Source
 
 _REACH = 24
 """How many characters are shown on each side of a place."""
+_LINE = 200
+_SPACE = re.compile(r"\s+")
 _LONGEST_NAME = 60
 _STEP_NAMES = {"run": "the request", "prompt": "the prompt", "review": "a review", "discovery": "the alerts"}
 _ORIGIN_NOTES = {"request": "in the call, not its output", "error": "in the error of a failed call"}
@@ -55,17 +58,29 @@ class CitedStep:
         if place.start is None or place.end is None:
             return Excerpt(before="", says=says, after="")
         text = write_leaf(value)
-        before = text[max(place.start - _REACH - 1, 0) : place.start].rpartition("\n")[2]
-        after = text[place.end : place.end + _REACH + 1].partition("\n")[0]
+        before = _SPACE.sub(" ", text[max(place.start - _LINE, 0) : place.start].rpartition("\n")[2])
+        after = _SPACE.sub(" ", text[place.end : place.end + _LINE].partition("\n")[0])
         is_field_of_report = isinstance(key, str) and place.path.count("/") > 1
         label = f"{clip(str(key), _REACH)}: " if is_field_of_report else ""
         return Excerpt(before=label + _last_words(before), says=says, after=_first_words(after))
 
     def _in_series(self, place: Place, says: str) -> Excerpt:
         series = next((one for one in self._series if one.number == place.series), None)
-        unit = f" {series.unit_word}" if series and series.unit_word and _keeps_unit(place.statistic) else ""
+        unit = _name_unit(series) if series and _keeps_unit(place.statistic) else ""
         when = f" at {datetime.fromtimestamp(place.point, UTC):%H:%M:%S} UTC" if place.point is not None else ""
-        return Excerpt(before=f"{series or 'the series'}: ", says=_write_number(float(says)), after=unit + when)
+        return Excerpt(before=f"{self._name_series(series)}: ", says=_write_number(float(says)), after=unit + when)
+
+    def _name_series(self, series: Series | None) -> str:
+        """Name a series by the labels that tell it from the others of its step, if some do."""
+        labels = series.labels.items() if series else ()
+        own = [value for key, value in labels if any(other.labels.get(key) != value for other in self._series)]
+        return clip(", ".join(own), _LONGEST_NAME) or str(series or "the series")
+
+
+def _name_unit(series: Series) -> str:
+    is_plain = series.unit and series.unit.size == 1 and series.unit.dimension in ("bytes", "seconds")
+    word = series.unit_word or (series.unit.dimension if series.unit and is_plain else "")
+    return f" {word}" if word else ""
 
 
 def _follow(step: Json, pointer: str) -> tuple[str | int, Any]:
@@ -80,11 +95,13 @@ def _follow(step: Json, pointer: str) -> tuple[str | int, Any]:
 
 def _last_words(text: str) -> str:
     """Cut a text that goes beyond the reach to its last whole words."""
-    return text if len(text) <= _REACH else "…" + text[text.find(" ", 0, -1) + 1 :]
+    near = text[-_REACH:]
+    return text if near == text else "…" + near[near.find(" ", 0, -1) + 1 :]
 
 
 def _first_words(text: str) -> str:
-    return text if len(text) <= _REACH else (text.rpartition(" ")[0] or text) + "…"
+    near = text[:_REACH]
+    return text if near == text else (near.rpartition(" ")[0] or near) + "…"
 
 
 def _keeps_unit(statistic: str | None) -> bool:
@@ -98,5 +115,9 @@ def _write_number(value: float) -> str:
 def _describe_working(receipt: Receipt) -> str | None:
     statistic, working = receipt.place.statistic, receipt.working
     how = working or {"rounded": "rounded", "converted": "converted", "derived": "derived"}.get(receipt.how)
-    notes = (statistic if statistic != working else None, how, _ORIGIN_NOTES.get(receipt.source))
+    notes = (
+        how,
+        f"this is its {statistic}" if statistic not in (None, working) else None,
+        _ORIGIN_NOTES.get(receipt.source),
+    )
     return "; ".join(filter(None, notes)) or None

@@ -28,6 +28,7 @@ API = {
     "GET /v1/runs/{run}": READERS,
     "GET /v1/runs/{run}/timeline": READERS,
     "GET /v1/runs/{run}/receipts": READERS,
+    "GET /v1/answers": READERS,
     "GET /v1/runs/{run}/calls": READERS,
     f"GET {SCENARIO}/checkpoint": READERS,
     f"GET {SCENARIO}/inventory": READERS,

@@ -26,26 +26,35 @@ def test_the_demo_shows_the_breaks_what_comes_back_a_verified_fix_and_the_commen
     assert (done.code, "synthetic" in told[None]) == (0, True)
     expected = {
         "1": [
+            "to [940 MiB ✗]",
+            "✗ 940 MiB NOT FOUND nearest",
+            "answer rejected: statement_not_in_evidence",
+            "second try supported: 9 of 9 specifics found",
+        ],
+        "2": [
             "672c232d cut short",
             "3a6b5117 handoff rejected: handoff_carries_diagnosis",
             "1d75c382 handoff rejected: diagnostic_artifactrefs_invalid",
             "96dba232 checkpoint rejected: diagnostic_objective_gate_reason_code_invalid",
         ],
-        "2": [
+        "3": [
             "scenarios/s1/compact/process-cpu.json scenarios/s1/compact/top-sql.json",
             "rose from 2.1 to 7.6 cores",
             "used 5.0 cores",
             "provider_auth_bounded_failure",
             "identity_evidence_unavailable transaction_shape_unavailable readback matches",
         ],
-        "3": ["causality_not_proven", "status confirmed"],
-        "4": ["`note` like ?", "status confirmed"],
+        "4": ["causality_not_proven", "`note` like ?", "status confirmed"],
         "5": ["after fix add candidate after fix deployed optimized_unverified after rerun verified"],
-        "6": ["Outcome: diagnosed", "Evidence for:", "Still unknown:"],
+        "6": ["Outcome: diagnosed", "Mechanism:", "Evidence for:", "Receipts:"],
         "7": ["0 faults"],
     }
     assert [text for number, texts in expected.items() for text in texts if text not in told[number]] == []
-    assert [told["6"].count(fact) for fact in ("accounts for", "401", "explain latency")] == [1, 1, 1]
+    db = store_of(done.out)
+    assert [run["run"] for run in cli("runs", "--waiting", "--json", "--db", db).json["runs"]] == ["payments-errors"]
+    answers = cli("answers", "--json", "--db", db).json["rows"]
+    assert len({row["model"] for row in answers if row["unsupported"]}) == 3
+    assert len(cli("answers", "--by", "day", "--json", "--db", db).json["rows"]) == 14
 
 
 @pytest.mark.parametrize("columns", [80, 120])
@@ -53,7 +62,7 @@ def test_it_fits_the_terminal(cli, monkeypatch, columns):
     monkeypatch.setattr("causelog.cli.render.terminal._PIPE_WIDTH", columns)
     lines = cli("demo").out.splitlines()
     assert [line for line in lines if len(line) > columns and "demo=" not in line] == []
-    assert len(lines) < 140
+    assert len(lines) < 130
 
 
 def test_it_can_be_run_again_its_commands_work_and_the_users_store_is_untouched(cli, home, monkeypatch):
@@ -66,7 +75,7 @@ def test_it_can_be_run_again_its_commands_work_and_the_users_store_is_untouched(
     for command in (*commands, "causelog verify --db $demo", "causelog replay --all --db $demo"):
         done = cli(*(store_of(again.out) if word == "$demo" else word for word in shlex.split(command)[1:]))
         assert done.code == 0, done
-    assert len(commands) == 4
+    assert len(commands) == 5
     assert [run["run"] for run in cli("runs", "--json").json["runs"]] == ["mine"]
 
 

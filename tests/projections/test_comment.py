@@ -91,6 +91,7 @@ def test_the_comment_has_the_outcome_the_human_handoff_the_evidence_and_the_unkn
         f"""\
 Outcome: human required
 -----------------------
+The evidence was not read: this run was judged under ruleset 1, which checks only its labels.
 Customer-safe summary (a draft): Found it.
 
 For people to decide

@@ -11,9 +11,10 @@ from datetime import UTC, datetime, timedelta
 from ...domain import delivery as d
 from ...domain.recorded import run_key
 from ...domain.values import Json, instant
+from ...ledger.comments import render_comment
 from ...ledger.deliveries import run_views, ticket_of
 from ...ledger.ledger import Ledger
-from ...projections.comment.content import shown_run, ticket_comment
+from ...projections.comment.content import shown_run
 from ...providers.jira.body import PLACEHOLDER, Body, body_of, digest
 from ...providers.jira.checks import check_account, check_ticket
 from ...providers.jira.client import Jira, Visibility
@@ -60,6 +61,7 @@ class _Sync:
         self._account = ""
         self._runs: set[str] = set()
         self._shown: str | None = None
+        self._layout = d.LAYOUT
 
     def run(self) -> None:
         journal, position = self._journal, self._ledger.size()
@@ -96,7 +98,14 @@ class _Sync:
             self._write(comment, body)
         runs = tuple(sorted(self._runs))
         journal.record(
-            d.CommentVerified(comment=comment.id, digest=digest(body), position=position, runs=runs, run=self._shown)
+            d.CommentVerified(
+                comment=comment.id,
+                digest=digest(body),
+                position=position,
+                runs=runs,
+                run=self._shown,
+                layout=self._layout,
+            )
         )
 
     def _intend(self, place: str) -> Body:
@@ -106,7 +115,8 @@ class _Sync:
         views = run_views(self._ledger, self._runs)
         shown = shown_run(views)
         self._shown = run_key(shown["run"]) if shown else None
-        body = body_of(ticket_comment(views, site.console_url), site.edition)
+        comment, self._layout = render_comment(self._ledger, journal.delivery, views, site.console_url)
+        body = body_of(comment, site.edition)
         intent = d.CommentIntended(place=place, issue=self._issue, run=self._shown, digest=digest(body))
         if intent != journal.delivery.intent:
             journal.record(intent)

@@ -5,7 +5,19 @@ import structlog
 from ...domain import delivery as d
 from ...domain.errors import UserError
 from ...domain.recorded import Recorded, is_import
-from ...domain.run.events import Event, ResponseGiven, RunAborted, RunErased, RunReconciled, RunReviewed, TicketAttached
+from ...domain.run.events import (
+    AnswerGiven,
+    Event,
+    PromptGiven,
+    ResponseGiven,
+    RunAborted,
+    RunErased,
+    RunReconciled,
+    RunReviewed,
+    StepRejected,
+    TicketAttached,
+    ToolCalled,
+)
 from ...domain.text import excerpt
 from ...domain.values import instant
 from ...ledger import deliveries
@@ -19,9 +31,10 @@ from .sync import SETTLING, Clock, now, sync
 
 logger = structlog.get_logger()
 
-_NEWS = (RunReconciled, ResponseGiven, RunAborted, RunReviewed, TicketAttached)
+_NEWS = (RunReconciled, ResponseGiven, RunAborted, RunReviewed, TicketAttached, AnswerGiven)
+_TURNS = (PromptGiven, ToolCalled)
 _OWED_AFTER = (d.CommentDue, d.CommentFailed, d.CommentCreated, d.CommentWritten, d.CommentCleared, d.CommentVerified)
-_FOLLOWED = (*_NEWS, *_OWED_AFTER, RunErased, d.JiraWritesResumed)
+_FOLLOWED = (*_NEWS, StepRejected, *_OWED_AFTER, RunErased, d.JiraWritesResumed)
 _RECHECK = 2 * SETTLING
 
 
@@ -30,9 +43,13 @@ class JiraWriter(Follower):
         super().__init__(ledger, WRITER, _FOLLOWED, clock)
         self._jira, self._clock = jira, clock
 
+    def _select(self, after: int, last: int) -> list[Recorded]:
+        reopenings = deliveries.reopenings_between(self._ledger, after, last)
+        return sorted([*super()._select(after, last), *reopenings], key=lambda recorded: recorded.position)
+
     def _read(self, events: list[Recorded]) -> None:
         for recorded in events:
-            if isinstance(recorded.event, _NEWS):
+            if isinstance(recorded.event, (*_NEWS, *_TURNS)) or _is_refused_answer(recorded.event):
                 self._note(recorded)
             elif isinstance(recorded.event, d.JiraWritesResumed):
                 self.backlog.retry_all()
@@ -44,12 +61,12 @@ class JiraWriter(Follower):
             self._take_stock()
 
     def _note(self, news: Recorded) -> None:
-        """A live run's outcome, or its filing, makes its ticket due. All else only refreshes a comment it is in."""
+        """A live run's outcome, answer or filing makes its ticket due. All else only refreshes a comment it is in."""
         start, arrival = deliveries.start_of(self._ledger, news.subject) or ({}, "")
         if is_import(news.arrival) or not self._jira.site.lists(start.get("ticket") or ""):
             return
         live = (start.get("purpose") or "live") == "live" and not is_import(arrival)
-        posts = live and not isinstance(news.event, RunReviewed)
+        posts = live and not isinstance(news.event, (RunReviewed, *_TURNS))
         key = d.delivery_key(start["ticket"])
 
         def decide(history: list[Recorded]) -> list[Event]:
@@ -92,6 +109,10 @@ class JiraWriter(Follower):
         else:
             logger.error("jira_delivery_failed", delivery=key, exc_info=error)
         return Setback()
+
+
+def _is_refused_answer(event: Event) -> bool:
+    return isinstance(event, StepRejected) and event.type == "answer" and event.reading is not None
 
 
 def request_sync(ledger: Ledger, site: Site, ticket: str, sender: str) -> str:

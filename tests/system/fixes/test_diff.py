@@ -57,3 +57,14 @@ def test_an_erased_or_unknown_run_cannot_be_compared(cli):
     for other, why in (("b", "was erased"), ("c", "no run 'c'")):
         done = cli("diff", "a", other)
         assert (done.code, why in done.err) == (2, True)
+
+
+def test_severity_impact_share_trigger_and_findings_are_differences(changes):
+    def ended(word, share):
+        mechanism = {**s.packet()["mechanism"], "explainedShare": share}
+        packet = s.packet(severity=word, impact={"statement": word}, trigger=word, mechanism=mechanism)
+        response = s.response(findings=[{"scenario": "s1", "status": "confirmed", "text": word}])
+        return [s.route(), s.question(), *s.QUERIES, s.handoff(), packet, s.reconciliation(severity=word), response]
+
+    fields = {field for _, _, field in changes(ended("high", 0.9), ended("low", 0.8))}
+    assert fields == {"severity", "impact", "trigger", "explained share", "finding"}
