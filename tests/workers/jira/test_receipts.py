@@ -37,8 +37,8 @@ def test_the_comment_shows_an_unsupported_answer_as_such_and_follows_the_convers
 
 
 def test_an_unsupported_answer_displaces_no_diagnosis_which_leads_with_its_mechanism(desk, fake):
-    text = posted(desk, fake, *s.diagnosis(), s.reconciliation(), s.response())
-    assert text.index("Mechanism") < text.index("Evidence for") < text.index("Receipts") < text.index("worded it")
+    text = posted(desk, fake, *s.diagnosis())
+    assert text.index("Suspected mech") < text.index("Evidence for") < text.index("Receipts") < text.index("worded it")
     text = posted(desk, fake, *c.opening(ticket="OPS-1"), c.answer(c.INVENTED))
     assert "A later run gave an answer that the evidence does not support" in text and "940" not in text
 
