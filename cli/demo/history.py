@@ -26,7 +26,7 @@ RUNS = _DAYS * len(_MODELS) + 1
 
 def list_steps() -> Iterator[Json]:
     """Yields the steps as an agent would send them. The ledger judges each, like any other."""
-    chance = Random(7)  # noqa: S311
+    chance = Random(7)
     for day in range(_DAYS):
         for hour, model in enumerate(_MODELS):
             start = _FIRST_DAY + timedelta(days=day, hours=hour)

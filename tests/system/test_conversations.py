@@ -1,6 +1,6 @@
 """A run of tool calls is shown, found, compared, exported and erased like any other, always with its receipts."""
 
-from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -118,8 +118,7 @@ def test_the_postmortem_leads_with_the_answer_and_names_the_reviewer(cli, ledger
 
 def test_it_replays_bundles_and_imports_elsewhere_to_the_same_run(cli):
     assert cli("replay", "agent").code == cli("bundle", "agent", "-o", "run.bundle").code == 0
-    with open("verifier.key", "w") as file:
-        file.write(cli("key").out)
+    Path("verifier.key").write_text(cli("key").out)
     assert cli("verify-bundle", "run.bundle", "--key", "verifier.key").code == 0
     cli("export", "agent", "-o", "run.jsonl")
     cli("import", "run.jsonl", "--db", "other.db")
@@ -130,8 +129,7 @@ def test_it_replays_bundles_and_imports_elsewhere_to_the_same_run(cli):
 def test_an_erasure_leaves_none_of_its_text_in_the_file(cli, db, api):
     assert cli("runs", "--text", "checkout").code == cli("failures", "--by", "tool").code == 0
     assert cli("erase", "agent", "--reason", "Asked for.", "--yes").code == cli("verify").code == 0
-    with open(db, "rb") as file:
-        stored = file.read()
+    stored = Path(db).read_bytes()
     assert [text for text in (b"checkout", b"get_traces", b"510 MiB", b"small") if text in stored] == []
     assert api("auditor").get("/v1/runs/agent/receipts").status_code == 410
 
@@ -139,5 +137,5 @@ def test_an_erasure_leaves_none_of_its_text_in_the_file(cli, db, api):
 def test_the_sweeper_leaves_a_conversation_open(ledger):
     ledger.record(c.opening("waiting"))
     size = ledger.size()
-    Sweeper(ledger, SweeperSettings(), {"causelog": 1}).sweep(instant("2099-01-01T00:00:00Z") + timedelta(days=1))
+    Sweeper(ledger, SweeperSettings(), {"causelog": 1}).sweep(instant("2099-01-01T00:00:00Z"))
     assert (ledger.size(), ledger.view("waiting")["state"]) == (size, "open")
