@@ -125,10 +125,14 @@ def scale(rig: Rig, _: str) -> Iterator[Row]:
     yield _memory("import", *imports)
     for command in (("export",), ("replay", "--all"), ("rebuild",), ("verify",)):
         yield _memory(command[0], *(rig.megabytes(*command, "--db", db) for db in stores))
+    for command in (("runs", "--text", "orders"), ("usage",)):  # the first of each brings its index up to date
+        yield _memory(" ".join(command[:2]), *(rig.megabytes(*command, "--db", db) for db in stores))
     with ExitStack() as stack:
         clients = [stack.enter_context(_client(*stack.enter_context(rig.our_server(db)))) for db in stores]
         for work, path in _PATHS.items():
             yield Row(f"{work} at {_GROWTH}x the events", "ms", *_latencies(clients, runs, path), at_most=1.5)
+        for work, path in _SEARCHES_AND_TOTALS.items():
+            yield Row(f"{work} at {_GROWTH}x the events", "ms", *_latencies(clients, runs, path), at_most=2)
 
 
 def _memory(command: str, large: float, small: float) -> Row:
@@ -143,6 +147,12 @@ _PATHS: dict[str, Callable[[int], str]] = {
     "list by three filters": lambda run: f"/v1/runs?build=2026.{run % 12}&status=confirmed&entity=tikv&limit=50",
     "list by day": lambda run: f"/v1/runs?since={day_of(run)}T00:00:00Z&until={day_of(run)}T23:59:59Z&limit=50",
     "proof": lambda run: f"/v1/proofs/inclusion?position={run * 12 + 1}",
+}
+_SEARCHES_AND_TOTALS: dict[str, Callable[[int], str]] = {
+    "search for a rare word": lambda run: f"/v1/runs?text=orders+OPS-{run // 2}",
+    "search for common words": lambda _: "/v1/runs?text=export+latency",
+    "totals of rejections": lambda _: "/v1/rejections?by=code,build",
+    "totals of usage": lambda _: "/v1/usage",
 }
 
 
