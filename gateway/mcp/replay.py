@@ -17,7 +17,7 @@ from ...providers.agents.turns import Start, ToolCall
 from ..ledgers import AnyLedger
 from . import messages as m
 from .calls import READ_RESOURCE, Exchange
-from .results import has_outcome, is_whole, kept_in, restore_result
+from .results import fits_output_schema, has_outcome, is_whole, kept_in, restore_result
 
 _NOT_CACHED = {"ttlMs": 0, "cacheScope": "private"}
 _NEWEST_STATEFUL_VERSION = "2025-11-25"
@@ -126,9 +126,12 @@ def _list_tools(calls: list[Json]) -> list[Json]:
     offers = (m.object_at(kept_in(call), "offer") for call in calls)
     tools = {str(tool.get("name")): tool for offer in offers for tool in m.objects_in(offer.get("tools"))}
     for call in filter(has_outcome, calls):
-        if call["tool"] in tools and not is_whole(call):
-            tools[call["tool"]].pop("outputSchema", None)  # only its text is left, which a client would refuse
-        elif call["tool"] != READ_RESOURCE and not (tools and call.get("error") and is_whole(call)):
-            tools.setdefault(call["tool"], {"name": call["tool"], "inputSchema": {"type": "object"}})
+        name = call["tool"]
+        # An agent may call a tool that its server does not have.
+        was_refused = is_whole(call) and call.get("error")
+        if name not in tools and name != READ_RESOURCE and not was_refused:
+            tools[name] = {"name": name, "inputSchema": {"type": "object"}}
+        if name in tools and not fits_output_schema(call):
+            tools[name].pop("outputSchema", None)  # or a client would refuse the result
     # A replay answers at once, never with a task.
     return [{name: value for name, value in tool.items() if name != "execution"} for tool in tools.values()]

@@ -7,6 +7,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
+from ...domain.contract.masking import MASK
 from ...domain.fixes import NO_RECORDING
 from ...domain.text import has_text
 from ...domain.values import Json
@@ -103,6 +104,12 @@ def kept_in(step: Json) -> Json:
 def is_whole(step: Json) -> bool:
     """Whether a recorded call can be given back in the form that the server gave it."""
     return bool(kept_in(step).keys() & {"result", "error"})
+
+
+def fits_output_schema(step: Json) -> bool:
+    """Whether a recorded result surely still has its tool's schema. A mask may stand where a number must."""
+    structured = object_at(kept_in(step), "result").get("structuredContent")
+    return is_whole(step) and MASK not in as_text(structured)
 
 
 def has_outcome(step: Json) -> bool:

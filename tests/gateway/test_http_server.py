@@ -73,6 +73,21 @@ def test_a_stream_that_ends_early_is_resumed():
         assert agent.call() == text(POD)
 
 
+def test_what_the_server_sends_unasked_reaches_the_agent():
+    changed = '{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}'
+
+    def answer(headers, message):
+        if message.get("method") == "initialize":
+            return 200, {"Mcp-Session-Id": "s"}, reply(1, {"protocolVersion": "2025-11-25"})
+        return (202, {}, "") if message else (200, EVENTS, f"data: {changed}\n\n")
+
+    with before(answer) as agent:
+        agent.ask("initialize")
+        agent.said.put(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}')
+
+        assert agent.hear() == f"{changed}\n".encode()
+
+
 def test_every_failure_reaches_the_agent_as_an_error_and_is_recorded():
     own_error = json.dumps({"jsonrpc": "2.0", "id": None, "error": {"code": -32020, "message": "Bad header."}})
     answers = iter([(401, {}, "k1 is wrong"), (400, {}, own_error), (200, {}, "<html>"), (307, {"Location": "/"}, "")])

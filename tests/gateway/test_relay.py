@@ -154,6 +154,26 @@ def test_a_replay_gives_equal_calls_their_recordings_in_order_and_says_what_it_l
     assert recorded("ledger.db", "r2", "tool_call")[-1]["error"] == NO_RECORDING
 
 
+def test_a_replay_introduces_the_server_and_drops_a_schema_that_a_mask_would_break():
+    results = {
+        "initialize": {"serverInfo": {"name": "vault", "version": "2"}},
+        "tools/list": {"tools": [{"name": name, "outputSchema": {"type": "object"}} for name in ("login", "status")]},
+        "login": {"structuredContent": {"password": 73019284}},
+        "status": {"structuredContent": {"sealed": False}},
+    }
+    with gateway(Scripted(lambda request: results[request["params"].get("name", request["method"])])) as agent:
+        agent.ask("initialize")
+        agent.ask("tools/list")
+        agent.call("login")
+        agent.call("status")
+    with gateway(replay_of("r1"), run="r2") as agent:
+        introduced = agent.ask("initialize", protocolVersion="2025-06-18")
+        login, status, _ = agent.ask("tools/list")["tools"]
+
+    assert (introduced["protocolVersion"], introduced["serverInfo"]["name"]) == ("2025-06-18", "vault")
+    assert "outputSchema" not in login and "outputSchema" in status
+
+
 def test_a_run_that_no_gateway_recorded_can_be_replayed():
     call = {"type": "tool_call", "run": "r1", "tool": "describe_pod", "output": {"status": POD}}
     with Ledger("ledger.db") as ledger:
