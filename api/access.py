@@ -1,24 +1,44 @@
 """Who is asking, and whether their role allows it."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 
 from ..domain.errors import Forbidden, Unavailable
-from ..domain.principal import Role
-from ..domain.tokens import Token
+from ..domain.principal import Person, Role
+from ..domain.tokens import Caller, Token
+from ..ledger.tokens import Tokens
+from ..providers.oidc.claims import NotVouched
+from ..providers.oidc.client import IdentityProvider
+from .services import Services
 from .transport.parameters import check_query
 from .transport.problems import Unauthorized
 
-READERS: tuple[Role, ...] = ("admin", "runner", "reviewer", "auditor")
+READERS: tuple[Role, ...] = ("admin", "reviewer", "runner", "auditor")
 
 
-async def bearer(request: Request) -> Token:
+async def bearer(request: Request) -> Caller:
+    """Find out who sent the Authorization header: a token's holder, or a person with a JWT."""
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         raise Unauthorized("Send a token in the Authorization header, as a bearer. `causelog token create` makes one.")
-    tokens, secret = request.app.state.services.tokens, secret.strip()
+    services: Services = request.app.state.services
+    secret = secret.strip()
+    if services.oidc and secret.count(".") == 2:
+        return await _check_jwt(services.oidc, secret)
+    return await _check_token(services.tokens, secret)
+
+
+async def _check_jwt(provider: IdentityProvider, jwt: str) -> Person:
+    try:
+        return await run_in_threadpool(provider.check_bearer, jwt)
+    except NotVouched as error:
+        raise Unauthorized(str(error)) from None
+
+
+async def _check_token(tokens: Tokens, secret: str) -> Token:
     needs_store = tokens.needs_store(secret)
     try:
         token = await run_in_threadpool(tokens.authenticate, secret) if needs_store else tokens.authenticate(secret)
@@ -30,23 +50,44 @@ async def bearer(request: Request) -> Token:
     return token
 
 
+def in_role(caller: Caller, roles: Sequence[Role], action: str = "do this") -> Caller:
+    """Give the caller in the first of these roles that they hold. Raises Forbidden if they hold none."""
+    held = caller.roles if isinstance(caller, Person) else (caller.role,)
+    for role in roles:
+        if role in held:
+            return caller.acting_as(role) if isinstance(caller, Person) else caller
+    if not held:
+        raise Forbidden(
+            f"{caller.name} has no role here. Ask whoever runs this server to give one to a group of yours, "
+            "in [oidc.roles]."
+        )
+    raise Forbidden(f"The role {' or '.join(held)} may not {action}. Use one of these: {', '.join(roles)}.")
+
+
+def admit(request: Request, caller: Caller) -> None:
+    """Count a request against its caller's rate, and keep who it is for the record of reads."""
+    services: Services = request.app.state.services
+    services.rates.count(caller.key, request.method)
+    request.state.caller = caller
+
+
 class Allow:
-    """A dependency that gives the caller's token. The OpenAPI document lists its roles."""
+    """A dependency that gives the caller. The OpenAPI document lists its roles."""
 
     def __init__(self, *roles: Role) -> None:
         self.roles = roles
 
-    async def __call__(self, request: Request) -> Token:
-        token = await bearer(request)
-        if token.role not in self.roles:
-            raise Forbidden(f"The role {token.role} may not do this. Use one of these: {', '.join(self.roles)}.")
+    async def __call__(self, request: Request) -> Caller:
+        caller = await bearer(request)
+        admit(request, caller)
+        caller = in_role(caller, self.roles)
         check_query(request)  # here, so that a stranger hears only that they are one
-        return token
+        return caller
 
 
-Admin = Annotated[Token, Depends(Allow("admin"))]
-Auditor = Annotated[Token, Depends(Allow("admin", "auditor"))]
-Runner = Annotated[Token, Depends(Allow("admin", "runner"))]
-Reader = Annotated[Token, Depends(Allow(*READERS))]
+Admin = Annotated[Caller, Depends(Allow("admin"))]
+Auditor = Annotated[Caller, Depends(Allow("admin", "auditor"))]
+Runner = Annotated[Caller, Depends(Allow("admin", "runner"))]
+Reader = Annotated[Caller, Depends(Allow(*READERS))]
 Scoped = Annotated[Token, Depends(Allow("evidence", "diagnostic"))]
-Sender = Annotated[Token, Depends(Allow("admin", "runner", "reviewer", "evidence", "diagnostic"))]
+Sender = Annotated[Caller, Depends(Allow("admin", "runner", "reviewer", "evidence", "diagnostic"))]

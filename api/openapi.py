@@ -23,6 +23,7 @@ _PROBLEMS = {
     "409": "The current state does not allow this.",
     "410": "The run was erased.",
     "413": "A limit was passed.",
+    "429": "The caller is past the rate limit. Send the same again after `Retry-After`.",
     "503": "The store is out of reach or the queue is full. Send the same again after `Retry-After`.",
 }
 _ONLY_WITH_BODY = ("408", "413")

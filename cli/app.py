@@ -18,6 +18,7 @@ from .commands import (
     jira,
     mcp,
     proofs,
+    reads,
     runs,
     serve,
     tokens,
@@ -31,7 +32,7 @@ app = typer.Typer(cls=PlainFlags, no_args_is_help=True, add_completion=False, pr
 _PANELS = {
     "Start": (demo, serve, diagnose),
     "Record": (transcripts, mcp),
-    "Read": (runs, audit, incidents),
+    "Read": (runs, audit, incidents, reads),
     "Prove": (proofs,),
     "Look after the store": (custody,),
 }

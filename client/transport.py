@@ -20,6 +20,7 @@ from .verdict import Verdict, unrecorded, verdict_of
 T = TypeVar("T")
 
 _ATTEMPT_SECONDS = 15.0
+_LONGEST_HOLD_SECONDS = 60
 _BATCH_BYTES = 2**20
 _PASSING = (408, 429, 502, 503, 504)
 
@@ -61,6 +62,8 @@ class Transport:
         self._url = url.strip()
         headers = {"Authorization": f"Bearer {token.strip()}", "Content-Type": "application/json"}
         self._http = httpx.Client(base_url=self._url, headers=headers, verify=tls or True)
+        self._held_until: dict[str, float] = {}
+        """By method, since the ledger limits reads and writes apart: when its `Retry-After` has passed."""
 
     def close(self) -> None:
         self._http.close()
@@ -74,11 +77,17 @@ class Transport:
             try:
                 return self._once(method, path, content, query, timeout)
             except Unavailable:
-                if time.monotonic() + (pause := next(waits)) >= deadline:
+                pause = max(next(waits), self._seconds_held(method))
+                if time.monotonic() + pause >= deadline:
                     raise
                 time.sleep(pause)
 
+    def _seconds_held(self, method: str) -> float:
+        return self._held_until.get(method, 0) - time.monotonic()
+
     def _once(self, method: str, path: str, content: bytes | None, query: Json | None, timeout: float) -> Json:
+        if self._seconds_held(method) > 0:
+            raise Unavailable(f"{self._url} has asked for a pause: this token is over its rate limit. Send less.")
         try:
             response = self._http.request(method, path, content=content, params=query, timeout=timeout)
         except httpx.RequestError as error:
@@ -86,6 +95,8 @@ class Transport:
         status, reply = response.status_code, _object(response.content)
         if response.is_success and reply:
             return reply
+        if status == 429 and (seconds := response.headers.get("retry-after", "")).isdecimal():
+            self._held_until[method] = time.monotonic() + min(float(seconds), _LONGEST_HOLD_SECONDS)
         is_problem = response.headers.get("content-type") == "application/problem+json" and "code" in reply
         stranger = f"{self._url} answered {status}, and not as a ledger does. Check the address and any proxy."
         detail, code = (reply["detail"], reply["code"]) if is_problem else (stranger, "http_error")

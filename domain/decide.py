@@ -95,6 +95,7 @@ def decide(
         "step": submission.step,
         "rules": policy.rules,
         "key": submission.key,
+        "person": submission.person,
         "received": submission.received if submission.step.get("at") is None else None,
     }
     case = _open_case(diagnosis, submission, policy, ruleset, bodies)

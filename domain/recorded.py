@@ -9,6 +9,7 @@ from .run.events import CheckpointWritten, Event, ScenarioAborted, StepEvent
 from .values import Json, is_run_key
 
 RUN = "run:"
+PERSON = "person:"
 
 LOCAL = "local"
 """The sender of whatever is done on the store itself, with no token."""
@@ -38,7 +39,7 @@ def usual_arrival(sender: str) -> Arrival:
     """The arrival of an event whose header names none. Causelog 0.1 filed imports under a sender of that name."""
     if sender == IMPORT:
         return IMPORT
-    return "api" if sender.startswith("token:") else "process"
+    return "api" if sender.startswith(("token:", PERSON)) else "process"
 
 
 class Deferred(NamedTuple):

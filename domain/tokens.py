@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
-from .principal import Principal, Role
+from .principal import Person, Principal, Role
 from .recorded import Recorded
 from .run.events import Event
 from .values import instant
@@ -73,6 +73,10 @@ class Token(NamedTuple):
             "scope": self.scope,
             "revoked": self.revoked,
         }
+
+
+Caller = Token | Person
+"""Whoever makes a request."""
 
 
 def fold_token(token: Token | None, history: Iterable[Recorded]) -> Token | None:

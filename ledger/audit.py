@@ -39,7 +39,7 @@ class FailureRow(BoundedFailure):
 
 
 class KnownRow(Statement):
-    """A statement, with the name of the token that sent it."""
+    """A statement, with the name of the token or person that sent it."""
 
     senderName: str | None
 
@@ -110,7 +110,7 @@ def known(ledger: Ledger, name: str, cutoff: Cutoff) -> list[KnownRow]:
     rows = [row for history in histories for row in statements(until(history, cutoff))]
     names = {sender: Tokens(ledger).name_of(sender) for sender in {row["sender"] for row in rows}}
     rows.sort(key=lambda row: row["position"])
-    return [KnownRow(**row, senderName=names[row["sender"]]) for row in rows]
+    return [KnownRow(**row, senderName=row["person"] or names[row["sender"]]) for row in rows]
 
 
 def report(ledger: Ledger, name: str) -> str:

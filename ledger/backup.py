@@ -10,6 +10,7 @@ from ..store.database.base import Connection, Database
 from ..store.database.sqlite import Sqlite
 from ..store.log import reader as log
 from ..store.tables import index, spans, stamps
+from ..store.tables.reads import copy_reads
 from ..store.tables.schema import open_schema
 from .integrity.seals import latest_seal
 
@@ -54,6 +55,7 @@ def copy_store(source: Database, target: Database) -> int:
         writer.query("DELETE FROM causelog_leases")
         writer.insert("causelog_leases", [(name, "", 0.0, position) for name, position in positions])
         writer.query("UPDATE causelog_store SET origin = ?", [origin])
+        copy_reads(reader, writer)
         index.refill(writer, target.dialect)
     return after
 

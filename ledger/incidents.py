@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..domain import incident
 from ..domain.contract.intake import text_field
 from ..domain.errors import Erased, NotFound
-from ..domain.principal import Principal, check_owner
+from ..domain.principal import Principal, check_owner, is_person
 from ..domain.recorded import LOCAL, run_key
 from ..domain.text import excerpt, has_text
 from ..domain.values import instant
@@ -59,7 +59,7 @@ def attach_ticket(ledger: Ledger, run: str, ticket: str, sender: Principal) -> N
     source, *reruns = with_reruns(ledger, Member.of(_summarize(ledger, run)))
 
     def attach(batch: Batch) -> None:
-        check_owner(sender, _find_requester(batch, source.key), ledger.name_of)
+        check_owner(sender, _find_requester(batch, source.key), ledger.holder_of)
         batch.append(source.key, incident.attach_ticket(batch.diagnosis(source.key), ticket), sender.key)
         for rerun in reruns:
             diagnosis = batch.diagnosis(rerun.key)
@@ -94,7 +94,9 @@ def _find_requester(batch: Batch, key: str) -> str | None:
     if summary is None or summary.diagnosis.run.start is None:
         return None
     asked_by = text_field(summary.diagnosis.run.start.get("meta"), "requestedBy")
-    return f"token:{asked_by}" if asked_by and summary.started_by == LOCAL else summary.started_by
+    if asked_by is None or summary.started_by != LOCAL:
+        return summary.started_by
+    return asked_by if is_person(asked_by) else f"token:{asked_by}"
 
 
 def _find_latest_page(ledger: Ledger, alert: str, as_of: datetime | None) -> SummaryRow | None:

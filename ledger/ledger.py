@@ -14,7 +14,7 @@ from ..domain.contract.intake import Submission, parse_json, to_submission
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
 from ..domain.errors import NotFound, UserError
-from ..domain.principal import OPERATOR, Principal, check_owner
+from ..domain.principal import OPERATOR, Holder, Principal, check_owner, is_person
 from ..domain.recorded import LOCAL, RUN, Arrival, Recorded, run_key, stream_key
 from ..domain.run.events import Event
 from ..domain.run.evolve import fold_events
@@ -33,12 +33,14 @@ from ..store.log.format import MAPPER
 from ..store.log.recorder import PAGE_EVENTS, Recorder
 from ..store.tables import index
 from ..store.tables.leases import LEASE_SECONDS, Lease
+from ..store.tables.reads import find_name
 from ..store.tables.schema import open_schema
 from ..store.writer.appender import Appender
 from ..store.writer.batch import Batch
 from ..store.writer.draft import Answer as Answer
 from ..store.writer.draft import Draft
 from ..store.writer.group_commit import QUEUE_BYTES, Writer
+from .reads import ReadLog
 from .run_ids import find_key, find_whole_id
 
 T = TypeVar("T")
@@ -71,11 +73,13 @@ class Ledger:
             self.database.close()
             raise
         self._repository = Repository(EventStore(MAPPER, Recorder(self.database)))
-        self._names: dict[str, str | None] = {}
-        self._appender = Appender(self.database, clock, self.name_of)
+        self._holders: dict[str, Holder] = {}
+        self._appender = Appender(self.database, clock, self.holder_of)
         self.writer = Writer(self._appender, queue_bytes)
+        self.reads = ReadLog(self.database, clock)
 
     def close(self) -> None:
+        self.reads.close()
         self.writer.close()
         self.database.close()
 
@@ -122,13 +126,19 @@ class Ledger:
 
     def check_owner(self, sender: Principal, run: str) -> None:
         """Raises Forbidden if the run belongs to another sender."""
-        check_owner(sender, self._current(self.key(run)).started_by, self.name_of)
+        check_owner(sender, self._current(self.key(run)).started_by, self.holder_of)
 
     def name_of(self, sender: str) -> str | None:
-        """The name of the token with this key. It never changes, so it is read once."""
-        if sender not in self._names and sender.startswith("token:") and (token := self.aggregate(sender, fold_token)):
-            self._names[sender] = token.name
-        return self._names.get(sender)
+        """The name of the token with this key, or the one under which the person last read a run."""
+        return find_name(self.database, sender) if is_person(sender) else self.holder_of(sender).name
+
+    def holder_of(self, sender: str) -> Holder:
+        """Who stands behind the token with this key. That never changes, so it is read once."""
+        is_unread = sender not in self._holders and sender.startswith("token:")
+        if is_unread and (token := self.aggregate(sender, fold_token)):
+            minter = token.created_by
+            self._holders[sender] = Holder(token.name, minter if is_person(minter) else self.holder_of(minter).person)
+        return self._holders.get(sender, Holder())
 
     def transact(self, work: Callable[[Batch], T], runs: Collection[str] = ()) -> T:
         """Runs `work` under the append lock, and commits what it appended. Name the keys of the runs that it reads."""

@@ -53,8 +53,8 @@ class SpanIntake:
         """Returns once the spans are durable, with those that no run may take. A copy of a kept span is ignored."""
         if not traces:
             return []
-        # Senders of one name share their traces, and no other sender can add a span to them.
-        owner = f"name:{normalize(sender.name)}" if sender.name else sender.key
+        # Tokens of one name share their traces, and no other sender can add a span to them.
+        owner = f"name:{normalize(sender.name)}" if sender.name and not sender.person else sender.key
         keyed = {key_of("trace", f"{owner}\0{trace.id}"): trace for trace in traces}
         foreign = self._find_foreign(keyed, sender)
         own = {key: trace for key, trace in keyed.items() if key not in foreign}
@@ -80,7 +80,7 @@ class SpanIntake:
         foreign: dict[str, Forbidden] = {}
         for key, run in runs.items():
             try:
-                check_owner(sender, started_by.get(run), self._ledger.name_of)
+                check_owner(sender, started_by.get(run), self._ledger.holder_of)
             except Forbidden as error:
                 foreign[key] = error.with_traceback(None)
         return foreign

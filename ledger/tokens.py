@@ -10,7 +10,7 @@ from itertools import starmap
 
 from ..domain.custody import checked_text
 from ..domain.errors import NotFound, UserError
-from ..domain.principal import SCOPED, Role
+from ..domain.principal import OPERATOR, SCOPED, Principal, Role
 from ..domain.recorded import IMPORT, LOCAL, Recorded, stream_key
 from ..domain.text import excerpt, normalize
 from ..domain.tokens import Token, TokenCreated, TokenRevoked, fold_token, with_minter
@@ -46,7 +46,7 @@ class Tokens:
         seconds: int | None = None,
         run: str | None = None,
         scenario: str | None = None,
-        sender: str = LOCAL,
+        sender: Principal = OPERATOR,
     ) -> tuple[str, Token]:
         """The secret, which is shown this once, and the token."""
         scope = self._scope(role, run, scenario)
@@ -55,15 +55,15 @@ class Tokens:
         if seconds is not None and not 0 < seconds <= most:
             raise UserError(f"This token can last from 1 to {most:,} seconds. Give a time in that range.")
         expires = timestamp(self._ledger.clock() + timedelta(seconds=seconds)) if seconds else None
-        if run is not None and sender.startswith("token:"):
-            minter = self.get(sender)
-            self._ledger.check_owner(minter.principal, run)
-            expires = min(filter(None, (expires, minter.expires)), key=instant)
+        if run is not None:
+            self._ledger.check_owner(sender, run)
+            if sender.key.startswith("token:"):
+                expires = min(filter(None, (expires, self.get(sender.key).expires)), key=instant)
         token_id = secrets.token_hex(8)
         secret = f"clg_{token_id}_{secrets.token_urlsafe(32)}"
         name = checked_text(name, "name") if name else None
         created = TokenCreated(role=role, secret_hash=_hash(secret), name=name, expires=expires, scope=scope)
-        token = fold_token(None, self._ledger.append(f"token:{token_id}", [created], sender))
+        token = fold_token(None, self._ledger.append(f"token:{token_id}", [created], sender.key))
         assert token
         return secret, token
 

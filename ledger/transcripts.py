@@ -126,6 +126,7 @@ def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes
     if any(recorded.kind is RunErased for recorded in history):
         raise Erased("This run was erased, so it has no steps to export.")
     [export] = ledger.append(f"export:{secrets.token_hex(8)}", [StepsExported(run_key=key)], sender)
+    ledger.reads.note([key] if key else [], sender, "export")
     events = (recorded.event for recorded in (history if key else _log_before(ledger, export.position)))
     return _lines(events)
 

@@ -3,7 +3,7 @@
 from typing import TypeVar, cast
 
 from ..domain.run.checkpoint import checkpoint_of, comparable
-from ..domain.run.records import Checkpoint, IntervalRecord, Status, StepBody
+from ..domain.run.records import Checkpoint, IntervalRecord, ReviewBody, Status, StepBody
 from ..domain.run.state import Diagnosis, Scenario
 from ..domain.values import Span, timestamp
 from .receipts.conclusion import summarize_receipts
@@ -96,6 +96,11 @@ def _read_back(scenario: Scenario, current: Checkpoint) -> Readback | None:
     if comparable(scenario.checkpoint) == comparable(current):
         return "matches"
     return "superseded" if scenario.is_open else "differs"
+
+
+def describe_review(review: ReviewBody) -> str:
+    by = f" by {review['person']}" if "person" in review else ""
+    return f"{review['decision']}{by}: {review['note']}"
 
 
 def body_of(step: Body) -> Body:

@@ -26,6 +26,7 @@ class Statement(TypedDict):
     producer: str | None
     model: str | None
     sender: str
+    person: str | None
     position: int
 
 
@@ -51,6 +52,7 @@ def statements(history: list[Recorded]) -> Iterator[Statement]:
                 "producer": text_field(producer, "name"),
                 "model": text_field(producer, "model"),
                 "sender": recorded.sender,
+                "person": step and step.person,
                 "position": recorded.position,
             }
 

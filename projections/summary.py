@@ -21,7 +21,7 @@ from .filters import shorten
 from .run_view import needs_human, state_of, waived_in
 from .summary_row import FailureCount, ScenarioSummary, SummaryRow
 
-SUMMARY_VERSION = 4
+SUMMARY_VERSION = 5
 """Raise it when a summary, its tags, its words or its totals change. The index is then made again."""
 
 _NO_REASON = "The run asked for a person, and gave no reason."
@@ -53,6 +53,8 @@ class RunSummary:
         """How that step came in."""
         self.authors: Counter[str] = Counter()
         """How many steps other than reviews each sender sent."""
+        self.people: dict[str, str] = {}
+        """The names of the people among its senders, by their keys."""
         self._arrivals: set[str] = set()
         self._reviewers: set[str] = set()
         self._activity = Activity()
@@ -69,6 +71,7 @@ class RunSummary:
         """Returns a summary that can take more events and leave this one as it is."""
         twin = copy(self)
         twin.authors = self.authors.copy()
+        twin.people = self.people.copy()
         twin._arrivals = self._arrivals.copy()
         twin._reviewers = self._reviewers.copy()
         twin._activity = self._activity.copy()
@@ -87,6 +90,8 @@ class RunSummary:
             self._forget()
         elif isinstance(event, StepEvent):
             self._arrivals.add(arrival)
+            if event.person:
+                self.people[sender] = event.person
             if event.type == "review":
                 self._reviewers.add(sender)
             else:
@@ -158,6 +163,7 @@ class RunSummary:
             "waived": waived_in(diagnosis),
             "held": run.hold is not None,
             "senders": sorted(self._reviewers.union(self.authors)),
+            "people": sorted(set(self.people.values())),
             "scenarios": [_summarize(scenario, statuses[name]) for name, scenario in diagnosis.scenarios.items()],
             "toolFailures": _count_failures(run.failures),
             "rejections": self._activity.list_rejections(),

@@ -116,6 +116,7 @@ class SummaryRow(TypedDict):
     waived: list[str]
     held: bool
     senders: list[str]
+    people: list[str]
     scenarios: list[ScenarioSummary]
     toolFailures: list[FailureCount]
     rejections: list[RejectionCount]

@@ -59,7 +59,7 @@ def _describe_steps(summary: SummaryRow) -> Iterator[_Facet]:
 
 def _name_senders(summary: SummaryRow) -> set[str]:
     """What a filter may call the run's senders: `import` finds what came from a file, and `local` does not."""
-    names = set(summary["senders"])
+    names = {*summary["senders"], *summary["people"]}
     if any(map(is_import, summary["arrivals"])):
         names.add(IMPORT)
         if "process" not in summary["arrivals"]:

@@ -43,6 +43,7 @@ class TimelineStep(VerdictRecord):
     at: str | None
     recordedAt: str
     sender: str
+    person: str | None
     arrival: str
     producer: str | None
     model: str | None
@@ -75,6 +76,7 @@ def _describe_step(number: int, event: StepEvent, step: list[Recorded]) -> Timel
         "at": event.at,
         "recordedAt": step[0].recorded_at,
         "sender": step[0].sender,
+        "person": event.person,
         "arrival": step[0].arrival,
         "producer": text_field(event.step.get("producer"), "name"),
         "model": text_field(event.step.get("producer"), "model"),

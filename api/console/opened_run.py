@@ -4,6 +4,7 @@ from functools import cached_property
 from urllib.parse import quote
 
 from ...domain.errors import Erased, NotFound
+from ...domain.principal import is_person
 from ...domain.recorded import Recorded, whole_steps
 from ...domain.run.events import RunErased, StepEvent
 from ...projections.cutoff import until
@@ -121,6 +122,8 @@ class OpenedRun:
         return url(f"{self.path}/changed", after=self.whole[-1].number)
 
     def sender(self, key: str) -> str:
+        if is_person(key):
+            return f"{self.summary.people.get(key) or self._tokens.name_of(key) or key} (signed in)"
         if not key.startswith("token:"):
             return key
         token = self._tokens.get(key)

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ...domain.errors import Unavailable, UserError
-from ..transport.problems import Unauthorized, problem_of
+from ..transport.problems import Unauthorized, headers_of, problem_of
 from .forms import unreadable
 from .links import ROOT, is_own_path, path_of, url
 from .rendering import page, redirect
@@ -58,7 +58,9 @@ def _explain(request: Request, error: UserError) -> Response:
     problem = problem_of(error)
     if isinstance(error, Unauthorized):
         return page(request, "sign_in", 401, error=problem["detail"], next=_page_of_form(request))
-    return _show_error(request, problem["status"], problem["title"], problem["detail"])
+    response = _show_error(request, problem["status"], problem["title"], problem["detail"])
+    response.headers.update(headers_of(error))
+    return response
 
 
 def _show_error(request: Request, status: int, title: str, detail: str) -> Response:

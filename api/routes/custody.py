@@ -67,7 +67,8 @@ def create_token(token: Runner, asked: Asked, services: Wired) -> Response:
     """A runner may mint only evidence and diagnostic tokens. The secret is shown this once."""
     if token.role != "admin" and asked.role not in SCOPED:
         raise Forbidden(f"A runner mints only {' and '.join(SCOPED)} tokens. Ask an admin for others.")
-    secret, made = services.tokens.create(asked.role, asked.name, asked.seconds, asked.run, asked.scenario, token.key)
+    minter = token.principal
+    secret, made = services.tokens.create(asked.role, asked.name, asked.seconds, asked.run, asked.scenario, minter)
     return reply(NewToken(token=secret, **made.as_json()), 201)
 
 

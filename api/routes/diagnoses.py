@@ -15,7 +15,7 @@ from ...domain.contract.intake import parse_json
 from ...domain.contract.steps import Alert
 from ...domain.errors import Conflict
 from ...domain.times import TypedTime
-from ...domain.tokens import Token
+from ...domain.tokens import Caller
 from ...domain.validation import validated
 from ...domain.values import CaseInsensitive, Json, Shape, Text, timestamp
 from ...ledger.incidents import record_resolutions
@@ -64,13 +64,13 @@ class Intake:
     check: Callable[[Json], None] | None
     """Raises if the runner would refuse a request. None if this server has no runner."""
 
-    def ask(self, body: bytes, token: Token) -> Queued:
+    def ask(self, body: bytes, token: Caller) -> Queued:
         request = validated(Asked, parse_json(body), "The body").model_dump(by_alias=True, exclude_none=True)
         if self.check:
             self.check(request)
         return self._enqueue([request], token)[0]
 
-    def deliver(self, body: bytes, token: Token) -> Delivered:
+    def deliver(self, body: bytes, token: Caller) -> Delivered:
         payload = parse_json(body)
         firing, resolved, ends, unreadable = read_delivery(payload)
         runs = self._enqueue([{"run": e.run, "alert": e.alert, "since": timestamp(e.since)} for e in firing], token)
@@ -79,7 +79,7 @@ class Intake:
             logger.warning("alerts_missed", unreadable=len(unreadable), truncated=bool(payload.get("truncatedAlerts")))
         return {"runs": runs, "resolved": resolved, "unreadable": unreadable[:100]}
 
-    def _enqueue(self, requests: list[Json], token: Token) -> list[Queued]:
+    def _enqueue(self, requests: list[Json], token: Caller) -> list[Queued]:
         if not requests:
             return []
         if not self.check:

@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from typing_extensions import TypedDict
 
 from ...domain.errors import Unavailable, UserError
-from ...domain.tokens import Token
+from ...domain.tokens import Caller, Token
 from ...store.tables.schema import is_current
 from ..access import READERS, Allow, Reader
 from ..openapi import describe_text
@@ -26,18 +26,21 @@ class Health(TypedDict):
 class _Scraper(Allow):
     """No token can be checked while the store is down, which is when metrics matter. So the last answer stands."""
 
-    async def __call__(self, request: Request) -> Token:
+    async def __call__(self, request: Request) -> Caller:
         known: dict[bytes, Token] = request.app.state.metrics.scrapers
         name = sha256(request.headers.get("authorization", "").encode()).digest()
         try:
-            known[name] = await super().__call__(request)
+            caller = await super().__call__(request)
         except Unauthorized:
             known.pop(name, None)
             raise
         except Unavailable:
             if name not in known or not known[name].is_valid(datetime.now(UTC)):
                 raise
-        return known[name]
+            return known[name]
+        if isinstance(caller, Token):  # a JWT is checked without the store
+            known[name] = caller
+        return caller
 
 
 @router.get("/healthz", response_model=Health)
@@ -63,7 +66,7 @@ def check_readiness(services: Wired) -> Response:
 
 
 @router.get("/metrics", response_class=Response, responses=describe_text("text/plain"))
-def show_metrics(_: Annotated[Token, Depends(_Scraper(*READERS))], request: Request) -> Response:
+def show_metrics(_: Annotated[Caller, Depends(_Scraper("monitor", *READERS))], request: Request) -> Response:
     """In Prometheus's text format."""
     return Response(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from ...domain.tokens import Token
+from ...domain.tokens import Caller
 from ...ledger import incidents
 from ...projections.run_types import RunView
 from ...projections.summary_row import RelatedPage
@@ -26,7 +26,7 @@ class RelatedPages(TypedDict):
     pages: list[RelatedPage]
 
 
-Filer = Annotated[Token, Depends(Allow("admin", "reviewer", "runner"))]
+Filer = Annotated[Caller, Depends(Allow("admin", "reviewer", "runner"))]
 Asked = Annotated[TicketRequest, Depends(Body(TicketRequest))]
 
 

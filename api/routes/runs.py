@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from typing_extensions import TypedDict
 
 from ...domain.contract.policy import Policy
 from ...domain.errors import Erased, NotFound, UserError
-from ...domain.recorded import Recorded, RecordedBodies
+from ...domain.recorded import RUN, Recorded, RecordedBodies
 from ...domain.run.checkpoint import bounded_failures
 from ...domain.run.events import BodyErased, RunStarted
 from ...domain.run.records import BoundedFailure
@@ -29,6 +29,7 @@ from ...projections.run_types import Artifact, RunView, ScenarioView
 from ...projections.run_view import scenario_view
 from ...projections.timeline import TimelineStep, timeline_within
 from ..access import Reader, Scoped
+from ..reading import note_shown
 from ..services import Wired
 from ..transport.parameters import AtCutoff, Body, Feed
 from ..transport.problems import reply
@@ -148,7 +149,7 @@ def diff_runs(_: Reader, run: str, other: str, services: Wired) -> Response:
 
 
 @router.get("/events", response_model=EventPage)
-def follow_events(_: Reader, asked: Annotated[Feed, Query()], services: Wired) -> Response:
+def follow_events(request: Request, _: Reader, asked: Annotated[Feed, Query()], services: Wired) -> Response:
     """The whole log in commit order. A reader that resumes from `cursor` misses nothing, or is refused."""
     ledger = services.ledger
     if asked.cursor is None:
@@ -157,6 +158,7 @@ def follow_events(_: Reader, asked: Annotated[Feed, Query()], services: Wired) -
         raise UserError("`cursor` and `after` both say where to resume. Give only `cursor`.")
     else:
         page = feed.read_from_cursor(ledger, asked.cursor, asked.limit)
+    note_shown(request, (recorded.subject for recorded in page.events if recorded.subject.startswith(RUN)), "feed")
     events = [_show_event(recorded) for recorded in page.events]
     return reply(EventPage(events=events, cursor=page.cursor, next=page.next, size=ledger.size()))
 
@@ -178,12 +180,13 @@ def _show_event(recorded: Recorded) -> FeedEvent:
 
 
 @router.get("/scope", response_model=ScopedView)
-def show_scope(token: Scoped, services: Wired) -> Response:
+def show_scope(request: Request, token: Scoped, services: Wired) -> Response:
     """All that an evidence or a diagnostic token may read."""
     stream = token.scope or ""
     scenario, start = services.ledger.scenario(stream), services.ledger.aggregate(stream.partition("/")[0], _start)
     if scenario is None or start is None:
         raise Erased("This token's run was erased.")
+    note_shown(request, [stream.partition("/")[0]])
     return reply(scoped_view(token.role, scenario, start.content, start.rules))
 
 

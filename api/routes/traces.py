@@ -19,7 +19,7 @@ from ...providers.agents.otlp.spans import Span
 from ...providers.agents.otlp.traces import content_notice, has_agent, name_run
 from ..access import Runner
 from ..transport.body_limits import MAX_EXPORT_BYTES, check_json_weight
-from ..transport.problems import HEADERS, Unsupported, problem_of
+from ..transport.problems import Unsupported, headers_of, problem_of
 
 MAX_SPANS = 100_000
 _PROTOBUF, _JSON = "application/x-protobuf", "application/json"
@@ -38,6 +38,7 @@ _REPLIES: dict[int | str, dict[str, Any]] = {
             408: "The body came too slowly.",
             413: "A limit was passed.",
             415: "The body is neither protobuf nor JSON, or is compressed with something other than gzip.",
+            429: "The sender is past the rate limit.",
             503: "The store is out of reach, or too many spans wait. Send the same again after `Retry-After`.",
         }.items()
     },
@@ -60,9 +61,9 @@ class _OtlpRoute(APIRoute):
             try:
                 return await handle(request)
             except UserError as error:
-                problem = problem_of(error)
+                problem, headers = problem_of(error), headers_of(error)
             body = replies.write_error(problem["status"], problem["detail"], _is_json(request))
-            return _reply(request, body, problem["status"])
+            return _reply(request, body, problem["status"], headers)
 
         return handle_errors
 
@@ -97,8 +98,8 @@ def _is_json(request: Request) -> bool:
     return _media_type(request) == _JSON
 
 
-def _reply(request: Request, body: bytes, status: int = 200) -> Response:
-    return Response(body, status, HEADERS.get(status), _JSON if _is_json(request) else _PROTOBUF)
+def _reply(request: Request, body: bytes, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(body, status, headers, _JSON if _is_json(request) else _PROTOBUF)
 
 
 def _check_encoding(request: Request) -> bool:

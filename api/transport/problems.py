@@ -39,6 +39,14 @@ class Unsupported(errors.UserError):
     code = "unsupported_media_type"
 
 
+class TooManyRequests(errors.UserError):
+    code = "too_many_requests"
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 _STATUSES: dict[type[errors.UserError], int] = {
     Unauthorized: 401,
     errors.Forbidden: 403,
@@ -48,10 +56,11 @@ _STATUSES: dict[type[errors.UserError], int] = {
     errors.Erased: 410,
     errors.TooLarge: 413,
     Unsupported: 415,
+    TooManyRequests: 429,
     Unreadable: 500,
     errors.Unavailable: 503,
 }
-HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
 
 
 def reply(content: Any, status: int = 200) -> Response:
@@ -61,6 +70,12 @@ def reply(content: Any, status: int = 200) -> Response:
 
 def status_of(error: errors.UserError) -> int:
     return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+
+
+def headers_of(error: errors.UserError) -> dict[str, str]:
+    if isinstance(error, TooManyRequests):
+        return {"Retry-After": str(error.seconds)}
+    return _HEADERS.get(status_of(error), {})
 
 
 def problem_of(error: errors.UserError) -> Problem:
@@ -73,12 +88,12 @@ def _problem(status: int, code: str, detail: str) -> Problem:
 
 
 def _respond(problem: Problem, headers: Any = None) -> Response:
-    return Response(orjson.dumps(problem), problem["status"], headers or HEADERS.get(problem["status"]), PROBLEM)
+    return Response(orjson.dumps(problem), problem["status"], headers, PROBLEM)
 
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, errors.UserError):
-        return _respond(problem_of(error))
+        return _respond(problem_of(error), headers_of(error))
     if isinstance(error, RequestValidationError):
         found = [f"{'.'.join(map(str, e['loc']))[:100]}: {e['msg']}" for e in error.errors()[:10]]
         return _respond(_problem(400, "invalid_input", "; ".join(found).replace("Value error, ", "") + "."))

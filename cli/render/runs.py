@@ -17,7 +17,7 @@ from ...projections.conclusions import cite, list_mechanisms
 from ...projections.diff import Difference
 from ...projections.replay import CheckpointChange, ReplayView, VerdictChange
 from ...projections.run_types import RunView, ScenarioView
-from ...projections.run_view import run_view
+from ...projections.run_view import describe_review, run_view
 from ...projections.timeline import TimelineStep
 from .receipts import list_receipts, print_conclusion
 from .terminal import heading, inert, print_fields, print_json, print_table, say, styled
@@ -86,7 +86,7 @@ def _list_particulars(view: RunView) -> dict[str, object]:
         "build": view["build"],
         "rerun of": view["rerunOf"],
         "waived": view["waived"],
-        "reviews": [f"{review['decision']}: {review['note']}" for review in view["reviews"]],
+        "reviews": [describe_review(review) for review in view["reviews"]],
         "on hold": view["hold"],
     }
 

@@ -12,15 +12,18 @@ import structlog
 from fastapi import APIRouter
 
 from ...api.app import create_app
+from ...api.console.pages import oidc
 from ...api.console.pages.sign_in import one_time_link
 from ...api.console.site import routers
 from ...api.routes.diagnoses import Intake, diagnosis_routes
 from ...api.routes.jira import Webhook, jira_routes
 from ...api.services import Services
+from ...api.transport.rates import RateLimits
 from ...api.transport.server import checked_tls, listen, serve
 from ...domain.errors import UserError
 from ...domain.validation import validated
 from ...domain.values import Json
+from ...ledger.ledger import Ledger
 from ...ledger.tokens import Tokens
 from ...providers.jira.site import SECRET_VARIABLE
 from ...runner.equipment import LedgerRecorder
@@ -41,6 +44,7 @@ from ..render.terminal import heading, say
 from .jira import check_ticket, connect, site_of, with_ticket_text
 from .logs import log_as_json
 from .outside import build_destinations, build_witnesses
+from .people import build_identity_provider
 from .replicas import run_replicas
 from .runner import build_equipment
 from .settings import Settings, load_settings
@@ -77,7 +81,7 @@ def run_server(db: str | None, policy: str | None, host: str, port: int, demo: b
             _serve_on(listener, url, db, policy, demo)
             return
         with open_ledger(db, policy, settings, create=True) as ledger:  # so that a mistake is reported once
-            _check_key(settings, Services(ledger, Tokens(ledger), sealer_of(settings, ledger)))
+            _check_key(settings, _build_services(settings, ledger))
         run_replicas(partial(_serve_on, listener, url, db, policy, False), processes)
 
 
@@ -88,10 +92,10 @@ def _serve_on(
     settings = load_settings()
     log_as_json()
     with open_ledger(db, policy, settings, create=True) as ledger:
-        services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger), demo_store=db if demo else None)
+        services = _build_services(settings, ledger, demo_store=db if demo else None)
         _check_key(settings, services)
         token = services.tokens.create("admin", "demo", _DEMO_TOKEN_SECONDS)[0] if demo else None
-        serving = Serving(settings, services, url, token)
+        serving = Serving(settings, services, services.public_url or url, token)
         parts = extensions(serving)
         app = create_app(services, [router for part in parts for router in part.routers])
         app.state.metrics.process = process
@@ -102,6 +106,18 @@ def _serve_on(
             with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has drained
                 serve(app, listener, checked_tls(settings.tls_cert, settings.tls_key))
     structlog.get_logger().info("stopped")
+
+
+def _build_services(settings: Settings, ledger: Ledger, demo_store: str | None = None) -> Services:
+    return Services(
+        ledger,
+        Tokens(ledger),
+        sealer_of(settings, ledger),
+        demo_store=demo_store,
+        oidc=None if demo_store else build_identity_provider(settings),
+        rates=RateLimits(settings.reads_per_minute, settings.writes_per_minute),
+        public_url=None if demo_store else settings.public_url,
+    )
 
 
 def _check_key(settings: Settings, services: Services) -> None:
@@ -125,6 +141,7 @@ def extensions(serving: Serving) -> list[Extension]:
         _queue(serving),
         _jira(serving),
         _outside(serving),
+        _people(serving),
         _console(serving),
     ]
 
@@ -182,6 +199,11 @@ def _outside(serving: Serving) -> Extension:
     site = site_of(settings)
     destinations = build_destinations(settings, ledger, site and site.console_url)
     return Extension(workers=[*destinations, *build_witnesses(settings, ledger)])
+
+
+def _people(serving: Serving) -> Extension:
+    provider = serving.services.oidc
+    return Extension([oidc.router(provider, serving.url)] if provider else [])
 
 
 def _console(serving: Serving) -> Extension:

@@ -1,5 +1,6 @@
 """Settings: the CAUSELOG_ variables of the environment, and the tables of causelog.toml."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
@@ -16,7 +17,8 @@ from ...store.writer.group_commit import QUEUE_BYTES
 from ..inputs import read_file
 
 _CONFIG = "causelog.toml"
-_TABLES = ("providers", "runner", "agents", "queue", "sweeper", "otlp", "jira", "destinations", "witnesses")
+_TABLES = ("providers", "runner", "agents", "queue", "sweeper", "otlp", "jira", "destinations", "witnesses", "oidc")
+_PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(/\w[\w.-]*)*/?", re.ASCII)
 
 
 class Settings(BaseSettings):
@@ -33,6 +35,16 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(default=LEASE_SECONDS, ge=1, le=3600)
     queue_bytes: int = Field(default=QUEUE_BYTES, ge=1)
     retention_days: int | None = Field(default=None, ge=1, le=36500)
+    public_url: str | None = None
+    reads_per_minute: int = Field(default=12_000, ge=0)
+    writes_per_minute: int = Field(default=120_000, ge=0)
+
+    @field_validator("public_url")
+    @classmethod
+    def _is_a_plain_address(cls, url: str | None) -> str | None:
+        if url and not _PUBLIC_URL.fullmatch(url):
+            raise ValueError("write it as https://HOST or https://HOST/PREFIX, the prefix in letters, digits and - _ .")
+        return url and url.rstrip("/")
 
     @field_validator("home", "db_password_file", "config", "signing_key", "tls_cert", "tls_key")
     @classmethod

@@ -6,6 +6,6 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: causelog
     authorization:
-      credentials_file: causelog.token # what `causelog token create --role auditor` prints
+      credentials_file: causelog.token # what `causelog token create --role monitor` prints
     static_configs:
       - targets: ["127.0.0.1:8787", "127.0.0.1:8788"]

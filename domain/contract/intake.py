@@ -36,6 +36,8 @@ class Submission(NamedTuple):
     """Equal for a step and its duplicate. None where a step is always judged."""
     received: str | None = None
     """Stands in for a missing `at`."""
+    person: str | None = None
+    """The name of the person who sent it. Only the ledger sets this."""
 
     @property
     def run(self) -> str:

@@ -31,6 +31,8 @@ class StepEvent(RunEvent):
     rules: int
     key: str | None = None
     received: str | None = None
+    person: str | None = None
+    """The sender's name, if the identity provider vouched for one. It is here so that an erasure takes it."""
     violations: tuple[tuple[str, str, str], ...] = ()
     waived: tuple[str, ...] = ()
     normalized: Json | None = None

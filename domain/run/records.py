@@ -115,6 +115,8 @@ class AbortRecord(AbortBody, StepRecord):
 class ReviewBody(StepBody):
     decision: Literal["approved", "declined", "action_taken", "correct", "incorrect"]
     note: str
+    person: NotRequired[str]
+    """Who gave it, if they signed in as themselves."""
 
 
 class ReviewRecord(ReviewBody, StepRecord):

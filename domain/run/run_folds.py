@@ -98,7 +98,10 @@ def abort(run: Run, event: e.RunAborted, _: int) -> Run:
 
 
 def review(run: Run, event: e.RunReviewed, _: int) -> Run:
-    return run._replace(reviews=(*run.reviews, event.as_record()))
+    record = event.as_record()
+    if event.person:
+        record["person"] = event.person
+    return run._replace(reviews=(*run.reviews, record))
 
 
 def attach_ticket(run: Run, event: e.TicketAttached, _: int) -> Run:

@@ -45,6 +45,7 @@ def bundle(ledger: Ledger, sealer: Sealer, run: str, sender: str) -> Iterator[by
     sealer.verifier()
     sealer.seal()
     [closing] = ledger.append(key, [RunBundled()], sender)
+    ledger.reads.note([key], sender, "bundle")
     return _lines(ledger, closing, sealer.seal(closing.position))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ...domain.errors import NotFound, UserError
 from ..database.base import Connection, Database
 from .queue import QUEUE_TABLES
+from .reads import READ_TABLES
 from .sessions import SESSION_TABLES
 from .spans import SPAN_TABLES
 from .stamps import STAMP_TABLES
@@ -64,6 +65,7 @@ _TEXT_COLUMNS = {
     "causelog_spans": "body",
     "causelog_queue": "request",
     "causelog_runs": "summary",
+    "causelog_reads": "name",
 }
 
 
@@ -92,8 +94,14 @@ def _add_stamps(connection: Connection, dialect: str) -> None:
         connection.query(statement.format(**_TYPES[dialect]))
 
 
+def _add_reads(connection: Connection, dialect: str) -> None:
+    for statement in READ_TABLES:
+        connection.query(statement.format(**_TYPES[dialect]))
+    _keep_unsampled(connection, dialect, ["causelog_reads"])
+
+
 # The migration at index n takes a store from version n to the next. Never change one that was released.
-_MIGRATIONS = (_create, _add_spans, _add_stamps)
+_MIGRATIONS = (_create, _add_spans, _add_stamps, _add_reads)
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 

@@ -1,4 +1,4 @@
-"""Console sessions and one-time sign-in links. Each stands for a token, and the store holds only its hash."""
+"""Console sessions and one-time sign-in links. Each stands for a token or a person. Only its hash is stored."""
 
 import secrets
 from hashlib import sha256
@@ -21,27 +21,37 @@ def _hash(kind: Kind, secret: str) -> str:
     return sha256(f"{kind}:{secret}".encode()).hexdigest()
 
 
+def note_in(secret: str) -> str:
+    """Reads the note of a secret that the store has recognized."""
+    return bytes.fromhex(secret.partition(".")[2]).decode()
+
+
 class Sessions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, kind: Kind, token_key: str, seconds: float = SESSION_SECONDS) -> str:
-        """The secret of a new session or link."""
+    def begin(self, kind: Kind, key: str, seconds: float = SESSION_SECONDS, note: str = "") -> str:
+        """Gives the secret of a new session or link.
+
+        A `note` rides at the secret's end. The hash covers it, so it cannot be changed, and the store never holds it.
+        """
         secret, now = secrets.token_urlsafe(32), self._database.now
+        if note:
+            secret += "." + note.encode().hex()
         with self._database.transaction() as connection:
             connection.query(f"DELETE FROM causelog_sessions WHERE expires <= {now}")
             sql = f"INSERT INTO causelog_sessions VALUES (?, ?, {now} + ?)"
-            connection.query(sql, [_hash(kind, secret), token_key, float(seconds)])
+            connection.query(sql, [_hash(kind, secret), key, float(seconds)])
         return secret
 
-    def token_key(self, secret: str) -> str | None:
-        """The token that a session stands for, while the session lasts."""
+    def key_of(self, secret: str) -> str | None:
+        """Gives the key of the token or person that a session stands for, while the session lasts."""
         sql = f"SELECT token FROM causelog_sessions WHERE hash = ? AND expires > {self._database.now}"
         rows = self._database.query(sql, [_hash("session", secret)])
         return rows[0][0] if rows else None
 
     def end(self, kind: Kind, secret: str) -> str | None:
-        """The token that it stood for. Of several callers, on any replicas, only one gets it."""
+        """Gives the key that it stood for. Of several callers, on any replicas, only one gets it."""
         sql = f"DELETE FROM causelog_sessions WHERE hash = ? AND expires > {self._database.now} RETURNING token"
         with self._database.transaction() as connection:
             rows = connection.query(sql, [_hash(kind, secret)])

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import orjson
 
-from ...domain.principal import NameOf
+from ...domain.principal import HolderOf
 from ...proofs.merkle import Frontier
 from ..database.base import Connection, ConnectionLost, Database
 from ..log import reader as log
@@ -28,10 +28,10 @@ _COMPANY_SECONDS = 10
 class Appender:
     """Starts drafts, and commits them. Safe to share between threads."""
 
-    def __init__(self, database: Database, clock: Callable[[], datetime], name_of: NameOf) -> None:
+    def __init__(self, database: Database, clock: Callable[[], datetime], holder_of: HolderOf) -> None:
         self._database = database
         self._clock = clock
-        self._name_of = name_of
+        self._holder_of = holder_of
         self.cache = RunCache()
         self._frontier: Frontier | None = None  # as this process left it; only the lock's holder touches it
         self._company_until = 0.0
@@ -45,7 +45,7 @@ class Appender:
     def start_draft(self, runs: Collection[str], exact: bool = False) -> Draft:
         """Reads the runs. A process that writes alone trusts its cache, since the commit finds out if it is wrong."""
         exact = exact or time.monotonic() < self._company_until
-        return Draft(self._database, self._name_of, self.cache.load(self._database, runs, exact))
+        return Draft(self._database, self._holder_of, self.cache.load(self._database, runs, exact))
 
     def commit(self, drafts: Sequence[Draft], also: Callable[[Connection], None] | None = None) -> list[Draft]:
         """Appends the drafts whose runs have not moved on, and returns those. No two may be for one run.
@@ -69,7 +69,7 @@ class Appender:
         """Runs `work` under the lock, perhaps twice. `runs` are read beforehand, so that nobody waits for that."""
 
         def append(connection: Connection, head: Head) -> tuple[T, Draft]:
-            batch = Batch(connection, head, self.cache, self._name_of)
+            batch = Batch(connection, head, self.cache, self._holder_of)
             result = work(batch)
             batch.write()
             return result, batch.draft

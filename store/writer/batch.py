@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from ...domain.contract.intake import Submission
 from ...domain.contract.policy import Policy
 from ...domain.errors import Erased
-from ...domain.principal import NameOf, Principal
+from ...domain.principal import HolderOf, Principal
 from ...domain.recorded import RUN, Arrival, NewEvent, Recorded, usual_arrival
 from ...domain.run.events import Event, RunBundled, RunErased
 from ...domain.run.evolve import fold_events
@@ -16,6 +16,7 @@ from ..log import reader as log
 from ..log.recorder import Head
 from ..tables import spans
 from ..tables.queue import dequeue
+from ..tables.reads import forget_names
 from .cache import RunCache
 from .draft import Answer, Draft, append_drafts
 from .state import RunState
@@ -24,10 +25,10 @@ from .state import RunState
 class Batch:
     """One transaction. It reads exact state, and what it appends is written together at its end."""
 
-    def __init__(self, connection: Connection, head: Head, cache: RunCache, name_of: NameOf) -> None:
+    def __init__(self, connection: Connection, head: Head, cache: RunCache, holder_of: HolderOf) -> None:
         self.connection = connection
         self.now = head.now
-        self.draft = Draft(connection, name_of, {})
+        self.draft = Draft(connection, holder_of, {})
         self._head = head
         self._cache = cache
         self._first_position = head.frontier.size + 1
@@ -102,4 +103,5 @@ class Batch:
             sql = "UPDATE causelog_events SET body = NULL, salt = NULL WHERE subject = ? AND number < ?"
             self.connection.query(sql, [erasure.subject, erasure.number])
             dequeue(self.connection, erasure.subject)
+            forget_names(self.connection, erasure.subject, erasure.sender)
             spans.erase_run(self.connection, erasure.subject)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ...domain.contract.intake import Submission
+from ...domain.contract.intake import Submission, step_type
 from ...domain.contract.policy import Policy
 from ...domain.contract.verdict import Verdict
 from ...domain.decide import judge
 from ...domain.errors import Unavailable, UserError
-from ...domain.principal import SCOPED, NameOf, Principal, check_owner, check_role, check_share
+from ...domain.principal import SCOPED, HolderOf, Principal, check_owner, check_reviewer, check_role, check_share
 from ...domain.recorded import Arrival, NewEvent, stream_key
 from ...domain.run.bodies import HeldBodies
 from ...domain.run.events import Event, RunEvent
@@ -25,9 +25,9 @@ Answer = Verdict | UserError
 class Draft:
     """What one request would append. It holds only while each of its runs still ends where it was read."""
 
-    def __init__(self, reader: Reader, name_of: NameOf, read: dict[str, RunState]) -> None:
+    def __init__(self, reader: Reader, holder_of: HolderOf, read: dict[str, RunState]) -> None:
         self._reader = reader
-        self._name_of = name_of
+        self._holder_of = holder_of
         self.read = read
         """The states that the draft rests on."""
         self.changed: dict[str, RunState] = {}
@@ -44,7 +44,9 @@ class Draft:
         if key not in self._bodies:
             self._bodies[key] = HeldBodies(StoredBodies(self._reader, self.read[key]))
         try:
-            self._check_sender(run, submission, sender)
+            self._check_sender(run, submission, sender.sending(submission.step))
+            if sender.person:
+                submission = submission._replace(person=sender.person)
             verdict, events, diagnosis = judge(run.diagnosis, submission, policy, self._bodies[key])
         except Unavailable:
             raise  # no fault of this step, and the next must not be judged without it
@@ -58,10 +60,13 @@ class Draft:
 
     def _check_sender(self, run: RunState, submission: Submission, sender: Principal) -> None:
         check_role(sender, submission.step)
-        check_owner(sender, run.summary.started_by, self._name_of)
+        check_owner(sender, run.summary.started_by, self._holder_of)
         is_resent = submission.key is not None and submission.key in run.diagnosis.verdicts
-        if not is_resent:
-            check_share(sender, submission.step, run.summary.authors)
+        if is_resent:
+            return
+        check_share(sender, run.summary.authors)
+        if step_type(submission.step) == "review":
+            check_reviewer(sender, run.summary.authors, run.summary.people, self._holder_of)
 
     def add_to_run(self, key: str, events: Sequence[Event], sender: str, arrival: Arrival, after: Diagnosis) -> None:
         """Adds events to a run. `after` is the state that they lead to."""

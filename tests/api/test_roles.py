@@ -14,13 +14,13 @@ RUNNERS = {"admin", "runner"}
 READERS = {"admin", "runner", "reviewer", "auditor"}
 SCOPED = {"evidence", "diagnostic"}
 STRANGERS = {"no token", "unknown", "revoked"}
-ANYBODY = READERS | SCOPED | STRANGERS
+ANYBODY = READERS | SCOPED | STRANGERS | {"monitor"}
 
 SCENARIO = "/v1/runs/{run}/scenarios/{scenario}"
 API = {
     "GET /healthz": ANYBODY,
     "GET /readyz": ANYBODY,
-    "GET /metrics": READERS,
+    "GET /metrics": READERS | {"monitor"},
     "GET /openapi.json": READERS,
     "POST /v1/steps": READERS - {"auditor"} | SCOPED,
     "GET /v1/scope": SCOPED,
@@ -56,6 +56,7 @@ API = {
     "POST /v1/runs/{run}/release": ADMIN,
     "GET /v1/runs/{run}/erasure": ADMIN,
     "POST /v1/runs/{run}/erase": ADMIN,
+    "GET /v1/reads": {"admin", "auditor"},
     "GET /v1/tokens": {"admin", "auditor"},
     "POST /v1/tokens": RUNNERS,
     "DELETE /v1/tokens/{id}": RUNNERS,
@@ -93,7 +94,7 @@ def is_refusal(reply):
 def callers(app, api, services):
     services.ledger.record(steps.diagnosis(), services.tokens.create("admin", "owner")[1].principal)
     services.sealer.seal()
-    clients = {role: api(role, name="owner") for role in READERS}
+    clients = {role: api(role, name="owner") for role in (*READERS, "monitor")}
     clients |= {role: api(role, run="r1", scenario="s1") for role in SCOPED}
     revoked, _ = services.tokens.create("admin")
     services.tokens.revoke(revoked)

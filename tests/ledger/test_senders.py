@@ -26,7 +26,7 @@ def test_a_runner_cannot_write_to_the_run_of_another_name(ledger, sender):
         with pytest.raises(Forbidden, match="another sender"):
             ledger.record([ABORT], other)
         with pytest.raises(Forbidden, match="another sender"):
-            Tokens(ledger).create("evidence", run="r1", scenario="s1", sender=other.key)
+            Tokens(ledger).create("evidence", run="r1", scenario="s1", sender=other)
     assert ledger.view("r1")["steps"] == 2
 
 
@@ -43,7 +43,7 @@ def test_a_run_survives_the_rotation_of_its_token_and_takes_its_helpers_steps(le
     old, new = sender("runner", "ours"), sender("runner", "ours")
     ledger.record([s.run(), s.route()], old)
     Tokens(ledger).revoke(old.key)
-    minted = Tokens(ledger).create("evidence", run="r1", scenario="s1", sender=new.key)[1].principal
+    minted = Tokens(ledger).create("evidence", run="r1", scenario="s1", sender=new)[1].principal
 
     turns = [
         (s.question(), new),

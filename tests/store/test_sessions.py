@@ -7,9 +7,9 @@ from causelog.store.tables.sessions import Sessions
 def test_a_session_works_on_another_replica_until_it_is_ended(ledger, db):
     secret = Sessions(ledger.database).begin("session", "token:a")
     with Ledger(db) as replica:
-        assert Sessions(replica.database).token_key(secret) == "token:a"
+        assert Sessions(replica.database).key_of(secret) == "token:a"
         Sessions(replica.database).end("session", secret)
-    assert Sessions(ledger.database).token_key(secret) is None
+    assert Sessions(ledger.database).key_of(secret) is None
 
 
 def test_of_those_who_race_for_a_link_one_gets_it(ledger):
@@ -21,13 +21,13 @@ def test_of_those_who_race_for_a_link_one_gets_it(ledger):
 
 def test_a_link_and_a_session_cannot_pass_for_each_other(ledger):
     sessions = Sessions(ledger.database)
-    assert sessions.token_key(sessions.begin("link", "token:a")) is None
+    assert sessions.key_of(sessions.begin("link", "token:a")) is None
     assert sessions.end("link", sessions.begin("session", "token:a")) is None
 
 
 def test_what_has_expired_is_refused_and_swept_and_no_secret_is_stored(ledger):
     sessions = Sessions(ledger.database)
-    assert sessions.token_key(sessions.begin("session", "token:a", seconds=-1)) is None
+    assert sessions.key_of(sessions.begin("session", "token:a", seconds=-1)) is None
     assert sessions.end("link", sessions.begin("link", "token:a", seconds=-1)) is None
     secret = sessions.begin("session", "token:b")
     [row] = ledger.database.query("SELECT * FROM causelog_sessions")

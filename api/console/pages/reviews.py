@@ -10,7 +10,7 @@ from ....domain.contract.steps import Review
 from ....domain.contract.verdict import Verdict
 from ....domain.errors import Forbidden, UserError
 from ....domain.principal import check_role
-from ....domain.tokens import Token
+from ....domain.tokens import Caller
 from ....domain.values import Json
 from ...services import Services, Wired
 from ...transport.problems import status_of
@@ -26,11 +26,11 @@ DECISIONS = get_args(Review.model_fields["decision"].annotation)
 _CONCLUDING = ("packet", "reserve", "reconciliation", "response", "answer", "abort")
 
 
-def why_no_review(token: Token, run: OpenedRun) -> str | None:
+def why_no_review(token: Caller, run: OpenedRun) -> str | None:
     try:
         check_role(token.principal, {"type": "review", "run": run.id})
     except Forbidden:
-        return f"The role {token.role} cannot review. Sign in with a reviewer's token to record one."
+        return f"The role {token.role} cannot review. Sign in as a reviewer to record one."
     return None
 
 
@@ -46,7 +46,7 @@ def record_review(request: Request, visitor: Visiting, form: Posted, run: str, s
     return redirect(opened.link() + "#recorded")
 
 
-def _make_id(run: OpenedRun, token: Token, typed: dict[str, str]) -> str:
+def _make_id(run: OpenedRun, token: Caller, typed: dict[str, str]) -> str:
     """Make a review's id, by which the ledger knows a repeat.
 
     The same words are one review until their author says something else, or the run concludes something new.
@@ -61,7 +61,7 @@ def _make_id(run: OpenedRun, token: Token, typed: dict[str, str]) -> str:
     return f"{words}-{since}"
 
 
-def _record(services: Services, token: Token, step: Json) -> None:
+def _record(services: Services, token: Caller, step: Json) -> None:
     # A slip in a form goes back to its author. It need not stand in the run for good as a rejected step.
     _check(services.ledger.dry_run([to_submission(step)], token.principal)[0])
     _check(services.ledger.record([step], token.principal, "api")[0])

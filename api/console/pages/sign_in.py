@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import Depends, Request, Response
 
 from ....domain.errors import Forbidden
-from ....domain.tokens import Token
+from ....domain.tokens import Caller, Token
 from ....store.tables.sessions import SESSION_SECONDS, Sessions
 from ...services import Services, Wired
 from ...transport.problems import Unauthorized
 from ..links import is_own_path, url
 from ..rendering import page, redirect
 from ..routing import page_router
-from ..visitors import COOKIE, Posted, Visiting, check_reader, own_form, session_visitor
+from ..visitors import COOKIE, Posted, Visiting, as_reader, cookie_path, note_of, own_form, session_visitor, set_cookie
 
 router = page_router()
 
@@ -22,17 +22,16 @@ def one_time_link(services: Services, token: Token) -> str:
     return "/sign-in/" + Sessions(services.ledger.database).begin("link", token.key)
 
 
-def _signed_in(request: Request, services: Services, token: Token, then: str = "/") -> Response:
-    check_reader(token)
+def begin_session(
+    request: Request, services: Services, caller: Caller, then: str = "/", seconds: int = SESSION_SECONDS
+) -> Response:
+    """Sign the browser in, and send it to the path that it wanted. Raises Forbidden for a caller who may not read."""
+    as_reader(caller)
     sessions = Sessions(services.ledger.database)
     if earlier := request.cookies.get(COOKIE):
         sessions.end("session", earlier)
-    # Believing a proxy's header can only make the cookie stricter.
-    secure = request.scope["scheme"] == "https" or "https" in request.headers.get("x-forwarded-proto", "").lower()
     response = redirect(url(then if is_own_path(then) else "/"))
-    # Lax, so that a link in a Jira comment opens signed in.
-    secret = sessions.begin("session", token.key)
-    response.set_cookie(COOKIE, secret, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
+    set_cookie(request, response, COOKIE, sessions.begin("session", caller.key, seconds, note_of(caller)), seconds)
     return response
 
 
@@ -47,7 +46,7 @@ def sign_in(request: Request, form: Annotated[dict[str, str], Depends(own_form)]
     if token is None:
         return page(request, "sign_in", 401, next=then, error="This token is unknown, expired or revoked.")
     try:
-        return _signed_in(request, services, token, then)
+        return begin_session(request, services, token, then)
     except Forbidden as error:
         return page(request, "sign_in", 403, next=then, error=str(error))
 
@@ -58,7 +57,7 @@ def sign_in_once(request: Request, secret: str, services: Wired) -> Response:
         return redirect(url("/sign-in"))
     key = Sessions(services.ledger.database).end("link", secret)
     if token := key and services.tokens.current(key):
-        return _signed_in(request, services, token)
+        return begin_session(request, services, token)
     if session_visitor(request, services):
         return redirect(url("/"))
     raise Unauthorized("This link was used before, or has expired. Sign in with a token.")
@@ -69,5 +68,5 @@ def sign_out(visitor: Visiting, _: Posted, services: Wired) -> Response:
     if visitor.session:
         Sessions(services.ledger.database).end("session", visitor.session)
     response = redirect(url("/sign-in"))
-    response.delete_cookie(COOKIE)
+    response.delete_cookie(COOKIE, cookie_path())
     return response

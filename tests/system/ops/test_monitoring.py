@@ -102,7 +102,7 @@ def test_each_alert_fires_when_it_should_and_only_then():
 
 def test_prometheus_scrapes_every_series_that_the_alerts_use(tmp_path, token_for):
     folder = shutil.copytree(RULES, tmp_path / "prometheus")
-    (folder / "causelog.token").write_text(token_for("ledger.db", "auditor") + "\n")
+    (folder / "causelog.token").write_text(token_for("ledger.db", "monitor") + "\n")
     config = yaml.safe_load((RULES / "prometheus.yml").read_text())
     needed = set(re.findall(r"causelog_\w+", (RULES / "alerts.yml").read_text()))
     with serving("ledger.db", tmp_path / "log") as server:

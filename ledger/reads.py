@@ -1,0 +1,74 @@
+"""Notes who read which run. A request pays for a look-up in memory, and a thread does the writing."""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import structlog
+
+from ..domain.errors import Unavailable, UserError
+from ..store.database.base import Database
+from ..store.tables.reads import Read, Way, add_reads
+
+FLUSH_SECONDS = 1.0
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+HOUR = timedelta(hours=1)
+_MOST_HELD = 100_000
+
+
+class ReadLog:
+    """Keeps a reader's first read of a run in each hour, for each way. A page that polls adds nothing."""
+
+    def __init__(self, database: Database, clock: Callable[[], datetime]) -> None:
+        self._database = database
+        self._clock = clock
+        self._noted: set[tuple[str, str, str, int]] = set()
+        self._waiting: list[Read] = []
+        self._lock, self._flushing = threading.Lock(), threading.Lock()
+        self._closed = threading.Event()
+        self._writer: threading.Thread | None = None
+
+    def note(self, runs: Iterable[str], reader: str, way: Way, name: str | None = None) -> None:
+        """Notes that the runs with these keys are shown to a reader. Raises Unavailable if that cannot be kept."""
+        elapsed = self._clock() - EPOCH
+        hour = elapsed // HOUR
+        with self._lock:
+            new = {run for run in runs if (run, reader, way, hour) not in self._noted}
+            if not new:
+                return
+            if len(self._waiting) >= _MOST_HELD:
+                raise Unavailable("The store takes no record of reads, so nothing more is shown. Check its log.")
+            if len(self._noted) >= _MOST_HELD:
+                self._noted.clear()  # the table passes over what it has
+            self._noted.update((run, reader, way, hour) for run in new)
+            self._waiting += (Read(run, reader, way, hour, elapsed // MICROSECOND, name) for run in new)
+            if self._writer is None:
+                self._writer = threading.Thread(target=self._keep_flushing, name="reads", daemon=True)
+                self._writer.start()
+
+    def flush(self) -> None:
+        """Stores what waits. If that fails, it goes on waiting."""
+        with self._flushing:
+            reads = self._waiting.copy()
+            add_reads(self._database, reads)
+            with self._lock:
+                del self._waiting[: len(reads)]
+
+    def close(self) -> None:
+        self._closed.set()
+        with suppress(UserError):
+            self.flush()
+
+    def _keep_flushing(self) -> None:
+        is_failing = False
+        while not self._closed.wait(FLUSH_SECONDS):
+            try:
+                self.flush()
+                is_failing = False
+            except Exception as error:
+                if not is_failing:
+                    problem = str(error) if isinstance(error, UserError) else type(error).__name__
+                    structlog.get_logger().error("reads_not_stored", problem=problem)
+                is_failing = True

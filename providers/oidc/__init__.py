@@ -1,0 +1,1 @@
+"""OpenID Connect: people's own sign-in, at their company's identity provider."""
