@@ -86,6 +86,8 @@ class Decider:
             return [f"What ties {symptom.name} to the report, which fits several instances."]
         if symptom.over_before:
             return ["What ties this rise to the report: it was over before the reported start."]
+        if symptom.began_later:
+            return ["What ties this rise to the report: it began long after the reported start."]
         if symptom.rivals:
             return ["When the trouble began: this is only the largest of several separate rises."]
         if len(symptom.points) < 2:

@@ -34,6 +34,8 @@ class Excursion:
     """Other excursions that the report could as well mean."""
     over_before: bool = False
     """It had ended before the reported start."""
+    began_later: bool = False
+    """It began long after the reported start."""
 
     def ended_before(self, time: float) -> bool:
         return self.times[-1] + max(2 * self.spacing, self.pause) < time
@@ -78,6 +80,9 @@ class Scan:
             if chosen := self._choose_likeliest(found) if since is None else self._choose_nearest(found, since):
                 return chosen
         level, tolerance = yardsticks[0]
+        later = self.find_above(level, tolerance)
+        if later and self._goes_on(later[-1]):
+            return replace(later[-1], began_later=True)
         reported = [time for time in self.trace.values if since is not None and since < time <= since + LEAD_SECONDS]
         return replace(self._make_excursion(reported or list(self.trace.values), level, tolerance), unusual=False)
 
@@ -140,6 +145,9 @@ class Scan:
         is_on_and_off = any(later - earlier > self._spacing for earlier, later in pairwise(times))
         return Excursion(times, quiet, size, tolerance, self._spacing, PAUSE_SECONDS if is_on_and_off else 0)
 
+    def _goes_on(self, excursion: Excursion) -> bool:
+        return len(excursion.times) > 1 and excursion.times[-1] + excursion.pause >= max(self.trace.values)
+
     def _choose_nearest(self, found: Sequence[Excursion], since: float) -> Excursion | None:
         """One that was over before the reported start is taken only where no other is near."""
         slack = 2 * self._spacing
@@ -154,9 +162,8 @@ class Scan:
         """With no start reported: the one that still goes on or, if all are over, the largest."""
         if not found:
             return None
-        last = found[-1]
-        if len(last.times) > 1 and last.times[-1] + last.pause >= max(self.trace.values):
-            return last
+        if self._goes_on(found[-1]):
+            return found[-1]
         largest = max(found, key=lambda one: one.size)
         others = [one for one in found if one is not largest and len(one.times) > 1]
         return replace(largest, rivals=sum(one.size >= _RIVAL_SIZE * largest.size for one in others))

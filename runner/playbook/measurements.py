@@ -92,6 +92,10 @@ class Sighting(Movement):
         return between(self.onset, self.end)
 
     @property
+    def is_near_capacity(self) -> bool:
+        return self.capacity is not None and 0 < NEAR_CAPACITY * self.capacity <= max(self.values)
+
+    @property
     def sources(self) -> list[QueryRef]:
         return [self.source, self.capacity_source] if self.capacity_source else [self.source]
 
@@ -114,13 +118,11 @@ class Symptom(Sighting):
     rivals: int = 0
     over_before: bool = False
     """It had ended before the reported start."""
+    began_later: bool = False
+    """It began long after the reported start."""
     ongoing: bool
     window_peak: float
     covers_window: bool
-
-    @property
-    def is_near_capacity(self) -> bool:
-        return self.capacity is not None and 0 < NEAR_CAPACITY * self.capacity <= max(self.values)
 
     def state(self, gauge: Gauge) -> str:
         """Say in one sentence what was measured."""
@@ -195,6 +197,19 @@ class CommitGroup(BaseModel):
     shape: str | None
 
 
+class Host(BaseModel):
+    """A node that a workload runs on, or the host of a database that it uses."""
+
+    name: str
+    address: str | None = None
+    source: QueryRef
+    """What shows that."""
+
+    @property
+    def spellings(self) -> list[str]:
+        return [self.name, self.address] if self.address else [self.name]
+
+
 class Condition(BaseModel):
     """A check whose first sign began with the trouble."""
 
@@ -202,7 +217,7 @@ class Condition(BaseModel):
     first: Sighting
     support: list[Sighting | None]
     """For each further sign, where it was abnormal."""
-    node: str | None = None
+    host: Host | None = None
     tied: bool
     """False where only a namespace joins it to the workload."""
     named_after: str | None = None
@@ -222,7 +237,6 @@ class Change(BaseModel):
 
 
 class Inspection(BaseModel):
-    pods_source: QueryRef | None = None
     changes: list[Change] = []
     conditions: list[Condition] = []
 

@@ -64,7 +64,8 @@ class Found:
 
     @property
     def is_sparse(self) -> bool:
-        return min(trace.cadence for trace in self.traces) > self.frame.step
+        """Whether a series misses steps as regularly as one that is scraped rarely does."""
+        return any(trace.skips_steps(self.frame.step) for trace in self.traces)
 
 
 class Study:

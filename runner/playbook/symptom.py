@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from ..execution.names import host_of
 from .excursions import Excursion
 from .look_back import LOOK_BACK_SECONDS, find_earlier_onset, may_have_begun_earlier
-from .measurements import Symptom
+from .measurements import Sighting, Symptom
 from .signs import GaugeReading, read_capacity, read_gauge, sum_up_by_workload
 from .study import Found, Notes, Study, Topic
 from .templates import Target
@@ -49,6 +49,10 @@ class _Choice:
     excursion: Excursion
     name: str
 
+    @property
+    def sighting(self) -> Sighting:
+        return self.reading.sight(self.name, self.trace, self.excursion)
+
 
 def measure_symptom(study: Study, notes: Notes) -> Trouble | None:
     """Measure the signal, or note why it cannot be."""
@@ -58,9 +62,9 @@ def measure_symptom(study: Study, notes: Notes) -> Trouble | None:
     if not reading or _may_be_missing(study, reading) or not (first := _choose(study, reading, study.since)):
         notes.gaps.append(f"{_explain_absence(study, reading)} That does not show that it was normal.")
         return None
-    choice = _look_back(study, first) or first
-    if signal.capacity and not study.wanted:
-        choice = _add_capacity(study, choice)
+    first = _add_capacity(study, first)
+    earlier = None if study.wanted else _look_back(study, first)
+    choice = _add_capacity(study, earlier) if earlier else first
     symptom = notes.measured.symptom = _make_symptom(study, choice, reading.found)
     notes.add_fact(symptom.state(signal), *symptom.sources)
     if not symptom.covers_window:
@@ -129,7 +133,8 @@ def _look_back(study: Study, first: _Choice) -> _Choice | None:
     if not (reading := _read_signal(study, target, history)):
         return None
     trace = next((trace for trace in reading.found.traces if trace.labels == first.trace.labels), None)
-    onset = find_earlier_onset(reading.scan(trace), frame.start, first.excursion.unusual) if trace else None
+    is_abnormal = first.excursion.unusual or first.sighting.is_near_capacity
+    onset = find_earlier_onset(reading.scan(trace), frame.start, is_abnormal) if trace else None
     if onset is None or onset - LEAD_SECONDS >= frame.start:
         return None
     # A baseline would be no yardstick here: the level just before the onset is known.
@@ -152,13 +157,14 @@ def _make_symptom(study: Study, choice: _Choice, in_window: Found) -> Symptom:
     excursion, window = choice.excursion, in_window.frame
     samples_needed = (window.end - window.start) // window.step
     return Symptom(
-        **dict(choice.reading.sight(choice.name, choice.trace, excursion)),
+        **dict(choice.sighting),
         tolerance=excursion.tolerance,
         unusual=excursion.unusual,
         began_earlier=excursion.unusual and _opens_abnormal(choice),
         among=len({_name_instance(study, trace) for trace in in_window.traces}),
         rivals=excursion.rivals,
         over_before=excursion.over_before,
+        began_later=excursion.began_later,
         ongoing=excursion.times[-1] + excursion.pause >= max(choice.trace.values),
         window_peak=max(max(trace.values.values()) for trace in in_window.traces),
         covers_window=in_window.whole and all(len(trace.values) >= samples_needed for trace in in_window.traces),

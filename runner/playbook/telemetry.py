@@ -55,7 +55,8 @@ class Family:
     per_second: int = 1
     aliases: tuple[str, ...] = ()
     """Other labels by which an alert may name the service."""
-    measured_by_caller: bool = False
+    namespaced: bool = True
+    """False where the series' namespace is that of the call's other end."""
 
     @property
     def requests(self) -> str:
@@ -117,7 +118,7 @@ def _istio(reporter: str) -> Family:
         only=f'reporter="{reporter}"',
         per_second=1000,
         aliases=("destination_service_name", "destination_canonical_service", "destination_service", "destination_app"),
-        measured_by_caller=reporter == "source",
+        namespaced=reporter == "destination",
     )
 
 
@@ -127,7 +128,7 @@ def _otel_server(family_id: str, service: NameLabel, only: str) -> Family:
 
 def _otel_client(family_id: str, client: NameLabel, only: str) -> Family:
     timer = "http_client_request_duration_seconds"
-    return Family(family_id, _OTEL_PEER, timer, _OTEL_FAILED, client, only=only, measured_by_caller=True)
+    return Family(family_id, _OTEL_PEER, timer, _OTEL_FAILED, client, only=only, namespaced=False)
 
 
 def _spring_server(family_id: str, service: NameLabel, only: str) -> Family:
@@ -136,9 +137,7 @@ def _spring_server(family_id: str, service: NameLabel, only: str) -> Family:
 
 def _spring_client(family_id: str, client: NameLabel, only: str) -> Family:
     failed = 'status=~"5..|IO_ERROR|CLIENT_ERROR"'
-    return Family(
-        family_id, _SPRING_PEER, "http_client_requests_seconds", failed, client, only=only, measured_by_caller=True
-    )
+    return Family(family_id, _SPRING_PEER, "http_client_requests_seconds", failed, client, only=only, namespaced=False)
 
 
 FAMILIES = (
@@ -155,6 +154,14 @@ FAMILIES = (
     _otel_server("otel-job", _JOB, 'service_name=""'),
     _spring_server("micrometer", NameLabel("application"), 'application!=""'),
     _spring_server("micrometer-job", _JOB, 'application=""'),
+    Family(
+        "nginx-controller",
+        NameLabel("controller_pod", after=POD_SUFFIX),
+        "nginx_ingress_controller_request_duration_seconds",
+        'status=~"5.."',
+        counter="nginx_ingress_controller_requests",
+        namespaced=False,
+    ),
     _istio("source"),
     Family(
         "nginx",
@@ -164,7 +171,7 @@ FAMILIES = (
         client=NameLabel("controller_pod", after=POD_SUFFIX),
         counter="nginx_ingress_controller_requests",
         aliases=("ingress", "host"),
-        measured_by_caller=True,
+        namespaced=False,
     ),
     _otel_client("otel-client", NameLabel("service_name"), 'service_name!=""'),
     _otel_client("otel-client-job", _JOB, 'service_name=""'),

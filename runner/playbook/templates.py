@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...providers import promql
 from ..execution.names import ANY_PORT, POD_SUFFIX, WORDS_AFTER, WORDS_BEFORE, host_of
 
-VARIABLES = ("instance", "host", "pods", "named", "namespace", "node", "culprit")
+VARIABLES = ("instance", "host", "pods", "named", "namespace", "node", "database", "culprit")
 """Each names a target, as a pattern for `=~`."""
 _VARIABLE = re.compile(rf"\$({'|'.join(VARIABLES)})\b")
 _ANYTHING = ".+"
@@ -21,6 +21,7 @@ class Target:
     any_port: bool = False
     namespace: str | None = None
     nodes: Sequence[str] = ()
+    databases: Sequence[str] = ()
     culprit: str | None = None
     matchers: Sequence[str] = ()
     """Added to every selector."""
@@ -46,10 +47,11 @@ class Target:
             "pods": f"({host}){POD_SUFFIX}",
             "named": f"{WORDS_BEFORE}({host}){WORDS_AFTER}",
             "namespace": self.namespace and promql.any_of([self.namespace]),
-            "node": self.nodes and f"({promql.any_of(list(self.nodes))}){ANY_PORT}",
+            "node": _match_hosts(self.nodes),
+            "database": _match_hosts(self.databases),
             "culprit": self.culprit and promql.any_of([self.culprit]),
         }
-        return {name: pattern for name, pattern in patterns.items() if isinstance(pattern, str)}
+        return {name: pattern for name, pattern in patterns.items() if pattern}
 
 
 def names_its_target(template: str) -> bool:
@@ -70,6 +72,10 @@ def sum_up_pods(query: str) -> str:
 def end_in_zero(query: str) -> str:
     """Let a series that has ended go on as 0 for some hours."""
     return f"({query}) or 0 * max_over_time(({query})[6h:5m])"
+
+
+def _match_hosts(hosts: Sequence[str]) -> str | None:
+    return f"({promql.any_of(list(hosts))}){ANY_PORT}" if hosts else None
 
 
 def _add_matchers(query: str, matchers: Sequence[str]) -> str:

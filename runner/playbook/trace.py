@@ -14,6 +14,7 @@ LEAD_SECONDS = 15 * 60
 """A frame opens this long before the trouble, and an excursion further from the reported start is another one."""
 MIN_QUIET_SAMPLES = 5
 _MIN_BASELINE_SAMPLES = 10
+_MIN_SKIPS = 3
 _SIGMAS = 4
 _MAD_TO_SIGMA = 1.4826
 
@@ -52,6 +53,12 @@ class Trace:
     def cadence(self) -> float:
         """The usual time between two samples, or 0 with fewer than two."""
         return median_low([later - earlier for earlier, later in pairwise(self.values)] or [0])
+
+    def skips_steps(self, step: float) -> bool:
+        """Whether its samples come at even distances that are longer than a step, or in even bursts."""
+        gaps = [later - earlier for earlier, later in pairwise(self.values)]
+        skips = [gap for gap in gaps if gap > step]
+        return len(skips) >= max(_MIN_SKIPS, len(gaps) / 5) and max(skips) <= min(skips) + step
 
     def at(self, times: Iterable[float]) -> list[float]:
         return [self.values[time] for time in times if time in self.values]

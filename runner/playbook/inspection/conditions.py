@@ -1,11 +1,12 @@
 """Measuring a playbook's checks on one workload: in its pods, on their nodes, and in what it relies on."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from ...execution.names import host_of
 from ..excursions import Excursion
-from ..measurements import Condition, Symptom
+from ..measurements import Condition, Host, Symptom
 from ..signs import GaugeReading, find_support, read_gauge, sum_up_by_workload
 from ..spec import Check
 from ..study import Notes, Topic
@@ -31,9 +32,9 @@ class _Candidate:
 
 
 def measure_check(
-    check: Check, trouble: Trouble, notes: Notes, target: Target, addresses: Mapping[str, str]
+    check: Check, trouble: Trouble, notes: Notes, target: Target, hosts: Sequence[Host]
 ) -> Condition | None:
-    """Find the check's condition, if it began with the trouble. `addresses` are those of the nodes, by name."""
+    """Find the check's condition, if it began with the trouble."""
     study, symptom = trouble.study, trouble.symptom
     first_sign, *more_signs = map(sum_up_by_workload, check.signs) if check.label == "workload" else check.signs
     earliest = symptom.onset - check.lead_minutes * 60
@@ -52,13 +53,13 @@ def measure_check(
     if not chosen.is_timely or is_inherited:
         return None
 
-    node = chosen.trace.labels.get("node") if "$node" in template else None
-    narrowed = replace(target, culprit=first.name, nodes=_spell_node(node, addresses))
+    host = _find_host(chosen.trace, hosts) if "$node" in template or "$database" in template else None
+    narrowed = replace(target, culprit=first.name, nodes=host.spellings if host else ())
     support = find_support(study, notes, check.id, more_signs, narrowed, frame, symptom.start)
     if any(sign.required and not seen for sign, seen in zip(more_signs, support, strict=True)):
         return None
     if "$namespace" not in template:
-        return Condition(check=check.id, first=first, support=support, node=node, tied=True)
+        return Condition(check=check.id, first=first, support=support, host=host, tied=True)
     namesake = _find_namesake(first.name, trouble, target)
     return Condition(check=check.id, first=first, support=support, tied=False, named_after=namesake)
 
@@ -82,8 +83,9 @@ def _start_from_zero(trace: Trace, frame: Frame) -> Trace:
     return Trace(trace.labels, {**dict.fromkeys(reversed(absent), 0.0), **trace.values})
 
 
-def _spell_node(node: str | None, addresses: Mapping[str, str]) -> Sequence[str]:
-    return [name for name in (node, addresses.get(node)) if name] if node else []
+def _find_host(trace: Trace, hosts: Sequence[Host]) -> Host | None:
+    seen_on = {host_of(trace.labels.get(label, "")) for label in ("node", "instance")}
+    return next((host for host in hosts if seen_on.intersection(host.spellings)), None)
 
 
 def _find_namesake(name: str, trouble: Trouble, target: Target) -> str | None:

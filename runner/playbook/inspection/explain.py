@@ -80,18 +80,19 @@ class _Deepening:
         check = self._find_check(condition)
         entity = {"component": check.component, "instance": condition.first.name}
         claims, links = self._claim_condition(check, condition, entity)
-        sentences = [self._say(check, condition), *(claim["statement"] for claim in claims)]
-        changes = self.list_changes_before(condition.first.onset, CHANGE_HISTORY_SECONDS) if not condition.node else []
+        effect = self._describe_symptom() if self.is_home else self.lead.statement
+        # A playbook's signal may be the check's own first sign, which is then said once.
+        signs = [claim["statement"] for claim in claims if not effect.startswith(claim["statement"].removesuffix("."))]
+        changes = self.list_changes_before(condition.first.onset, CHANGE_HISTORY_SECONDS) if not condition.host else []
         # Only the suspect's own name ties a workload to it. One that is merely named alike supports nothing.
         own = [change for change in changes if change.workload == self.suspect.name]
         claims += [self._claim_change(change, "corroboration") for change in own]
         if own and _name_workload(own[0]) != self.suspect.entity:
             links.append(link(self.suspect.entity, _name_workload(own[0]), own[0].source))
         trigger = " ".join(change.statement for change in changes)
-        effect = self._describe_symptom() if self.is_home else self.lead.statement
         return Explanation(
             culprit=condition.first.name,
-            statement=" ".join(filter(None, [*sentences, trigger, effect])),
+            statement=" ".join(filter(None, [self._say(check, condition), *signs, trigger, effect])),
             boundary=check.boundary,
             advice=check,
             claims=claims if self.is_home else [*self.lead.claims, *claims],
@@ -121,16 +122,16 @@ class _Deepening:
 
     def _claim_condition(self, check: Check, condition: Condition, entity: Json) -> tuple[list[Json], list[Json]]:
         """Claim each sign that was seen, with the paths from the suspect to where it was seen."""
-        first, pods = condition.first, self.inspection.pods_source
-        node = {"component": "node", "instance": condition.node}
-        if condition.node and pods:
-            links = [link(self.suspect.entity, node, pods), link(node, entity, first.source)]
+        first, host = condition.first, condition.host
+        node = {"component": "node", "instance": host and host.name}
+        if host:
+            links = [link(self.suspect.entity, node, host.source), link(node, entity, first.source)]
         else:
             links = [link(self.suspect.entity, entity, first.source)] if entity != self.suspect.entity else []
         claims = [self.case.claim_sighting(first, check.signs[0], "mechanism", entity)]
         for sign, seen in zip(check.signs[1:], condition.support, strict=True):
             if seen:
-                where = node if seen.name == condition.node else entity
+                where = node if host and seen.name == host.name else entity
                 claims.append(self.case.claim_sighting(seen, sign, "corroboration", where))
         return claims, links
 

@@ -47,9 +47,9 @@ class Listed:
 
     @property
     def front_doors(self) -> list[Instance]:
-        """The services that are called, but by no other service."""
+        """The services that are called, but by none that is called itself."""
         called = {callee for _, callee in self.calls}
-        inner = {callee for caller, callee in self.calls if caller in self.instances}
+        inner = {callee for caller, callee in self.calls if caller in called}
         return [instance for name, instance in self.instances.items() if name in called - inner]
 
     def add(self, listing: Listing, rows: Iterable[Labels], to_name: Callable[[str], str] = str) -> None:
@@ -83,7 +83,7 @@ class Directory:
             )
         listed = Listed()
         for listing, rows in zip(listings, await asyncio.gather(*map(self._look_up, listings)), strict=True):
-            listed.add(listing, rows, workload_of if playbook.is_by_workload and listing.label == "pod" else str)
+            listed.add(listing, rows, workload_of if playbook.is_by_workload and listing.label.endswith("pod") else str)
         return listed
 
     async def list_workloads(self) -> list[str]:
@@ -126,5 +126,5 @@ def _make_listing(family: Family) -> Listing:
         selector=family.selector,
         label=family.server.label,
         aliases=family.aliases,
-        namespaced=not family.measured_by_caller,
+        namespaced=family.namespaced,
     )

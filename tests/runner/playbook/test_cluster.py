@@ -64,6 +64,14 @@ def pool():
         yield from level(f"hikaricp_connections_{metric}", value, application="stock")
 
 
+def database():
+    yield from istio("unknown", "orders", SLOW)
+    yield from level("pg_stat_activity_count", steady(3), instance="pg:9187", usename="orders", state="active")
+    yield from rate("node_cpu_seconds_total", after(20, 0.02, 0.8), instance="pg:9100", cpu="0", mode="idle")
+    for name, cores in {"postgres": steady(0.2), "pg_dump": after(20, 0.78)}.items():
+        yield from rate("namedprocess_namegroup_cpu_seconds_total", cores, instance="pg:9256", groupname=name)
+
+
 def cache():
     redis = {"instance": "finder-redis:9121", "namespace": "shop"}
     yield from deployment("finder") + istio("unknown", "finder", SLOW)
@@ -117,7 +125,7 @@ def namesakes():
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
     parts = (changes, out_of_memory, throttling, neighbours, pool, cache, certificate, lost_traffic, queue, disk)
-    lines = [line for part in (*parts, namesakes) for line in part()]
+    lines = [line for part in (*parts, database, namesakes) for line in part()]
     with prometheus(tmp_path_factory.mktemp("prometheus"), lines) as url, httpx.Client(base_url=url) as client:
         yield Prometheus(client)
 
@@ -166,6 +174,7 @@ def told(result):
             "confirmed",
             ["stock has no free connection", "from 0 to 40", "portal → stock"],
         ),
+        ("HighLatency", {"service": "orders"}, "confirmed", ["pg_dump takes the CPU of the database host"]),
         ("HikariPoolExhausted", {"application": "stock"}, "confirmed", ["reached 10, with a limit of 10"]),
         ("HighLatency", {"service": "finder"}, "confirmed", ["finder-redis:9121 is full and evicts", "3% to 70%"]),
         ("RedisOutOfMemory", {"instance": "finder-redis:9121"}, "suspected", ["with a limit of 1,024 MiB"]),

@@ -57,6 +57,7 @@ def real(tmp_path_factory):
         *host("rare", {"api": between(20, 50, 3.5, 0.5)}, step=120),
         *host("rarer", {"api": between(20, 50, 3.5, 0.5)}, step=300),
         *host("long", {"api": between(-150, 120, 3.5, 0.5)}),
+        *host("creeping", {"api": lambda time: min(7.7, max(1, 1 + (time - T0 + 7200) / 1200))}),
         *host("idle", {"api": lambda _: 0.1}),
         *host("pinned", {"api": lambda _: 7.7}),
         *host("later", {"api": between(61, 90, 6, 1)}),
@@ -157,6 +158,15 @@ def test_the_onset_is_found_however_long_before_the_alert_it_was(alerted):
     assert "between 06:31 and 10:00 UTC" in decision["mechanism"]["statement"]
 
 
+def test_a_slow_climb_to_the_capacity_is_a_rise(alerted):
+    assert "process api" in alerted("creeping").scenario["decision"]["mechanism"]["statement"]
+
+
+def test_a_rise_that_began_long_after_the_reported_start_is_only_suspected(alerted):
+    decision = alerted("full", since=START).scenario["decision"]
+    assert (decision["status"], "long after" in decision["missingSignals"][0]) == ("suspected", True)
+
+
 def test_a_spike_after_the_cutoff_is_not_seen(alerted):
     result = alerted("later")
     assert result.scenario["status"] == "inconclusive"
@@ -187,7 +197,9 @@ def test_a_renamed_metric_is_a_gap_and_never_healthy(alerted, instance):
 
 def test_an_idle_host_is_ruled_out_but_one_that_is_always_saturated_is_not(alerted):
     assert alerted("idle").scenario["status"] == "ruled_out"
-    assert alerted("pinned").scenario["status"] == "inconclusive"
+    pinned = alerted("pinned")
+    assert pinned.scenario["status"] == "inconclusive"
+    assert "with a limit of 8 cores" in pinned.view["response"]["customerReply"]
 
 
 def test_a_host_at_its_capacity_goes_to_a_person_unless_the_customer_manages_it(alerted):
