@@ -96,6 +96,8 @@ def _write_receipts(view: RunView) -> Iterator[str]:
 
 def _write_run(view: RunView, steps: list[TimelineStep], name_of: NameOf) -> Iterator[str]:
     def name_sender(step: TimelineStep) -> str:
+        if step["person"]:  # a token can be given anybody's name, so the two must not look alike
+            return f"{step['person']}, signed in"
         return name_of(step["sender"]) or step["sender"]
 
     reviewers = (name_sender(step) for step in steps if step["type"] == "review" and not step["violations"])

@@ -91,9 +91,13 @@ def _respond(problem: Problem, headers: Any = None) -> Response:
     return Response(orjson.dumps(problem), problem["status"], headers, PROBLEM)
 
 
+def refuse(error: errors.UserError) -> Response:
+    return _respond(problem_of(error), headers_of(error))
+
+
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, errors.UserError):
-        return _respond(problem_of(error), headers_of(error))
+        return refuse(error)
     if isinstance(error, RequestValidationError):
         found = [f"{'.'.join(map(str, e['loc']))[:100]}: {e['msg']}" for e in error.errors()[:10]]
         return _respond(_problem(400, "invalid_input", "; ".join(found).replace("Value error, ", "") + "."))

@@ -9,6 +9,8 @@ GRANT UPDATE (body, salt) ON causelog_events TO causelog_app;
 GRANT SELECT, INSERT, UPDATE ON causelog_leases, causelog_witnesses TO causelog_app;
 GRANT SELECT, INSERT, UPDATE, DELETE ON causelog_runs, causelog_spans TO causelog_app;
 GRANT SELECT, INSERT, DELETE ON causelog_run_tags, causelog_queue, causelog_sessions TO causelog_app;
+GRANT SELECT, INSERT, UPDATE, DELETE
+  ON causelog_run_progress, causelog_run_words, causelog_run_totals, causelog_run_shares TO causelog_app;
 -- A server cannot take back a read. An erasure takes only the reader's name.
 GRANT SELECT, INSERT, UPDATE (name) ON causelog_reads TO causelog_app;
 COMMIT;

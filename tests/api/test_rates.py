@@ -46,6 +46,15 @@ def test_a_token_past_its_reads_is_told_when_to_return_and_still_writes(api, clo
     assert [looping.get("/v1/runs").status_code for _ in range(2)] == [200, 429]
 
 
+def test_an_exporter_is_told_in_its_own_protocol(api):
+    exporter = api("runner")
+
+    *taken, refused = (exporter.post("/v1/traces", json={}) for _ in range(3))
+
+    assert [reply.status_code for reply in taken] == [200, 200]
+    assert (refused.status_code, refused.headers["retry-after"], refused.json()["code"]) == (429, "30", 8)
+
+
 def test_the_default_lets_a_token_write_2000_times_a_second_and_0_is_no_limit(clock):
     settings = load_settings()
     usual = RateLimits(settings.reads_per_minute, settings.writes_per_minute, clock.monotonic)
@@ -61,6 +70,7 @@ def test_the_default_lets_a_token_write_2000_times_a_second_and_0_is_no_limit(cl
             usual.count("token:a", "GET")
 
 
+@pytest.mark.filterwarnings("ignore:You should not use the .timeout. argument")
 def test_the_client_stays_away_until_retry_after_and_loses_no_step(api, app, clock, ledger, monkeypatch):
     monkeypatch.setattr("causelog.client.transport.time", clock)
     transport = Transport("http://testserver", "unused", None)

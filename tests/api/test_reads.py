@@ -1,6 +1,8 @@
 """Who read which run."""
 
+import shutil
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -88,6 +90,14 @@ def test_reads_are_stored_unasked_and_wait_out_an_outage(ledger, db, monkeypatch
     eventually(lambda: ledger.database.query("SELECT * FROM causelog_reads"))
 
 
+def test_no_run_is_shown_while_its_read_cannot_be_kept(api, monkeypatch):
+    monkeypatch.setattr(reads, "_MOST_HELD", 0)
+
+    reply = api("auditor").get("/v1/runs/r1")
+
+    assert (reply.status_code, reply.json()["code"], reply.headers["retry-after"]) == (503, "unavailable", "1")
+
+
 def test_erasure_keeps_who_read_the_run_by_key_and_takes_their_names(ledger):
     key = run_key("r1")
     ledger.reads.note([key], "person:stored", "api", "oncall")
@@ -99,6 +109,16 @@ def test_erasure_keeps_who_read_the_run_by_key_and_takes_their_names(ledger):
     ledger.reads.note([key], "person:eraser", "api", "lead")
 
     assert [name for _, name, _ in listed(ledger)] == [None, None, "lead"]
+
+
+@pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
+def test_a_store_of_the_first_release_records_reads_once_it_is_migrated(cli):
+    shutil.copy(Path(__file__).parents[1] / "fixtures/format-1/store.db", "old.db")
+    export, ask = ("export", "checkout-cpu", "--db", "old.db"), ("reads", "checkout-cpu", "--json", "--db", "old.db")
+
+    assert (cli(*export).code, "causelog migrate" in " ".join(cli(*ask).err.split())) == (0, True)
+    assert [cli("migrate", "--db", "old.db").code, cli(*export).code] == [0, 0]
+    assert [(read["reader"], read["way"]) for read in cli(*ask).json["reads"]] == [("local", "export")]
 
 
 def test_a_backup_and_a_rebuild_keep_the_reads(ledger, cli, db):

@@ -27,6 +27,8 @@ FORBIDDEN = (
     "ALTER TABLE causelog_events DISABLE TRIGGER ALL",
     "DROP FUNCTION causelog_immutable CASCADE",
     "SET session_replication_role = replica",
+    "DELETE FROM causelog_reads",
+    "UPDATE causelog_reads SET reader = 'forged'",
     "UPDATE causelog_seals SET note = ''",
     "DELETE FROM causelog_seals",
     "UPDATE causelog_store SET origin = ''",
@@ -155,6 +157,8 @@ def test_the_servers_role_can_do_all_its_work_and_cannot_change_the_log(site, cl
     with Ledger(app) as ledger:
         sessions, queue = Sessions(ledger.database), DiagnosisQueue(ledger.database)
         assert sessions.end("session", sessions.begin("session", "token:1")) == "token:1"
+        ledger.reads.note([ledger.key("r2")], "person:a", "api", "oncall")
+        ledger.reads.flush()
         assert queue.enqueue([{"run": "r3"}]) == [True]
         ledger.record([steps.run(run="r3")])
         queue.drop_begun()
