@@ -1,9 +1,8 @@
 """A postmortem draft in Markdown, across an incident's runs."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ..domain.principal import NameOf
 from ..domain.recorded import Recorded
 from ..domain.run.evolve import fold_events
 from ..domain.text import replace_unsafe
@@ -18,6 +17,9 @@ from .receipts.wording import describe_missing
 from .run_types import RunView, ScenarioView
 from .run_view import run_view
 from .timeline import TimelineStep, timeline
+
+NameOf = Callable[[str], str | None]
+"""Looks up a sender's name by its key."""
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~&!$@]|(?<![^\W_])_|_(?![^\W_])|(?<=\w):(?=//)|(?<=www)\.|\A[-+=]")
 _NUMBERED = re.compile(r"\A(\d{1,9})([.)] )")
