@@ -33,7 +33,7 @@ def test_a_review_shows_its_person_everywhere_and_erasure_takes_the_name(person,
     stored = b"".join(file.read_bytes() for file in Path(db).parent.glob("store.db*"))
     assert [name for name in names if name.encode() in stored] == []
     assert "platform@example.test" in auditor.get("/runs/r1").text
-    assert cli("verify", "--db", db).code == 0
+    assert [cli(command, "--db", db).code for command in ("seal", "verify")] == [0, 0]
 
 
 def test_whoever_sent_steps_reviews_by_neither_way_in_but_may_review_another_run(person, signed_in, ledger):
