@@ -1,4 +1,4 @@
-"""Seals, proofs and bundles."""
+"""Seals, witnesses, proofs and bundles."""
 
 from typing import Annotated
 
@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from ...domain.errors import NotFound
 from ...ledger.integrity.bundles import bundle
 from ...ledger.integrity.seals import latest_seal
+from ...ledger.integrity.witnesses import WitnessView, list_witness_views
 from ...ledger.ledger import Ledger
 from ...proofs.merkle import leaf_hash
 from ...proofs.notes import Seal, encoded
@@ -34,6 +35,10 @@ class LatestSeal(TypedDict):
 class VerifierKeys(TypedDict):
     key: str
     retired: list[str]
+
+
+class WitnessList(TypedDict):
+    witnesses: list[WitnessView]
 
 
 class InclusionProof(TypedDict):
@@ -74,6 +79,12 @@ def show_seal(_: Reader, services: Wired) -> Response:
 def show_key(_: Reader, services: Wired) -> Response:
     """The verifier key. An auditor should also get it by a way that this server does not control."""
     return reply(VerifierKeys(key=str(services.sealer.verifier()), retired=services.sealer.retired()))
+
+
+@router.get("/witnesses", response_model=WitnessList)
+def show_witnesses(_: Reader, services: Wired) -> Response:
+    """How each witness last answered. This is the server's word: `causelog verify` checks the stamps themselves."""
+    return reply(WitnessList(witnesses=list_witness_views(services.ledger.database)))
 
 
 @router.get("/proofs/inclusion", response_model=InclusionProof)

@@ -1,7 +1,10 @@
 """An RFC 3161 time-stamping authority. It is sent a hash of the tree head, and vouches for the time alone."""
 
+from typing import Any
+
 import httpx
 import rfc3161_client as rfc3161
+from asn1crypto import cms, core, tsp
 
 from ...domain.errors import UserError
 from ...proofs.merkle import ProofError
@@ -11,6 +14,12 @@ from ..options import Endpoint, Setup
 from .base import TIMEOUT_SECONDS, NotStamped, Request, Stamped, WitnessOptions
 
 _HEADERS = {"Content-Type": "application/timestamp-query", "Accept": "application/timestamp-reply"}
+
+
+class _Reply(core.Sequence):
+    """A TimeStampResp. The library's own cannot be without a token, as a refusal is."""
+
+    _fields = [("status", tsp.PKIStatusInfo), ("token", cms.ContentInfo, {"optional": True})]  # noqa: RUF012
 
 
 class AuthorityOptions(WitnessOptions):
@@ -35,20 +44,25 @@ class TimeAuthority:
         reply = exchange(self._client, "POST", url, TIMEOUT_SECONDS, content=query.as_bytes(), headers=_HEADERS)
         if reply.status != httpx.codes.OK:
             raise NotStamped(f"answered {reply.status}")
-        _check_granted(reply.body)
+        stamp = _read_granted(reply.body)
         try:
-            attestation = self.trust.check(head, reply.body, query.nonce)
+            attestation = self.trust.check(head, stamp, query.nonce)
         except ProofError as error:
             raise NotStamped(f"gave a stamp that does not hold: {error}") from None
         if attestation is None:
             raise NotStamped("gave a stamp whose certificates do not lead to root_file")
-        return Stamped(reply.body, attestation)
+        return Stamped(stamp, attestation)
 
 
-def _check_granted(reply: bytes) -> None:
+def _read_granted(body: bytes) -> bytes:
+    """Gives a reply as strict DER. Many authorities list their certificates unsorted, which no signature covers."""
     try:
-        status = rfc3161.decode_timestamp_response(reply).status
-    except ValueError:
+        reply: Any = _Reply.load(body, strict=True)
+        status = reply["status"]["status"].native
+        if status != "granted":
+            raise NotStamped(f"declined the request, with the status {status}")
+        signed = reply["token"]["content"]
+        signed["certificates"] = sorted(signed["certificates"], key=lambda certificate: certificate.dump())
+        return reply.dump()
+    except (ValueError, TypeError, KeyError):
         raise NotStamped("did not answer as a time-stamping authority does: check its URL") from None
-    if status != rfc3161.PKIStatus.GRANTED:
-        raise NotStamped(f"declined the request, with the status {status}")

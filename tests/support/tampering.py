@@ -1,12 +1,18 @@
-"""Somebody with full rights on the database, and no signing key."""
+"""Somebody with full rights on the database, with or without the signing key."""
 
 import json
+import os
+import shutil
 import sqlite3
 from contextlib import closing
 from hashlib import sha256
+from pathlib import Path
 
 import psycopg
 
+from causelog.cli.wiring.settings import load_settings
+from causelog.cli.wiring.store import sealer_of
+from causelog.ledger.ledger import Ledger
 from causelog.proofs.merkle import Frontier
 
 COLUMNS = ("position", "subject", "number", "stream", "version", "topic", "nodes", "header", "salt", "body")
@@ -64,3 +70,16 @@ class Forger:
         if self.rows:
             values = ",".join([f"({','.join('?' * len(COLUMNS))})"] * len(self.rows))
             self.sql(f"INSERT INTO causelog_events VALUES {values}", *(row[c] for row in self.rows for c in COLUMNS))
+
+
+def rewrite_and_reseal(cli, db, position):
+    """The operator edits an event, and seals the new history with the store's own key. No seal shows it."""
+    forger = Forger(db)
+    forger.edit_body(position, b"CPU", b"RAM", commit=True)
+    forger.rehash()
+    forger.save()
+    forger.sql("DELETE FROM causelog_seals")
+    shutil.rmtree(Path(os.environ["CAUSELOG_HOME"], "seals"))
+    assert cli("rebuild", "--db", db).code == 0
+    with Ledger(db) as ledger:
+        sealer_of(load_settings(), ledger).seal()

@@ -1,4 +1,4 @@
-"""The latest seal, the last verification, and a run's bundle."""
+"""The latest seal, its witnesses, the last verification, and a run's bundle."""
 
 import threading
 
@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from ....domain.errors import Unavailable, UserError
 from ....ledger.integrity.bundles import bundle
 from ....ledger.integrity.seals import Sealer, latest_seal
+from ....ledger.integrity.witnesses import list_witness_views
 from ....proofs.notes import encoded
 from ...services import Wired
 from ...transport.problems import status_of
@@ -73,6 +74,7 @@ def _show(request: Request, services: Wired, verifier: _Verifier, status: int = 
         key=key,
         no_key=no_key,
         last=services.sealer.keyring.last_verification(),
+        witnesses=list_witness_views(services.ledger.database),
         verifier=verifier,
         running=running,
         **more,
