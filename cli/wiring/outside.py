@@ -30,20 +30,20 @@ def build_witnesses(settings: Settings, ledger: Ledger) -> list[WitnessWorker]:
     return [WitnessWorker(ledger, name, witness) for name, witness in witnesses.items()]
 
 
-def build_destinations(settings: Settings, ledger: Ledger, console_url: str | None) -> list[Worker]:
+def build_destinations(settings: Settings, ledger: Ledger) -> list[Worker]:
     """Builds a worker for each destination, and a stand-in for each that has been removed since the last start."""
 
     def build_webhook(setup: Setup) -> Sender:
-        return WebhookSender(Webhook(setup), console_url)
+        return WebhookSender(Webhook(setup), settings.public_url)
 
     def build_slack(setup: Setup) -> Sender:
         slack = Slack(setup)
-        links_to = slack.options.console_url or console_url
-        if links_to is None:
+        if not settings.public_url:
             raise UserError(
-                f"{setup.where}: each message links to its run, so give `console_url`: where people reach this server."
+                f"{setup.where}: each message links to its run. "
+                "Set CAUSELOG_PUBLIC_URL to the address at which people reach this server."
             )
-        return SlackSender(slack, links_to)
+        return SlackSender(slack, settings.public_url)
 
     kinds = {"webhook": build_webhook, "slack": build_slack}
     senders = build_each("destinations", _read_tables(settings, ledger, "destinations"), kinds, settings.config_folder)

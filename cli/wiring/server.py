@@ -196,8 +196,7 @@ def _jira(serving: Serving) -> Extension:
 
 def _outside(serving: Serving) -> Extension:
     settings, ledger = serving.settings, serving.services.ledger
-    site = site_of(settings)
-    destinations = build_destinations(settings, ledger, site and site.console_url)
+    destinations = build_destinations(settings, ledger)
     return Extension(workers=[*destinations, *build_witnesses(settings, ledger)])
 
 

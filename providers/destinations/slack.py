@@ -32,7 +32,6 @@ _REPAIRS = {
 class SlackOptions(Options):
     channel: str
     token_env: str
-    console_url: BaseUrl | None = None
     api_url: BaseUrl = "https://slack.com/api"
     ca_file: str | None = None
 

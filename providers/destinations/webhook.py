@@ -10,7 +10,7 @@ import httpx
 import orjson
 
 from ...domain.errors import UserError
-from ..exchange import BaseUrl, ExactUrl
+from ..exchange import ExactUrl
 from ..options import Endpoint, Options, Setup
 from .base import call
 
@@ -22,7 +22,6 @@ _KEY_BYTES = range(24, 65)
 class WebhookOptions(Options):
     url: ExactUrl
     secret_env: str
-    console_url: BaseUrl | None = None
     ca_file: str | None = None
 
 

@@ -47,6 +47,7 @@ API = {
     "GET /v1/tickets/{ticket}/comment": READERS,
     "GET /v1/deliveries": READERS,
     "GET /v1/seal": READERS,
+    "GET /v1/witnesses": READERS,
     "GET /v1/key": READERS,
     "GET /v1/proofs/inclusion": READERS,
     "GET /v1/proofs/consistency": READERS,

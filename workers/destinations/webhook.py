@@ -18,7 +18,7 @@ class WebhookSender:
 
     def __init__(self, webhook: Webhook, console_url: str | None) -> None:
         self._webhook = webhook
-        self._console_url = webhook.options.console_url or console_url
+        self._console_url = console_url
 
     def find_shared(self, ledger: Ledger, destination: str, run: str) -> d.Dispatch | None:
         return None
