@@ -15,6 +15,7 @@ class Call:
     query: dict
     headers: Message
     json: object
+    body: bytes
 
 
 @dataclass
@@ -31,7 +32,7 @@ def scripted(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            call = Call(url.path, dict(parse_qsl(url.query)), self.headers, json.loads(sent) if sent else None)
+            call = Call(url.path, dict(parse_qsl(url.query)), self.headers, json.loads(sent) if sent else None, sent)
             seen.calls.append(call)
             reply = answer(call)
             status, value = reply if isinstance(reply, tuple) else (200, reply)
