@@ -17,6 +17,7 @@ from ...api.console.pages.sign_in import one_time_link
 from ...api.console.site import routers
 from ...api.routes.diagnoses import Intake, diagnosis_routes
 from ...api.routes.jira import Webhook, jira_routes
+from ...api.routes.traces import trace_routes
 from ...api.services import Services
 from ...api.transport.rates import RateLimits
 from ...api.transport.server import checked_tls, listen, serve
@@ -24,6 +25,7 @@ from ...domain.errors import UserError
 from ...domain.validation import validated
 from ...domain.values import Json
 from ...ledger.ledger import Ledger
+from ...ledger.spans import SpanIntake
 from ...ledger.tokens import Tokens
 from ...providers.jira.site import SECRET_VARIABLE
 from ...runner.equipment import LedgerRecorder
@@ -40,6 +42,7 @@ from ...workers.queue import QueueSettings, QueueWorker
 from ...workers.retention import RetentionWorker
 from ...workers.sealer import SealWorker
 from ...workers.sweeper import Sweeper, SweeperSettings
+from ...workers.traces import TraceSettings, TraceWorker
 from ..render.terminal import heading, say
 from .jira import check_ticket, connect, site_of, with_ticket_text
 from .logs import log_as_json
@@ -139,6 +142,7 @@ def extensions(serving: Serving) -> list[Extension]:
     return [
         _custody(serving),
         _queue(serving),
+        _traces(serving),
         _jira(serving),
         _outside(serving),
         _people(serving),
@@ -182,6 +186,12 @@ def _queue(serving: Serving) -> Extension:
         return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
 
     return Extension([diagnosis_routes(Intake(ledger, check))], [sweeper, QueueWorker(ledger, diagnose, queue)])
+
+
+def _traces(serving: Serving) -> Extension:
+    settings, ledger = serving.settings, serving.services.ledger
+    waits = validated(TraceSettings, settings.table("otlp"), f"{settings.config_file} [otlp]")
+    return Extension([trace_routes(SpanIntake(ledger))], [TraceWorker(ledger, waits)])
 
 
 def _jira(serving: Serving) -> Extension:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...domain.errors import UserError
+from ...domain.text import excerpt
 from ...domain.values import Json
 from .chat import Part, Said, Spent, is_message, read_message, read_messages, read_output, read_spent
 from .dialogue import turns_of
@@ -69,6 +70,8 @@ def _parts_of_item(item: Any) -> Iterator[Part]:
     """Reads a message, or a whole request or reply that stands in a message's place."""
     if is_message(item):
         yield from read_message(item)
+    elif role := text_in(as_object(item), "role"):  # to pass it over could hide an answer or its evidence
+        raise UserError(f"A message has the role {excerpt(role)}. The roles are system, user, assistant and tool.")
     elif isinstance(item, dict):
         yield from _parts_of(item)
     else:

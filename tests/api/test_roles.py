@@ -23,6 +23,7 @@ API = {
     "GET /metrics": READERS | {"monitor"},
     "GET /openapi.json": READERS,
     "POST /v1/steps": READERS - {"auditor"} | SCOPED,
+    "POST /v1/traces": RUNNERS,
     "GET /v1/scope": SCOPED,
     "GET /v1/runs": READERS,
     "GET /v1/runs/{run}": READERS,

@@ -103,6 +103,12 @@ def test_the_example_has_one_invented_figure(cli):
     assert [one["text"] for one in specifics if one["status"] != "found"] == ["968,000"]
 
 
+def test_a_message_of_an_unknown_role_is_refused_and_not_passed_over(cli):
+    done = cli("check", "--from", "messages", save("chat.json", [*openai_chat(), {"role": "bot", "content": "9 GiB"}]))
+
+    assert done.code == 2 and "'bot'" in done.err
+
+
 def test_a_figure_of_the_system_prompt_is_no_invention(cli):
     messages = [{"role": "system", "content": "The alert says 731 MiB."}, *openai_chat("It was at 731 MiB.")[1:]]
 
