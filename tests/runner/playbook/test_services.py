@@ -6,11 +6,15 @@ from typing import NamedTuple
 import httpx
 import pytest
 
+from causelog.domain.contract.policy import Policy
 from causelog.providers.evidence.prometheus import Prometheus
+from causelog.runner.playbook.spec import load_playbooks
+from causelog.runner.playbook.team import PlaybookAgents
 from support.diagnosing import START, T0, between, diagnose
 from support.prometheus import counter, prometheus
 
 SPAN = (T0 - 2 * 3600, T0 + 3600)
+GRAPH = "traces_service_graph_request"
 ODD_NAME = 'db "main" (eu|us)'
 
 
@@ -117,3 +121,37 @@ def test_no_series_of_failures_is_a_gap_and_not_a_clean_bill(alerted):
     scenario = alerted("shop", "HighErrorRate")
     assert (scenario["status"], scenario["counterEvidence"]) == ("inconclusive", [])
     assert "renamed" in scenario["boundedFailures"][0]["detail"]
+
+
+def test_a_playbook_with_queries_of_its_own_follows_dependencies_too(tmp_path, real):
+    seconds, count = (f'rate({GRAPH}_server_seconds_{end}{{server=~"$instance"}}[$rate])' for end in ("sum", "count"))
+    (tmp_path / "mine.toml").write_text(f"""
+        name = "service-latency"
+        component = "service"
+        words = ["latency"]
+        instances = "{GRAPH}_total"
+        instance_label = "server"
+        alert_labels = ["service"]
+
+        [signal]
+        id = "latency"
+        title = "mean latency"
+        unit = "s"
+        queries = ['sum by (server) ({seconds}) / sum by (server) ({count})']
+        min_change = 0.002
+
+        [[causes]]
+        id = "dependencies"
+        method = "dependencies"
+        question = "Where does the rise of $instance begin?"
+        stop_condition = "Each dependency is measured."
+        edges = 'sum by (client, server) (rate({GRAPH}_total{{client=~"$instance"}}[$rate]))'
+        caller_label = "client"
+        callee_label = "server"
+        calls = 'sum by (server) ({count})'
+        alternative = "The network."
+    """)
+    agents = PlaybookAgents(load_playbooks([tmp_path / "mine.toml"]), Policy())
+    alert, since = {"alertName": "HighLatency", "service": "feed"}, START + timedelta(minutes=25)
+    scenario = diagnose(tmp_path, {"prometheus": real}, agents, alert=alert, since=since).scenario
+    assert (scenario["status"], blamed(scenario)) == ("confirmed", [{"component": "cache"}])

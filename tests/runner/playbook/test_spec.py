@@ -20,6 +20,9 @@ def test_a_users_playbook_replaces_its_namesake_however_it_was_saved(tmp_path):
         ("min_change", "min_chnage", "signal.min_chnage`: unknown key"),
         ('instance=~"$instance",mode="idle"', 'mode="idle"', "must name its target"),
         ('id = "cpu-modes"', 'id = "host-cpu"', "its own id"),
+        ("min_change = 0.25", "", "give min_change, or a threshold"),
+        ("rate_seconds = 180", 'checks = ["oom"]', "there is no check oom; there are .*oom-kill"),
+        ("rate_seconds = 180", 'checks = ["oom-kill"]', r"need a table \[itself\]"),
         ("[signal]", "[signal", "not valid TOML"),
     ],
 )
