@@ -48,6 +48,12 @@ def read_form(request: Request, model: type[Model], fields: Collection[str] = ()
     return Form(model.model_validate(readable), typed, problems)
 
 
+def as_parameters(values: BaseModel) -> dict[str, str]:
+    """Write what was asked for as an address's parameters."""
+    given = values.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return {name: str(value).lower() if type(value) is bool else str(value) for name, value in given.items()}
+
+
 def unreadable(problems: Sequence[Any]) -> UserError:
     """Make the error for an address whose parameters failed validation."""
     lines = (f"{_name_in(problem)}: {_reason_for(problem).rstrip('.')}" for problem in problems[:_MOST_PROBLEMS])

@@ -10,7 +10,7 @@ from ....ledger.search import find_runs
 from ....projections.filters import RunFilter
 from ....projections.summary_row import SummaryRow, list_failure_counts
 from ...services import Wired
-from ..forms import read_form
+from ..forms import as_parameters, read_form
 from ..links import url
 from ..rendering import page
 from ..routing import page_router
@@ -65,8 +65,7 @@ def with_codes(summary: SummaryRow) -> ListedRun:
 def list_runs(request: Request, _: Visiting, services: Wired) -> Response:
     form = read_form(request, _Listing, _FILTERS)
     only = form.values
-    read = only.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"cursor"})
-    chosen = {name: str(value).lower() if isinstance(value, bool) else value for name, value in read.items()}
+    chosen = {name: value for name, value in as_parameters(only).items() if name != "cursor"}
     found = find_runs(services.ledger, only, _ROWS, only.cursor)
     waiting = find_runs(services.ledger, RunFilter.model_validate(_WAITING), _ROWS)
     return page(

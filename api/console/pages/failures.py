@@ -1,0 +1,50 @@
+"""Unsupported answers, bounded failures and rejected steps over time."""
+
+from typing import Literal
+
+from fastapi import Request, Response
+
+from ....projections.filters import RunFilter
+from ...services import Wired
+from ..drawing.bars import Period, draw_bars
+from ..forms import read_form
+from ..parts.trend import Trend
+from ..rendering import page
+from ..routing import page_router
+from ..visitors import Visiting
+
+router = page_router()
+
+_FILTERS = [field.alias or name for name, field in RunFilter.model_fields.items()]
+
+
+class _Asked(RunFilter):
+    by: Literal["code", "provider", "build"] = "code"
+    answers_by: Literal["model", "build"] = "model"
+
+
+@router.get("/failures")
+def show_failures(request: Request, _: Visiting, services: Wired) -> Response:
+    form = read_form(request, _Asked, _FILTERS)
+    if form.problems:
+        return page(request, "failures", form.status, form=form, filters=_FILTERS)
+    wanted, ledger = form.values, services.ledger
+    only = RunFilter(**{name: getattr(wanted, name) for name in RunFilter.model_fields})
+    keys = ("code", "provider", "build")
+    trends = [
+        Trend(
+            ledger, only, "answers", ("model", "build"), wanted.answers_by, "unsupported", {"support": "unsupported"}
+        ),
+        Trend(ledger, only, "failures", keys, wanted.by),
+        # A step can break several rules, so a stack of codes would count it several times.
+        Trend(ledger, only, "rejections", keys, None if wanted.by == "code" else wanted.by),
+    ]
+    period = Period.around(count.day for trend in trends for count in trend.counts)
+    return page(
+        request,
+        "failures",
+        form=form,
+        filters=_FILTERS,
+        trends=[(trend, draw_bars(trend.counts, period)) for trend in trends],
+        days_a_bar=period.days_a_bar,
+    )
