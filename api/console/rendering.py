@@ -72,7 +72,7 @@ def redirect(address: str) -> Response:
 
 def download_headers(subject: str, ending: str) -> dict[str, str]:
     """Name a download after its subject. That is a sender's text, so only plain characters of it are kept."""
-    name = re.sub(r"[^A-Za-z0-9_]+", "-", subject)[:_LONGEST_FILE_NAME].strip("-")
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", subject)[:_LONGEST_FILE_NAME].strip("-")
     if name != subject:  # two subjects must not come to share a name
         digest = sha256(subject.encode("utf-8", "replace")).hexdigest()[:8]
         name = f"{name}-{digest}".lstrip("-")

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from .servers import program
 
@@ -32,3 +32,17 @@ def complaints_of(page):
     page.on("pageerror", lambda error: found.append(str(error)))
     page.on("dialog", lambda dialog: (found.append(dialog.message), dialog.dismiss()))
     return found
+
+
+def tab_to(page, target):
+    """Presses Tab until the target has the focus."""
+    expect(target).to_be_visible()
+    for _ in range(100):
+        page.keyboard.press("Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    raise AssertionError(f"The keyboard does not reach {target}")
+
+
+def addresses(links):
+    return links.evaluate_all("links => links.map(link => link.href)")

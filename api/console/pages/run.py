@@ -57,7 +57,8 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
     opened = OpenedRun(services, run, form.values)
     if opened.erasure:
         return page(request, "tombstone", run=opened)
-    usage = opened.summary.as_json()["usage"]
+    summary = opened.summary.as_json()
+    usage = summary["usage"]
     course = _show_conversation if opened.is_conversation else _show_scenarios
     return page(
         request,
@@ -65,6 +66,7 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
         form.status,
         form=form,
         run=opened,
+        waiting=summary["waiting"],
         arrivals=describe_evidence(opened.steps),
         limit_of_reading=LIMIT_OF_READING,
         rejected=[step for step in opened.steps if step["violations"]],

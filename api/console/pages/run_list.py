@@ -38,7 +38,7 @@ def _choices_of(name: str) -> tuple[str, ...]:
 _CHOICES = {
     "status": _choices(Status),
     "attribution": _choices(Attribution),
-    **{name: _choices_of(name) for name in ("outcome", "state", "purpose", "review")},
+    **{name: _choices_of(name) for name in ("outcome", "state", "purpose", "review", "support", "counted_in")},
     **dict.fromkeys(("human", "waiting", "reviewed", "waived", "imported"), ("true", "false")),
 }
 _FILTERS = {

@@ -103,7 +103,7 @@ def test_a_fix_shows_its_status_and_evidence_as_they_change(api, ledger, see):
 
 
 def test_failures_and_rejections_are_counted_by_day_provider_and_build(ledger, see):
-    assert "No rejection is on record" in see("/failures").text
+    assert "No rejected step is on record" in see("/failures").text
     for name, day, build, provider in (("a", 1, "b1", "clinic"), ("b", 1, "b1", "files"), ("c", 3, "b2", "clinic")):
         body = [s.route(provider=provider), s.acquisition_error(), s.handoff()]
         ledger.record(fixing.transcript(name, body, build=build, at=f"2026-08-0{day}T23:00:00Z"))

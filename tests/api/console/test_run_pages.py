@@ -2,6 +2,7 @@ import re
 from urllib.parse import quote
 
 import pytest
+from starlette.testclient import TestClient
 
 from causelog.ledger.erasure import erase
 from support import steps as s
@@ -148,6 +149,17 @@ def test_a_run_with_a_slash_opens_whether_or_not_the_slash_is_escaped(ledger, se
     ledger.record([s.run(run="team/诊断")])
     for address in ("/runs/team/诊断", f"/runs/{quote('team/诊断', safe='')}"):
         assert see(address).one("h1").text == "team/诊断"
+
+
+def test_under_a_path_prefix_every_address_in_a_page_or_a_redirect_has_it(app, services, ledger, recorded):
+    ledger.record([s.run(), s.tool_call(), s.answer()])
+    client = TestClient(app, root_path="/ledger")
+    assert client.get("/fixes", follow_redirects=False).headers["location"] == "/ledger/sign-in?next=%2Ffixes"
+    client.headers["Authorization"] = f"Bearer {services.tokens.create('reviewer')[0]}"
+    for address, page in crawl(client, skip="position="):
+        for element in page.walk():
+            for name in {"href", "src", "action", "data-load", "data-poll"} & set(element.attributes):
+                assert re.match("/ledger/(?!ledger)|#", element[name]), (address, element[name])
 
 
 def test_an_erased_run_is_a_tombstone_at_every_cutoff_and_its_text_is_on_no_page(api, ledger, recorded, see):
