@@ -15,8 +15,8 @@ from ..domain.delivery import (
     stopped_by,
 )
 from ..domain.errors import Conflict, NotFound
-from ..domain.recorded import Recorded, run_key
-from ..domain.run.events import Event, PromptGiven, RunErased, RunStarted, TicketAttached, ToolCalled
+from ..domain.recorded import Recorded, is_import, run_key
+from ..domain.run.events import Event, PromptGiven, RunErased, RunStarted, StepRejected, TicketAttached, ToolCalled
 from ..domain.text import excerpt, normalize
 from ..domain.values import Json
 from ..projections.comment.content import has_concluded
@@ -93,6 +93,16 @@ def start_of(ledger: Ledger, run: str) -> tuple[Json, str] | None:
         if isinstance(recorded.event, RunStarted):
             return recorded.event.content | later, recorded.arrival
     return None
+
+
+def is_live(start: Json, arrival: str) -> bool:
+    """Whether a run that began so is about the present: it is no import, replay or simulation."""
+    return (start.get("purpose") or "live") == "live" and not is_import(arrival)
+
+
+def is_refused_answer(event: Event) -> bool:
+    """Whether this is an answer that was refused for what it says. It is its run's answer all the same."""
+    return isinstance(event, StepRejected) and event.type == "answer" and event.reading is not None
 
 
 def ticket_of(ledger: Ledger, delivery: Delivery) -> str | None:

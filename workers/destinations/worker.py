@@ -9,7 +9,7 @@ from ...domain import dispatch as d
 from ...domain.errors import Unavailable
 from ...domain.recorded import Recorded, is_import
 from ...domain.run import events as e
-from ...ledger.deliveries import start_of
+from ...ledger import deliveries
 from ...ledger.ledger import Ledger
 from ...providers.destinations.base import NotDelivered
 from ...store.log import reader as log
@@ -22,7 +22,8 @@ logger = structlog.get_logger()
 LEASE_PREFIX = "destination:"
 
 _ENDINGS = (e.ResponseGiven, e.RunAborted, e.AnswerGiven)
-_CHANGES = (e.RunReviewed, e.TicketAttached, e.AlertResolved, e.PromptGiven)
+_CHANGES = (e.RunReviewed, e.TicketAttached, e.AlertResolved)
+_TURNS = (e.PromptGiven, e.ToolCalled)
 
 
 class Sender(Protocol):
@@ -49,6 +50,10 @@ class DestinationWorker(Follower):
         with suppress(Unavailable):
             ledger.lease(self.name).begin_at(self._turned_on_at)
 
+    def _select(self, after: int, last: int) -> list[Recorded]:
+        reopenings = deliveries.reopenings_between(self._ledger, after, last) if self._sender.keeps_current else []
+        return sorted([*super()._select(after, last), *reopenings], key=lambda recorded: recorded.position)
+
     def _read(self, events: list[Recorded]) -> None:
         for recorded in events:
             if news := self._classify(recorded):
@@ -58,20 +63,15 @@ class DestinationWorker(Follower):
         event = recorded.event
         if isinstance(event, e.RunErased):
             return "erased"
-        if isinstance(event, _CHANGES):
+        if isinstance(event, (*_CHANGES, *_TURNS)):
             return "changed"
-        # An answer that was refused for what it says is the run's answer all the same.
-        is_refused_answer = isinstance(event, e.StepRejected) and event.type == "answer" and event.reading is not None
-        if (isinstance(event, _ENDINGS) or is_refused_answer) and self._is_live(recorded):
+        if (isinstance(event, _ENDINGS) or deliveries.is_refused_answer(event)) and self._is_live(recorded):
             return "finished"
         return None
 
     def _is_live(self, ending: Recorded) -> bool:
-        started = None if is_import(ending.arrival) else start_of(self._ledger, ending.subject)
-        if started is None:
-            return False
-        start, arrival = started
-        return (start.get("purpose") or "live") == "live" and not is_import(arrival)
+        started = None if is_import(ending.arrival) else deliveries.start_of(self._ledger, ending.subject)
+        return started is not None and deliveries.is_live(*started)
 
     def _note(self, recorded: Recorded, news: d.News) -> None:
         run = recorded.subject

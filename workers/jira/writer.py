@@ -49,7 +49,7 @@ class JiraWriter(Follower):
 
     def _read(self, events: list[Recorded]) -> None:
         for recorded in events:
-            if isinstance(recorded.event, (*_NEWS, *_TURNS)) or _is_refused_answer(recorded.event):
+            if isinstance(recorded.event, (*_NEWS, *_TURNS)) or deliveries.is_refused_answer(recorded.event):
                 self._note(recorded)
             elif isinstance(recorded.event, d.JiraWritesResumed):
                 self.backlog.retry_all()
@@ -65,8 +65,7 @@ class JiraWriter(Follower):
         start, arrival = deliveries.start_of(self._ledger, news.subject) or ({}, "")
         if is_import(news.arrival) or not self._jira.site.lists(start.get("ticket") or ""):
             return
-        live = (start.get("purpose") or "live") == "live" and not is_import(arrival)
-        posts = live and not isinstance(news.event, (RunReviewed, *_TURNS))
+        posts = deliveries.is_live(start, arrival) and not isinstance(news.event, (RunReviewed, *_TURNS))
         key = d.delivery_key(start["ticket"])
 
         def decide(history: list[Recorded]) -> list[Event]:
@@ -109,10 +108,6 @@ class JiraWriter(Follower):
         else:
             logger.error("jira_delivery_failed", delivery=key, exc_info=error)
         return Setback()
-
-
-def _is_refused_answer(event: Event) -> bool:
-    return isinstance(event, StepRejected) and event.type == "answer" and event.reading is not None
 
 
 def request_sync(ledger: Ledger, site: Site, ticket: str, sender: str) -> str:

@@ -53,6 +53,7 @@ def test_one_message_follows_a_conversation_that_reopens(office, slack):
     refused = shown_after(steps.answer(text="cart-0 used 975 MiB."))
     assert refused.startswith("*Unsupported answer") and "has reopened" not in refused
     assert [message["text"].split()[0] for message in slack.messages.values()] == ["Unsupported"]
+    assert "has reopened" in shown_after(steps.tool_call())
     assert shown_after(steps.answer()).startswith("*Answer*")
     assert shown_after(steps.review(decision="incorrect")).startswith("*Found INCORRECT by a reviewer*")
 
