@@ -106,13 +106,15 @@ def doctor(ticket: AnyTicket = None, db: Db = None, as_json: AsJson = False) -> 
     settings = load_settings()
     has_secret = bool(os.environ.get(SECRET_VARIABLE, "").strip())
     has_providers = bool(settings.table("providers"))
-    try:
-        jira = connect(settings)
-    except UserError as error:
-        results = [CheckResult("settings", ok=False, detail=str(error))]
-    else:
-        with jira, open_ledger(db, settings=settings) as ledger:
-            results = list(run_checks(jira, ledger, ticket, has_webhook_secret=has_secret, has_providers=has_providers))
+    with open_ledger(db, settings=settings) as ledger:
+        try:
+            jira = connect(settings)
+        except UserError as error:
+            results = [CheckResult("settings", ok=False, detail=str(error))]
+        else:
+            with jira:
+                checks = run_checks(jira, ledger, ticket, has_webhook_secret=has_secret, has_providers=has_providers)
+                results = list(checks)
     passed = all(result.ok for result in results)
     if as_json:
         print_json({"ok": passed, "checks": results})

@@ -74,7 +74,7 @@ API = {
 # Every other page of the console is for readers.
 CONSOLE = {
     "GET /sign-in": ANYBODY,
-    "GET /static/{name}": ANYBODY,
+    "GET /static/{version}/{name}": ANYBODY,
     "POST /sign-in": set(),  # these two take their secret from the form and the path
     "GET /sign-in/{secret}": set(),
     "POST /runs/{run}/reviews": {"admin", "reviewer"},
