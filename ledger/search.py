@@ -130,8 +130,10 @@ def _write_query(ledger: Ledger, only: RunFilter, words: set[str]) -> str:
 
 def _list_tags(ledger: Ledger, only: RunFilter) -> Iterator[tuple[list[int], bool]]:
     """Yield for each filter the tags of which a run must have one, or, with False, none."""
+    may_be_none = ("build", "ticket", *(TALLIES[only.counted_in].filters if only.counted_in else ()))
     for facet in _FACETS:
-        if (value := getattr(only, facet)) not in (None, "", NONE):
+        value = getattr(only, facet)
+        if value not in (None, "") and not (value == NONE and facet in may_be_none):
             names = _list_names(ledger, facet, value or True)
             yield [tag_number((facet, tag_value(name))) for name in names], value is not False
 

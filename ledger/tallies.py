@@ -74,7 +74,7 @@ def _write_day(bound: datetime | None) -> str | None:
 
 
 def _read_runs(ledger: Ledger, name: str, only: RunFilter) -> Iterator[_Runs]:
-    for summary in summaries(ledger, only):
+    for summary in summaries(ledger, only.model_copy(update={"counted_in": only.counted_in or name})):
         yield 1, _relabel(TALLIES[name].list_all(summary), label_run(summary))
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...domain.run.state import Diagnosis
 from ...domain.text import counted
 from ...projections.checked import Checked, CheckedStep, support_of
+from ...projections.receipts.conclusion import summarize_receipts
 from .receipts import print_conclusion
 from .terminal import print_table, say
 
@@ -22,6 +24,9 @@ def print_check(checked: Checked, is_folder: bool) -> None:
     else:
         _print_violations(checked.steps)
         _print_runs(checked)
+        if len(runs) == 1:
+            print_conclusion(runs[0].diagnosis, runs[0].bodies)
+            say()
     if runs and (is_folder or len(answers) > 1):
         print_table(_TOTALS, [list(row.values()) for row in checked.sum_up()])
         say()
@@ -46,12 +51,19 @@ def _print_runs(checked: Checked) -> None:
             run.id,
             run.run.outcome,
             [f"{one.id}: {one.status or 'open'}" for one in run.scenarios.values()] or support_of(run),
+            _count_found(run),
             len(run.rejections),
         )
         for run in runs
     ]
-    print_table(("run", "outcome", "scenarios" if has_scenarios else "answer", "rejected"), rows, whole=("run",))
+    columns = ("run", "outcome", "scenarios" if has_scenarios else "answer", "found", "rejected")
+    print_table(columns, rows, whole=("run",))
     say()
+
+
+def _count_found(run: Diagnosis) -> str:
+    receipts = summarize_receipts(run)
+    return f"{receipts['tally']['found']} of {receipts['tally']['total']}" if receipts["read"] else "not read"
 
 
 def _print_count(steps: Sequence[CheckedStep]) -> None:

@@ -32,6 +32,7 @@ _LOOKS = {
 _SUPPORT_COLOURS = {"supported": "green", "unsupported": "red", "unchecked": "yellow"}
 _GUTTER = "│ "  # so that no line of a sender's can pass for a receipt
 _WIDEST = 110
+_NARROWEST_FOR_COLUMNS = 100
 _WIDEST_SPECIFIC = 30
 _WIDEST_SOURCE = 30
 _LONGEST_SAYING = 100
@@ -120,15 +121,22 @@ def _measure_columns(marks: Sequence[Mark], width: int) -> tuple[int, int]:
 
 
 def _print_rows(marks: Sequence[Mark], columns: tuple[int, int], width: int) -> None:
+    """On a narrow screen a source has no column of its own, and stands before its excerpt."""
+    is_narrow = width < _NARROWEST_FOR_COLUMNS
     grid = Table.grid(padding=(0, 2, 0, 0))
     grid.add_column(width=columns[0] + 4, no_wrap=True, overflow="ellipsis")
-    grid.add_column(width=columns[1], overflow="fold")
+    if not is_narrow:
+        grid.add_column(width=columns[1], overflow="fold")
     grid.add_column(overflow="fold")
     for mark in marks:
         sign, colour = _LOOKS[mark["status"]]
         specific = Text.assemble(f"  {sign} ", _one_line(mark["text"]), style=colour)
+        source = _name_source(mark)
         detail = _draw_excerpt(mark["source"]) if mark["source"] else _draw_finding(mark)
-        grid.add_row(specific, _name_source(mark), detail)
+        if is_narrow:
+            grid.add_row(specific, Text.assemble(source, " | ", detail))
+        else:
+            grid.add_row(specific, source, detail)
     print_unpadded(grid, width)
 
 

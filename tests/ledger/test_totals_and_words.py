@@ -30,6 +30,7 @@ def test_running_totals_equal_the_sums_of_the_runs_and_each_names_its_runs(ledge
     ledger.record([*c.repaired(build="B1"), *c.opening("open", model="large")])
     sum_all(ledger, "answers", ALL)
     ledger.record([c.answer(c.INVENTED, "open")])  # a run that changes after it was counted
+    assert (found(ledger, build="(none)"), found(ledger, alert="(none)")) == (["open"], [])
     from_the_runs = RunFilter(since="2000-01-01T00:00:01Z")
     for name, tally in TALLIES.items():
         for by in (*tally.own_keys, "build", "month", f"day,{tally.default}"):

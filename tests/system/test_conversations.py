@@ -67,6 +67,7 @@ def test_the_receipts_of_scenarios_cover_the_claims_and_ruleset_1_says_that_it_r
     marks = [(text["text"], mark) for text in receipts["texts"] for mark in text["marks"]]
     assert len(marks) == receipts["tally"]["total"] > 0
     assert all(text[mark["start"] : mark["end"]] == mark["text"] for text, mark in marks)
+    assert receipts["summary"] in words(cli("check", "-", stdin=s.diagnosis()))
     for command in ("show", "report"):
         assert receipts["summary"] in words(cli(command, "new"))
         assert "The evidence was not read" in words(cli(command, "old"))
