@@ -8,7 +8,7 @@ from starlette.routing import Match
 from starlette.types import Scope
 
 from ...domain.errors import NotFound
-from .pages import failures, fixes, integrity, reviews, run, run_list, scenario, sign_in, step, ticket
+from .pages import compare, failures, fixes, integrity, reviews, run, run_list, scenario, sign_in, step, ticket
 from .pages import replay as replay_page
 from .rendering import ASSETS
 from .routing import PageRoute, page_router
@@ -42,5 +42,5 @@ def routers() -> list[APIRouter]:
     rest.add_api_route("/static/{version}/{name}", _asset)
     rest.add_api_route("/{path:rest}", _nowhere, route_class_override=_BrowsersOnly)
     # The run's own page comes after those below it, since its id takes all that is left of the path.
-    parts = (sign_in, run_list, scenario, replay_page, reviews, step, run, ticket, fixes, failures)
+    parts = (sign_in, run_list, scenario, replay_page, compare, reviews, step, run, ticket, fixes, failures)
     return [*(part.router for part in parts), integrity.router(), rest]

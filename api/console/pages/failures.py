@@ -31,10 +31,9 @@ def show_failures(request: Request, _: Visiting, services: Wired) -> Response:
     wanted, ledger = form.values, services.ledger
     only = RunFilter(**{name: getattr(wanted, name) for name in RunFilter.model_fields})
     keys = ("code", "provider", "build")
+    unsupported = {"support": "unsupported"}
     trends = [
-        Trend(
-            ledger, only, "answers", ("model", "build"), wanted.answers_by, "unsupported", {"support": "unsupported"}
-        ),
+        Trend(ledger, only, "answers", ("model", "build"), wanted.answers_by, "unsupported", unsupported),
         Trend(ledger, only, "failures", keys, wanted.by),
         # A step can break several rules, so a stack of codes would count it several times.
         Trend(ledger, only, "rejections", keys, None if wanted.by == "code" else wanted.by),

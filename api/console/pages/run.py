@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 from fastapi import Query, Request, Response
 from pydantic import Field
 
+from ....ledger.search import find_runs
 from ....projections.arrivals import describe_evidence
 from ....projections.cutoff import time_of
 from ....projections.entries import USAGE
+from ....projections.filters import RunFilter
 from ....projections.receipts.wording import LIMIT_OF_READING, ONLY_OWN_WORDS
 from ....projections.timeline import TimelineStep
 from ....store.log import reader as log
@@ -31,6 +33,7 @@ router = page_router()
 
 _STEPS_A_PAGE = 250
 _SCENARIOS_IN_FULL = 12
+_RERUNS_LISTED = 10
 
 
 class _Asked(Cutoffs):
@@ -67,6 +70,7 @@ def show_run(request: Request, visitor: Visiting, run: str, services: Wired) -> 
         form=form,
         run=opened,
         waiting=summary["waiting"],
+        reruns=find_runs(services.ledger, RunFilter(rerun_of=opened.id), _RERUNS_LISTED).rows,
         arrivals=describe_evidence(opened.steps),
         limit_of_reading=LIMIT_OF_READING,
         rejected=[step for step in opened.steps if step["violations"]],

@@ -7,12 +7,13 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pydantic import Field
 
+from ....domain.errors import NotFound
 from ....domain.text import has_text
 from ....ledger import audit, deliveries
+from ....ledger.comments import compare_texts
 from ....ledger.incidents import find_incident
 from ....ledger.ledger import Ledger
 from ....ledger.search import find_runs
-from ....projections.comment.content import ticket_comment
 from ....projections.cutoff import NOW, Cutoff
 from ....projections.filters import RunFilter
 from ....projections.summary import RunSummary
@@ -33,7 +34,7 @@ _MOST_RUNS = 50
 _STATEMENTS_A_PAGE = 250
 _DRAFT_CHARACTERS = 50_000
 # The draft escapes its senders' text. With no HTML, links or images, a fault there could still do no harm here.
-_MARKDOWN = MarkdownIt("zero").enable(["heading", "list", "table", "fence", "emphasis", "escape"])
+_MARKDOWN = MarkdownIt("zero").enable(["heading", "list", "table", "fence", "backticks", "emphasis", "escape"])
 
 
 class _Asked(Cutoffs):
@@ -53,11 +54,16 @@ def _find_shown_runs(ledger: Ledger, name: str, cutoff: Cutoff) -> _ShownRuns:
     of_ticket = find_runs(ledger, RunFilter(ticket=name), _MOST_RUNS)
     if has_text(name) and of_ticket.rows:
         return _ShownRuns("ticket", of_ticket.rows, of_ticket.next, [])
-    incident = find_incident(ledger, name, cutoff.as_of or cutoff.recorded_by)
+    try:
+        incident = find_incident(ledger, name, cutoff.as_of or cutoff.recorded_by)
+    except NotFound:
+        if not deliveries.ticket_delivery(ledger, name).due:
+            raise
+        return _ShownRuns("ticket", [], None, [])  # its runs are erased, and Jira may still hold their text
     return _ShownRuns(incident.found_by, incident.runs[::-1], None, incident.related)
 
 
-def _rendered(draft: str) -> Markup:
+def _render_draft(draft: str) -> Markup:
     tokens = _MARKDOWN.parse(draft)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):
@@ -87,18 +93,19 @@ def show_ticket(request: Request, _: Visiting, ticket: str, services: Wired) -> 
     if wanted.cutoff != NOW:
         histories = (ledger.history(run["key"], wanted.cutoff) for run in found.rows)
         runs = [with_codes(RunSummary.of(history).as_json()) for history in histories if history]
-        known = Part.of(audit.known(ledger, ticket, wanted.cutoff), wanted.page, _STATEMENTS_A_PAGE)
+        statements = audit.known(ledger, ticket, wanted.cutoff) if found.rows else []
+        known = Part.of(statements, wanted.page, _STATEMENTS_A_PAGE)
         return page(request, "ticket", form.status, runs=runs, known=known, **head)
-    draft = audit.report(ledger, ticket)
+    draft = audit.report(ledger, ticket) if found.rows else ""
     return page(
         request,
         "ticket",
         form.status,
         runs=list(map(with_codes, found.rows)),
-        comment=ticket_comment(deliveries.ticket_views(ledger, ticket)),
+        texts=compare_texts(ledger, ticket),
         delivery=deliveries.delivery_view(ledger, deliveries.ticket_delivery(ledger, ticket)),
         stop=deliveries.stop_view(ledger),
-        draft=_rendered(draft[:_DRAFT_CHARACTERS].rpartition("\n")[0]),
+        draft=_render_draft(draft[:_DRAFT_CHARACTERS].rpartition("\n")[0]),
         draft_is_cut=len(draft) > _DRAFT_CHARACTERS,
         **head,
     )

@@ -22,5 +22,6 @@ function settle() {
 if (slider) {
   slider.addEventListener("input", move);
   document.addEventListener("shown", settle);
-  settle();
+  if (slider.value === slider.defaultValue) settle();
+  else move(); // it was moved before this script came
 }

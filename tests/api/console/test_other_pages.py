@@ -44,7 +44,7 @@ def test_a_policy_that_cannot_be_read_stays_in_its_box_with_the_reason(recorded,
 def test_two_runs_stand_side_by_side(ledger, see):
     ledger.record([*fixing.transcript("source", fixing.BROKEN), *fixing.rerun("again")])
     page = see(see("/runs/source/compare").one(".runs").one(".id")["href"])
-    assert page.all("thead")[0].text == "Field source again"
+    assert page.all("thead")[0].text == "Field Source: source Rerun: again"
     assert {"inconclusive", "reserve"} <= set(page.texts("del"))
     assert {"confirmed", s.CPU} <= set(page.texts("ins"))
     ledger.record([s.run(run="alone", ticket="OPS-2")])

@@ -1,5 +1,7 @@
 """Every test here also fails on a script's error, a request to another host, or a page wider than its screen."""
 
+from itertools import count
+
 import pytest
 from playwright.sync_api import expect
 
@@ -16,6 +18,7 @@ SCREENS = {
 }
 # Chromium logs a page's own status, which several tests ask for.
 _EXPECTED = "Failed to load resource"
+_NUMBERS = count(100)
 
 
 @pytest.fixture(scope="package")
@@ -89,6 +92,6 @@ def own_page(db, site, tab):
 
 
 @pytest.fixture
-def name(request):
+def name():
     """A run's id that no other test on the shared server has."""
-    return request.node.name.replace("_", "-").replace(" ", "-").replace("[", "-").strip("]")[-60:]
+    return f"run-{next(_NUMBERS)}"

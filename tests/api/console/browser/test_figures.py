@@ -41,7 +41,7 @@ def test_each_failure_counts_once_and_its_figure_leads_to_just_its_runs(site, ow
     expect(rejections.locator("h2")).to_have_text("Rejected steps 1 in 1 run")
     expect(rejections.locator("text.total")).to_have_text(["1"])
     provider = page.locator("#failures table").nth(1).locator("tbody tr")
-    expect(provider).to_have_text(["Prometheus 2"])
+    expect(provider).to_have_text(["prometheus 2"], ignore_case=True)
     provider.get_by_role("link").click()
     expect(page.locator("#runs a.id")).to_have_text(["lower", "upper"])
 
@@ -53,9 +53,9 @@ def test_after_a_fault_integrity_gives_no_figure_for_what_it_did_not_reach(site,
     page.goto("/integrity")
     page.get_by_role("button", name="Verify now").click()
     expect(verification.locator("dt")).to_have_text(["When", "Checked", "Under a seal", "Erased"])
-    forger = Forger(db)
-    forger.edit_body(1, b"900 ms", b"100 ms")
+    forger, position = Forger(db), services.ledger.history("eventful")[0].position
+    forger.edit_body(position, b"900 ms", b"100 ms")
     forger.save()
     page.get_by_role("button", name="Verify now").click()
-    expect(verification).to_contain_text("Edited at position 1")
+    expect(verification).to_contain_text(f"Edited at position {position}")
     expect(verification.locator("dt")).to_have_text(["When", "Not checked"])

@@ -24,7 +24,7 @@ def test_a_refused_packet_marks_its_fault_has_nothing_green_and_shows_what_its_r
     expect(page.locator("#decision.good, #decision .good")).to_have_count(0)
     expect(page.locator("#changes tbody tr")).to_have_text(["observations[1].quote a scan of 99 tables nothing"])
 
-    page.locator("#changes" if page.viewport_size["width"] > 400 else "#decision").get_by_text("Step 8").first.click()
+    page.get_by_role("link", name="Step 8: stands").click()
     expect(page.locator("#decision h2")).to_have_text("Scenario s1 confirmed")
     expect(page.locator("#changes del")).to_have_text("a scan of 99 tables")
 
@@ -44,8 +44,8 @@ def test_a_report_keeps_its_own_label_and_a_query_outside_the_window_shows_no_ab
     day_before = {"start": "2026-07-29T09:00:00Z", "end": "2026-07-29T09:30:00Z"}
     retry = s.query(status="timed_out", report=None)
     empty = s.query(queryId="restarts", status="verified_empty", ref=None, report=None, interval=day_before)
-    packet = s.packet(status="inconclusive", observations=[s.claim()])
-    open_scenario(demo, page, name, [*HANDED[:-1], retry, empty, s.handoff(), packet])
+    packet = s.packet(status="inconclusive", observations=[s.claim()], mechanism=None)
+    open_scenario(demo, page, name, [*HANDED[:-1], retry, empty, s.handoff(queryCoverage=[]), packet])
     expect(page.locator(".cited .source .badge")).to_have_text("ok")
     expect(page.locator(".cited .attempt")).to_have_text("The last attempt of the query cpu timed out")
     row = page.locator("#coverage tr", has_text="restarts")

@@ -51,7 +51,7 @@ def test_the_keyboard_alone_moves_the_cutoff_opens_a_step_and_records_a_review(d
     demo.send(s.diagnosis("by-keyboard"))
     page = tab(demo, "reviewer")
     page.goto("/?text=by-keyboard")
-    tab_to(page, page.locator("#runs").get_by_role("link", name="by-keyboard"))
+    tab_to(page, page.locator("#runs").get_by_role("link", name="by-keyboard", exact=True))
     page.keyboard.press("Enter")
     tab_to(page, page.get_by_role("slider"))
     for key, steps in (("ArrowLeft", 7), ("Home", 0), ("End", 8)):
