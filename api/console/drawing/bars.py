@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -17,22 +17,6 @@ class Count(NamedTuple):
     day: date
     color: int
     count: int
-
-
-class Period(NamedTuple):
-    """The days that a chart covers, as ordinals."""
-
-    first: int
-    last: int
-
-    @classmethod
-    def around(cls, days: Iterable[date]) -> "Period":
-        ordinals = [day.toordinal() for day in days] or [1]
-        return cls(max(1, min(*ordinals, max(ordinals) - _FEWEST_DAYS + 1)), max(ordinals))
-
-    @property
-    def days_a_bar(self) -> int:
-        return math.ceil((self.last - self.first + 1) / _MOST_BARS)
 
 
 @dataclass(frozen=True)
@@ -57,25 +41,30 @@ class Bar:
 class Bars:
     levels: list[tuple[float, str]]
     bars: list[Bar]
+    days_a_bar: int
 
 
-def draw_bars(counts: Sequence[Count], period: Period) -> Bars:
-    width = period.days_a_bar
+def draw_bars(counts: Sequence[Count]) -> Bars:
+    """Draw the days from the first count to the last. There must be one."""
+    days = [count.day.toordinal() for count in counts]
+    end = max(days)
+    start = max(1, min(*days, end - _FEWEST_DAYS + 1))
+    width = math.ceil((end - start + 1) / _MOST_BARS)
     stacks: defaultdict[int, Counter[int]] = defaultdict(Counter)
     for day, color, count in counts:
-        stacks[(day.toordinal() - period.first) // width][color] += count
+        stacks[(day.toordinal() - start) // width][color] += count
     ticks = round_ticks(0, max((stack.total() for stack in stacks.values()), default=0), least=1)
     top = ticks[-1]
     bars = [
         Bar(
             first_day=date.fromordinal(first),
-            last_day=date.fromordinal(min(first + width - 1, period.last)),
+            last_day=date.fromordinal(min(first + width - 1, end)),
             total=stacks[index].total(),
             segments=_stack(stacks[index], top),
         )
-        for index, first in enumerate(range(period.first, period.last + 1, width))
+        for index, first in enumerate(range(start, end + 1, width))
     ]
-    return Bars([(round(100 - 100 * tick / top, 2), f"{tick:,.0f}") for tick in ticks], bars)
+    return Bars([(round(100 - 100 * tick / top, 2), f"{tick:,.0f}") for tick in ticks], bars, width)
 
 
 def _stack(counts: Counter[int], top: float) -> list[Segment]:

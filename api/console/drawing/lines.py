@@ -58,7 +58,7 @@ def read_lines(step: Json) -> Lines | None:
     return Lines(
         lines=[_read_line(step, series, title, longest_wait) for series in found],
         title=title,
-        unit=_find_unit(found),
+        unit=_find_unit(found) or ("cores" if "digests" in report else ""),
         omitted=omitted if type(omitted) is int else 0,
         warnings=[str(warning) for warning in warnings] if type(warnings) is list else [],
     )

@@ -6,7 +6,6 @@ from fastapi import Request, Response
 
 from ....projections.filters import RunFilter
 from ...services import Wired
-from ..drawing.bars import Period, draw_bars
 from ..forms import read_form
 from ..parts.trend import Trend
 from ..rendering import page
@@ -19,7 +18,7 @@ _FILTERS = [field.alias or name for name, field in RunFilter.model_fields.items(
 
 
 class _Asked(RunFilter):
-    by: Literal["code", "provider", "build"] = "code"
+    by: Literal["code", "provider", "build", "tool"] = "code"
     answers_by: Literal["model", "build"] = "model"
 
 
@@ -34,16 +33,8 @@ def show_failures(request: Request, _: Visiting, services: Wired) -> Response:
     unsupported = {"support": "unsupported"}
     trends = [
         Trend(ledger, only, "answers", ("model", "build"), wanted.answers_by, "unsupported", unsupported),
-        Trend(ledger, only, "failures", keys, wanted.by),
+        Trend(ledger, only, "failures", (*keys, "tool"), wanted.by),
         # A step can break several rules, so a stack of codes would count it several times.
-        Trend(ledger, only, "rejections", keys, None if wanted.by == "code" else wanted.by),
+        Trend(ledger, only, "rejections", keys, wanted.by if wanted.by in ("provider", "build") else None),
     ]
-    period = Period.around(count.day for trend in trends for count in trend.counts)
-    return page(
-        request,
-        "failures",
-        form=form,
-        filters=_FILTERS,
-        trends=[(trend, draw_bars(trend.counts, period)) for trend in trends],
-        days_a_bar=period.days_a_bar,
-    )
+    return page(request, "failures", form=form, filters=_FILTERS, trends=trends)

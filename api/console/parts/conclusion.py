@@ -61,17 +61,18 @@ def show_answer(run: OpenedRun, answer: AnswerRecord) -> ShownAnswer:
         if specific["status"] == status
     ]
     found = [(number, specific) for number, specific in numbered if specific["status"] == "found"]
-    first = min(found, key=_interest, default=None)
+    first = max(found, key=_rank_as_example, default=None)
     receipt = first and show_receipt(run, answer["step"], first[0])
     prompts = [step["summary"] for step in run.list_steps("prompt", "accepted") if step["step"] < answer["step"]]
     question = prompts[-1] if prompts else run.view["context"]
     return ShownAnswer(answer, question, flagged, receipt, is_last_turn=run.diagnosis.run.last_turn == "answer")
 
 
-def _interest(numbered: tuple[int, Json]) -> tuple[bool, bool]:
-    """A figure from a tool's output says more of an answer than a name from its question."""
+def _rank_as_example(numbered: tuple[int, Json]) -> tuple[bool, bool, bool]:
+    """A figure from a tool's output says most about an answer, above all one that stands on a chart."""
     _, specific = numbered
-    return specific.get("receipt", {}).get("source") != "output", specific["kind"] != "quantity"
+    receipt = specific.get("receipt", {})
+    return receipt.get("source") == "output", specific["kind"] == "quantity", "point" in receipt.get("place", ())
 
 
 def show_scenario(run: OpenedRun, view: ScenarioView) -> ShownScenario:

@@ -24,7 +24,7 @@ def list_rows(decision: Json, standing_status: str | None, faults: list[Fault]) 
     """`standing_status` is the scenario's, after any revision, if this is the packet that stands."""
     rows = [row for row in _make_rows(decision, standing_status) if row.text]
     for fault in faults:
-        row = next((row for row in rows if fault.is_within(row.path)), None)
+        row = next((row for row in rows if fault.is_within(row.path) or row.path.startswith(f"{fault.path}.")), None)
         if row is None:
             rows.append(row := Row(fault.path, fault.path or "The packet", None))
         row.faults.append(fault)
@@ -66,6 +66,7 @@ def _make_mechanism_rows(mechanism: Json, label: str) -> Iterator[Row]:
 
 def _make_workload_rows(workload: Json, label: str) -> Iterator[Row]:
     yield Row("workload.attribution", label, words(workload["attribution"]))
+    yield Row("workload.symptom", "Its symptom", words(workload["symptom"] or ""))
     if identity := workload["identity"]:
         yield Row("workload.identity.linkage", "Linked by", words(identity["linkage"]))
         yield Row("workload.identity.sql", "SQL", identity["sql"], is_code=True)

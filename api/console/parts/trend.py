@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ....ledger.ledger import Ledger
 from ....ledger.tallies import Total, filter_behind, sum_all, sum_tally
 from ....projections.filters import RunFilter, tag_value
-from ..drawing.bars import Bar, Count
+from ..drawing.bars import Bar, Bars, Count, draw_bars
 from ..drawing.charts import MOST_LINES
 from ..forms import as_parameters
 from ..links import url
@@ -50,7 +50,10 @@ class Trend:
         return self.tables[self.colored_by].rows[:MOST_LINES] if self.colored_by else []
 
     @cached_property
-    def counts(self) -> list[Count]:
+    def drawn(self) -> Bars:
+        return draw_bars(self._list_counts())
+
+    def _list_counts(self) -> list[Count]:
         colors = {self._value_of(row): color for color, row in enumerate(self.colored)}
         by = f"day,{self.colored_by}" if self.colored_by else "day"
         rows = (row for row in sum_tally(self.ledger, self.tally, self.only, by) if row[self.counted])

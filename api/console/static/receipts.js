@@ -22,7 +22,9 @@ async function open(link) {
   slot.replaceChildren(receipt);
   slot.classList.add("chosen");
   slot.toggleAttribute("data-keep", true);
-  receipt.scrollIntoView({ block: "nearest" });
+  // On a narrow screen the receipt covers the foot of the page, so its specific goes to the top.
+  if (getComputedStyle(slot).position === "fixed") link.scrollIntoView({ block: "start" });
+  else receipt.scrollIntoView({ block: "nearest" });
   ringSpecifics();
 }
 
