@@ -57,7 +57,7 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     html = _TEMPLATES.get_template(f"{template}.html").render(
         visitor=getattr(request.state, "visitor", None),
         demo_store=request.app.state.services.demo_store,
-        has_oidc=getattr(request.app.state.services, "oidc", None) is not None,
+        has_oidc=request.app.state.services.oidc is not None,
         same_page=partial(links.same_page, request),
         **context,
     )
