@@ -16,7 +16,7 @@ _FEWEST_DAYS = 14
 class Count(NamedTuple):
     day: date
     color: int
-    count: int
+    amount: int
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def draw_bars(counts: Sequence[Count]) -> Bars:
     start = max(1, min(*days, end - _FEWEST_DAYS + 1))
     width = math.ceil((end - start + 1) / _MOST_BARS)
     stacks: defaultdict[int, Counter[int]] = defaultdict(Counter)
-    for day, color, count in counts:
-        stacks[(day.toordinal() - start) // width][color] += count
+    for day, color, amount in counts:
+        stacks[(day.toordinal() - start) // width][color] += amount
     ticks = round_ticks(0, max((stack.total() for stack in stacks.values()), default=0), least=1)
     top = ticks[-1]
     bars = [
