@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from statistics import fmean
 
 from .entities import Subject, has_label, names_in
@@ -9,8 +10,8 @@ from .evidence.index import MOST_MEASURED, StepIndex
 from .evidence.movement import Movement
 from .evidence.series import Series, Window
 from .findings import Reading, SeriesFacts, Specific
-from .kinds.name import find_name
 from .passage import Claimed
+from .tokens import find_name
 from .units import Unit
 
 _LIMIT = re.compile(r"limit|quota|capacity|\bmax|_max\b|allocatable", re.IGNORECASE)
@@ -32,6 +33,11 @@ class ClaimFacts:
         self._is_named = False
         self._is_whole = True
 
+    @property
+    def has_a_still_series(self) -> bool:
+        """Whether one of its series does not move, so that it matters if it stands at a limit."""
+        return any(not facts.moves for facts, _, _ in self._series)
+
     def visit(self, index: StepIndex) -> None:
         name = self._claim.entity.instance or self._claim.entity.component
         self._is_named = self._is_named or names(index, name, requests=True)
@@ -46,7 +52,10 @@ class ClaimFacts:
     def reading(self, specifics: Sequence[Specific], limits: "Limits") -> Reading:
         receipts = [one.receipt for one in specifics if one.receipt and one.kind in ("quantity", "trend")]
         cited = [(receipt.step, receipt.place.series) for receipt in receipts]
-        facts = [one.model_copy(update={"at_limit": limits.holds(peak, unit)}) for one, peak, unit in self._series]
+        facts = [
+            one.model_copy(update={"at_limit": True}) if not one.moves and limits.holds(peak, unit) else one
+            for one, peak, unit in self._series
+        ]
         facts.sort(key=lambda one: (-cited.count((one.step, one.series)), not one.moves, -abs(one.rise)))
         is_lacking = any(one.denied and one.status == "unknown" and one.kind == "quote" for one in specifics)
         return Reading(
@@ -65,7 +74,7 @@ class Limits:
         self._limits: set[tuple[str | None, float]] = set()
 
     def visit(self, index: StepIndex) -> None:
-        self._limits |= index.keep("limits", lambda: _limits_in(index))
+        self._limits |= _limits_in(index)
 
     def holds(self, peak: float, unit: Unit | None) -> bool:
         """Whether a peak stands at one of them. A ratio's limit is 1."""
@@ -84,7 +93,7 @@ def _limits_in(index: StepIndex) -> set[tuple[str | None, float]]:
     for part in index.parts:
         if part.origin not in ("output", "context"):
             continue
-        for _, word in zip(range(_MOST_LIMITS), _LIMIT.finditer(part.text), strict=False):
+        for word in islice(_LIMIT.finditer(part.text), _MOST_LIMITS):
             for value, units in part.numbers.within(word.end(), word.end() + _LIMIT_REACH):
                 limits |= {(unit.dimension, value * unit.size) for unit in units} or {(None, value)}
     return limits

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 DAY_SECONDS = 86400
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = (
+MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
     r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
 )
@@ -40,13 +40,15 @@ DATE = re.compile(
     r"(?=[\dJFMASOND])(?<![\dA-Za-z])(?:"
     r"(?P<year>\d{4})[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)(?!\d)日?"
     r"|(?P<month_cjk>\d\d?)月(?P<day_cjk>\d\d?)日"
-    rf"|(?P<day_first>\d\d?)(?:st|nd|rd|th|\.)?[ /-](?P<name_second>{_MONTH})(?:,?[ /-](?P<year_third>20\d\d))?"
-    rf"|(?P<name_first>{_MONTH})\.? {{1,2}}(?P<day_second>\d\d?)(?:st|nd|rd|th)?(?![\d:])(?:,? (?P<year_last>20\d\d))?)"
+    rf"|(?P<day_first>\d\d?)(?:st|nd|rd|th|\.)?[ /-](?P<name_second>{MONTH})(?:,?[ /-](?P<year_third>20\d\d))?"
+    rf"|(?P<name_first>{MONTH})\.? {{1,2}}(?P<day_second>\d\d?)(?:st|nd|rd|th)?(?![\d:])(?:,? (?P<year_last>20\d\d))?)"
 )
 CLOCK = re.compile(
-    r"(?=\d)(?:(?<![\dA-SU-Za-z.:])|(?<=/\d{4}:)|(?<=[a-z]:))(?P<hour>[01]?\d|2[0-3])[:时時点](?P<minute>[0-5]\d)"
+    r"(?=\d)(?:(?<![\dA-SU-Za-z.:])|(?<=/\d{4}:)|(?<=[a-z]:))(?P<hour>[01]?\d|2[0-3])"
+    r"(?:[:时時点]|(?<=\d\d)h(?=\d\d\b))(?P<minute>[0-5]\d)"
     r"(?:[:分](?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,9}+)(?!:))?秒?|分)?(?!\d|:\d)"
     r"(?: ?(?P<half>[AaPp])\.?[Mm]\b)?"
+    r"(?: 20\d\d(?= [+-]\d{4}))?"  # Git puts the year between the time and its zone.
     # In `09:10-09:18` the minus is a dash.
     rf"(?: ?(?P<zone>{ZONE}|\+[01]\d:?[034][05]|-[01]\d[03]0(?!\d)|(?<=:\d\d:\d\d)-[01]\d:[03]0(?!:)"
     r"|(?<=\d{3})-[01]\d:[03]0(?!:)))?"

@@ -8,7 +8,7 @@ Denial = Literal["absent", "negated"]
 
 
 _DENIES = re.compile(
-    r"\b(?P<absent>no(?! longer)|without|neither|none of|zero|absence of|free of"
+    r"\b(?P<absent>no(?! longer)|without|neither|none of|zero|absence of|free of|rul(?:ed?|es|ing) out(?:\**: )?"
     r"|kein\w{0,2}|aucune?|pas de|sin|ningún)\b"
     r"|\b(?:not|no longer|never|nor|cannot|missing|lack(?:s|ed|ing)?|rather than|instead of|nicht|не|нет)\b|n['’]t\b"
     r"|没有|未|无|不是",

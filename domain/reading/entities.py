@@ -96,9 +96,14 @@ class Members:
         named = {at for name in subject.names for at in self._by_telling_name.get(name, ())}
         claimed = self._claimed(subject) if subject.instance or subject.component else None
         if claimed is None:
-            return sorted(named) or None
+            return sorted(named | self._other_workloads(subject, named)) if named else None
         # A name beside the claim's entity narrows it, as a digest does, or adds to it, as a neighbour does.
         return sorted(named if named and named <= claimed else named | claimed)
+
+    def _other_workloads(self, subject: Subject, named: set[int]) -> set[int]:
+        """Find the pods of a workload that a sentence names beside a pod of another, as `postgres` for `postgres-0`."""
+        workloads = (self._by_workload.get(name, ()) for name in subject.names)
+        return {at for pods in workloads if named.isdisjoint(pods) for at in pods}
 
     def _claimed(self, subject: Subject) -> set[int] | None:
         if subject.instance:
@@ -125,6 +130,16 @@ class Members:
             for key, value in labels.items():
                 positions[key, value[:_LONGEST_NAME].lower()].append(at)
         return positions
+
+    @cached_property
+    def _by_workload(self) -> dict[str, list[int]]:
+        by_workload: dict[str, list[int]] = defaultdict(list)
+        for (key, value), positions in self._by_label.items():
+            if is_entity_key(key):
+                workload = group_of(value)
+                for name in {workload, workload.partition("-")[0]}:
+                    by_workload[name] += positions
+        return by_workload
 
     @cached_property
     def _by_telling_name(self) -> dict[str, list[int]]:

@@ -87,7 +87,7 @@ class SeriesFacts(Finding):
     unit: str | None = None  # of `rise`: "bytes", "seconds", "cores", "ratio", or the report's own word
     step_seconds: float = 0  # between two points
     moves: bool = False  # beyond its noise
-    at_limit: bool = False
+    at_limit: bool = False  # it does not move, and stands at a limit that the evidence gives
     rise: float = 0  # from the level before to the farthest point; negative for a fall
     mean_rise: float = 0  # from the level before to the mean of the interval
     onset: float | None = None  # the epoch time at which the excursion that the interval touches began

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from .sentence import QUOTED, Sentence, blank_quotes
+from .sentence import Cell, Sentence, blank_quotes
 from .stance import Stance, heading_stance, is_command, opening_stance
 
 _LINE = re.compile(r"[^\n]+")
@@ -18,11 +18,13 @@ _LABEL = re.compile(
     r"[^\w*`\"]{0,4}(?:\*\*(?P<bold>[^*]{1,80}+)\*\*(?:[:：]|(?<=[:：]\*\*)|\s*+$)|(?P<plain>[^\W\d][^:：.`\"]{1,50}+)(?::(?=\s|$)|：))"
 )
 _SENTENCE_END = re.compile(
-    r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!approx)(?<!\bca)(?<!\bB)[.!?]\**+\s++(?![a-z]{1,3}\b)|[。！？]"
+    r"[.!?。！？](?:(?<=[。！？])"
+    r"|(?<!e\.g.)(?<!i\.e.)(?<!\bvs.)(?<!approx.)(?<!\bca.)(?<!\bB.)\**+\s++(?![a-z]{1,3}\b))"
 )
 _PASTED = ("", "text", "txt", "log", "logs", "plaintext")
 # Each specific looks at its whole sentence, so one that goes on and on is read in pieces.
 _PIECE = re.compile(r".{1,1200}$|.{1,1200}\s|.{1,1200}")
+_MOST_COLUMNS = 30
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "promql", "sql", "diff")
 
 
@@ -43,6 +45,7 @@ class _Section:
 
 def sentences_of(text: str) -> Iterator[Sentence]:
     section, fence, last_end, paragraph = _Section(), None, 0, 0
+    headers: list[str] = []
     for line in _LINE.finditer(text):
         if line[0].isspace():
             continue
@@ -59,9 +62,22 @@ def sentences_of(text: str) -> Iterator[Sentence]:
             assert marker is not None  # every part of it is optional
             section = _enter(section, line[0], marker, after_gap)
             sentences = list(_split(line[0][marker.end() :], line.start() + marker.end(), paragraph, section.stance))
+            if not line[0].lstrip().startswith("|"):
+                headers = []
+            elif headers and not after_gap:
+                _place_in_columns(sentences, line, headers)
+            else:
+                headers = line[0].split("|")[1:_MOST_COLUMNS]
             yield from sentences
             if sentences and section.item == Stance.STATED and _passes_advice_on(sentences, marker):
                 section = replace(section, item=Stance.ADVICE, item_indent=_indent(line[0]) - (not _is_item(marker)))
+
+
+def _place_in_columns(sentences: list[Sentence], row: re.Match[str], headers: list[str]) -> None:
+    """Tell each sentence of a table's row which headers stand above it."""
+    bars = [row.start() + bar.start() for bar in islice(re.finditer(r"\|", row[0]), len(headers))]
+    for sentence in sentences:
+        sentence.cells = [Cell(bar - sentence.start, header[:60]) for bar, header in zip(bars, headers, strict=False)]
 
 
 def _verbatim(line: re.Match[str], paragraph: int, stance: Stance, language: str) -> Sentence:
@@ -92,7 +108,7 @@ def _enter(section: _Section, line: str, marker: re.Match[str], after_gap: bool)
 
 
 def _split(body: str, start: int, paragraph: int, stance: Stance) -> Iterator[Sentence]:
-    unquoted = blank_quotes(body) if QUOTED.search(body) else body
+    unquoted = blank_quotes(body)
     ends = [end.end() for end in _SENTENCE_END.finditer(unquoted)]
     for extent in pairwise([0, *ends, len(body)]):
         for piece in _PIECE.finditer(unquoted, *extent):
@@ -105,9 +121,9 @@ def _split(body: str, start: int, paragraph: int, stance: Stance) -> Iterator[Se
 def _passes_advice_on(sentences: list[Sentence], marker: re.Match[str]) -> bool:
     """Whether what is set below a line, as a list or a code block, goes on with its advice."""
     last = sentences[-1]
-    leads_in = last.text.rstrip("* \r").endswith((":", "："))
-    is_advice = last.stance_at(len(last.text)) == Stance.ADVICE
-    return (leads_in and is_advice) or (_is_item(marker) and sentences[0].stance == Stance.ADVICE)
+    if last.text.rstrip("* \r").endswith((":", "：")) and last.stance_at(len(last.text)) == Stance.ADVICE:
+        return True
+    return _is_item(marker) and sentences[0].stance == Stance.ADVICE
 
 
 def _is_item(marker: re.Match[str]) -> bool:

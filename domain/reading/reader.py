@@ -41,7 +41,7 @@ class Reader:
         self._cache = IndexCache(cache_bytes)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
-        """Read the passages of one step. Each source is loaded once at most, and only while something is sought."""
+        """Read the passages of one step. A source is loaded only while something is sought in it."""
         searches: list[_Search] = []
         by_step: dict[int, list[_Search]] = defaultdict(list)
         sources: dict[int, Source] = {}
@@ -52,15 +52,17 @@ class Reader:
             for number, source in {source.number: source for source in passage.sources}.items():
                 sources.setdefault(number, source)
                 by_step[number].append(search)
-        limits = Limits()
         for number in sources:
             if waiting := [search for search in by_step[number] if not search.is_done()]:
                 index = self._cache.index_of(sources[number])
                 for search in waiting:
                     search.visit(index)
-                if any(search.facts for search in waiting):
-                    limits.visit(index)
                 index.forget()
+        limits = Limits()
+        if any(search.facts and search.facts.has_a_still_series for search in searches):
+            cited = [source for number, source in sources.items() if any(search.facts for search in by_step[number])]
+            for index in self._indexes(cited):
+                limits.visit(index)
         return [search.reading(limits) for search in searches]
 
     def names(self, sources: Sequence[Source], name: str, *, requests: bool = True) -> bool:
@@ -137,8 +139,9 @@ class _Search:
 
 
 def _lookups_in(passage: Passage) -> Iterator[Lookup]:
-    for sentence in sentences_of(passage.text[:MOST_CHARACTERS]):
-        setting = Setting(sentence, passage.path, passage.claim)
+    text = passage.text[:MOST_CHARACTERS]
+    for sentence in sentences_of(text):
+        setting = Setting(sentence, passage.path, passage.claim, text)
         lookups = [lookup for find in _KINDS for lookup in find(setting)]
         yield from sorted(lookups, key=lambda lookup: (lookup.start, -lookup.end))
 

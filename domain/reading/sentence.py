@@ -4,11 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from .entities import names_in
-from .stance import Stance, turns_of
-from .words import measures, stems
+from .stance import Stance, column_stance, turns_of
+from .words import lowered, measures, stems
 
 Taken = TypeVar("Taken")
 
@@ -17,12 +17,21 @@ QUOTED = re.compile(
     r"|[“„«「](?P<curly>[^“”„«»「」\n]{1,1000}+)[”“»」]"
     r"|['‘](?<![\w']['‘])(?P<single>(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,500}+)['’](?!\w)"
 )
-_NEW_SUBJECT = re.compile(r"[;；]|\b(?:while|whereas|because|but)\b|, (?:and|so) ")
+_QUOTATION_MARK = re.compile(r"[`\"“„«「'‘]")
+_DIGIT = re.compile(r"\d")
+_NEW_SUBJECT = re.compile(r"[;；]|\b(?:while|whereas|because|but)\b|, (?:and|so|which) ")
 
 
 def blank_quotes(text: str) -> str:
     """Hide quoted words, which are not the writer's own."""
-    return QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
+    return QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text) if _QUOTATION_MARK.search(text) else text
+
+
+class Cell(NamedTuple):
+    """Where a cell of a Markdown table starts in its sentence, and the header above it."""
+
+    start: int
+    header: str
 
 
 class Sentence:
@@ -35,8 +44,11 @@ class Sentence:
         self.stance = stance
         self.verbatim = verbatim  # a line of a code block
         self.own_words = "_" * len(text) if verbatim else blank_quotes(text)
-        self.quotes = [] if verbatim else list(QUOTED.finditer(text))
+        self.quotes = [] if verbatim or self.own_words == text else list(QUOTED.finditer(text))
+        self.lower = lowered(self.own_words)
+        self.has_digits = _DIGIT.search(text) is not None
         self.unread = text
+        self.cells: list[Cell] = []
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -83,7 +95,13 @@ class Sentence:
 
     def stance_at(self, offset: int) -> Stance:
         offsets, stances = self._turns
-        return stances[bisect_right(offsets, offset) - 1]
+        stance = stances[bisect_right(offsets, offset) - 1]
+        return max(stance, column_stance(self.header_at(offset))) if self.cells else stance
+
+    def header_at(self, offset: int) -> str:
+        """The header of the table's column that holds an offset. Empty outside a table."""
+        after = bisect_right(self.cells, offset, key=lambda cell: cell.start)
+        return self.cells[after - 1].header if after else ""
 
     @cached_property
     def _turns(self) -> tuple[list[int], list[Stance]]:

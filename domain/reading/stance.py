@@ -7,7 +7,8 @@ from enum import IntEnum
 class Stance(IntEnum):
     STATED = 0
     TENTATIVE = 1  # it is read, but may be a guess or a proposal, so it is never refused
-    ADVICE = 2  # also a hypothesis, a command, or general knowledge
+    REMEDY = 2  # under a heading such as "Fix": tentative if the run changed something, and else advice
+    ADVICE = 3  # also a hypothesis, a command, or general knowledge
 
 
 _ADVICE_HEADING = re.compile(
@@ -25,8 +26,11 @@ _HYPOTHESES_HEADING = re.compile(
 )
 # Under these stands either what was done or what should be.
 _REMEDY_HEADING = re.compile(
-    r"\bfix|remed|resolution|solution|mitigat|\bactions?\b|example|修复|解决|lösung|solución", re.IGNORECASE
+    r"\bfix|remed|(?<!dns )(?<!name )\bresolution|\bsolution|mitigat|\bactions?\b|修复|解决|lösung|solución",
+    re.IGNORECASE,
 )
+_ILLUSTRATION_HEADING = re.compile(r"example|expected|estimat|project(?:ed|ion)|default|typical", re.IGNORECASE)
+_ADVICE_COLUMN = re.compile(r"should|ideal|\bnew\b|after (?:the )?fix", re.IGNORECASE)
 _FACTS_HEADING = re.compile(
     r"applied|taken|performed|done|made|completed|executed|\bdid\b|cause|evidence", re.IGNORECASE
 )
@@ -35,6 +39,7 @@ _SUPPOSES = re.compile(
     r"|will|must(?! be (?:an? )?(?:int )?[≥≤<>])|needs? to|ought|if|unless|whether|maybe|perhaps|possibly"
     r"|recommend(?:s|ed)?|suggest(?:ed|ion)?|consider|propose\w*+|worth|ideally|please"
     r"|typically|usually|normally|generally|commonly|often|by default|defaults? (?:is|of|to|value)"
+    r"|default (?!namespace|service|sched|storage)(?:\w++ ){1,2}is"
     r"|(?:fix|solution|remedy) is|(?:by|try) (?:raising|increasing|setting|adding|scaling|lowering|reducing)"
     r"|way is|best to|I'd|let's|once (?:[\w`-]++ ){1,4}?(?:is|are)|(?:raising|increasing|lowering) (?:the|it|its|this)"
     r"|here(?:'s| is) (?:the|an?) (?:corrected|updated|fixed|revised|example)"
@@ -58,7 +63,7 @@ _SUPPOSES_ALL = re.compile(
 )
 _GUESSES = re.compile(
     r"\b(?:likely|probably|presumably|estimated?|expected|e\.g|for example|such as|defaults?|requires?|needs?|needed"
-    r"|until|before it|equivalent|i\.e|at this rate|projected|means|standard)\b",
+    r"|until|before it|equivalent|i\.e|at this rate|projected|means|standard|fixed in|known)\b|^\W*+with an?\b",
     re.IGNORECASE,
 )
 _IMPERATIVE = re.compile(
@@ -82,7 +87,8 @@ _IMPERATIVE = re.compile(
 _IS_A_NOUN = re.compile(
     r"\W*+\w++\**+(?! (?:the|an?|if|that|whether|for|to|it|any|all|your|why|how|what|this|these"
     r"|with)\b)(?: [\w/-]++){0,2}?"
-    r" (?:is|are|was|were|has|had|now|returns|shows|succeeds|completes|passes|fails|[a-z]{3,}+(?<=ed))\b"
+    r" (?:is|are|was|were|has|had|now|returns|shows|succeeds|completes|passes|fails|fell|rose|grew|went|took"
+    r"|[a-z]{3,}+(?<=ed))\b"
 )
 _COMMAND = re.compile(
     r"\s*+(?:\$ |(?:sudo|kubectl|oc|helm|docker|curl|git|systemctl|journalctl|aws|gcloud|az|psql|mysql|redis-cli|tiup"
@@ -100,13 +106,20 @@ def heading_stance(title: str) -> Stance:
         return Stance.TENTATIVE if _FACTS_HEADING.search(title) else Stance.ADVICE
     if _FACTS_HEADING.search(title):
         return Stance.STATED
-    return Stance.TENTATIVE if _REMEDY_HEADING.search(title) else Stance.STATED
+    if _REMEDY_HEADING.search(title):
+        return Stance.REMEDY
+    return Stance.TENTATIVE if _ILLUSTRATION_HEADING.search(title) else Stance.STATED
+
+
+def column_stance(header: str) -> Stance:
+    """The stance of the cells under a table's header, such as "Recommended"."""
+    return max(heading_stance(header), Stance.REMEDY if _ADVICE_COLUMN.search(header) else Stance.STATED)
 
 
 def opening_stance(openings: list[str], inherited: Stance) -> Stance:
     """The stance of a sentence, given with and without its label."""
     if _DID_SOMETHING.match(openings[-1]) and not _ADVICE_HEADING.search(openings[-1][:30]):
-        return min(inherited, Stance.TENTATIVE)
+        return min(inherited, Stance.REMEDY)
     for opening in openings:
         if is_command(opening):
             return Stance.ADVICE

@@ -31,7 +31,7 @@ _SPELLINGS: list[tuple[Dimension, float, str]] = [
     ("cores", 1, "core cores cpu cpus vcpu vcpus kerne cœurs núcleos 核 个核 コア ядер ядра"),
     ("cores", 1e-3, "m millicore millicores mcpu mcores"),
     ("cores", 1e-9, "n nanocores"),
-    ("ratio", 0.01, "% ％ percent pct prozent"),
+    ("ratio", 0.01, "% ％ percent percentage pp pct prozent"),
     ("count", 1e3, "k thousand"),
     ("count", 1e4, "万"),
     ("count", 1e6, "M million"),
@@ -71,9 +71,11 @@ _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|%")
 _SUGGESTED_BY_KEY = {"ratio": Unit("ratio", 1), "fraction": Unit("ratio", 1), "share": Unit("ratio", 1)}
 
 
+@lru_cache(maxsize=1024)
 def units_of(spelling: str | None) -> Units:
     """What a word after a number may mean. Nothing if it is no unit."""
-    return (_UNITS.get(spelling) or _UNITS.get(spelling.lower(), ())) if spelling else ()
+    word = (spelling or "").strip()
+    return _UNITS.get(word) or _UNITS.get(word.lower(), ())
 
 
 @lru_cache(maxsize=1024)

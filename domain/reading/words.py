@@ -3,7 +3,8 @@
 import re
 
 # Outside ASCII each letter is a word of its own, since some scripts set no spaces. A decimal number is one word.
-WORD = re.compile(r"\d++(?:\.\d++)*+|[a-z]++|[^\W\x00-\x7f]")
+# The fraction of a clock's second is another, since quotes often leave it out.
+WORD = re.compile(r"\d++(?:(?<!:\d\d:\d\d)\.\d++)*+|[a-z]++|[^\W\x00-\x7f]")
 _LETTERS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}(?![a-z])")
 _STEM_LENGTH = 5
 _COMMON = frozenset(

@@ -13,6 +13,7 @@ from ..entities import Members, Subject, forms_of, is_entity_key, names_in
 from ..findings import How, Origin, Place, Receipt
 from ..passage import Source
 from ..units import Unit
+from .cuts import looks_cut
 from .document import Document
 from .movement import Movement, movement_of, statistics_of
 from .numbers import Numbers
@@ -33,7 +34,6 @@ _FIELDS: dict[str, dict[str, Origin]] = {
     "review": {"note": "review"},
 }
 _FAILED_STATUSES = ("failed", "timed_out", "missing", "unsupported")
-_CUT_NOTE = re.compile(r"[\[(<….][^\n]{0,40}\btruncated\b(?!\W{1,4}false)")
 _QUERY_KEYS = ("query", "expr", "promql", "metric")
 MOST_MEASURED = 100  # series of one report, for one trend, bound or claim
 _MOST_KEPT = 20_000
@@ -85,9 +85,9 @@ class StepIndex:
         return next((part for part in self.parts if part.origin == "output"), None)
 
     @cached_property
-    def says_it_is_cut(self) -> bool:
-        """Whether the output ends with a note that it was cut, though the step does not say so."""
-        return self.output is not None and _CUT_NOTE.search(self.output.lower[-120:]) is not None
+    def seems_cut(self) -> bool:
+        """Whether the output looks cut, though the step does not say so."""
+        return self.output is not None and looks_cut(self.output)
 
     @cached_property
     def request_text(self) -> str:

@@ -1,7 +1,8 @@
 """What a series does in an interval: its level before, its noise, its excursion, and its statistics."""
 
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
+from operator import sub
 from statistics import fmean, median, median_low
 
 from .series import Series, Window
@@ -42,24 +43,29 @@ def movement_of(series: Series, window: Window | None) -> Movement | None:
     values = series.values[inside.start : inside.stop]
     levels = _levels(series, inside)
     sigma = _sigma(series, inside)
-    moved_from = (level for level in levels if max(abs(value - level) for value in values) > _noise(level, sigma))
+    lowest, highest = min(values), max(values)
+    moved_from = (level for level in levels if max(highest - level, level - lowest) > _noise(level, sigma))
     level = next(moved_from, levels[0])
     noise = _noise(level, sigma)
-    farthest = max(inside, key=lambda at: abs(series.values[at] - level))
-    rise = series.values[farthest] - level
+    farthest = max(sorted((lowest, highest), key=values.index), key=lambda value: abs(value - level))
+    rise = farthest - level
     # Two points can each be off by the noise, so a swing between them must be larger.
     swing = 1.5 * noise
-    climb = max(value - lowest for value, lowest in zip(values, accumulate(values, min), strict=True))
-    drop = max(highest - value for value, highest in zip(values, accumulate(values, max), strict=True))
+    climb = max(map(sub, values, accumulate(values, min)))
+    drop = max(map(sub, accumulate(values, max), values))
     before = series.values[max(inside.start - 1, 0)]
+    # A level that is taken from the window's own opening lies above the first point of a climb, which is no fall.
+    has_earlier_level = inside.start > 0 or "median" in series.baseline
+    above = highest - level if has_earlier_level else min(highest - level, climb)
+    below = level - lowest if has_earlier_level else min(level - lowest, drop)
     return Movement(
         level=level,
-        peak=max(values),
+        peak=highest,
         rise=rise,
         mean_rise=fmean(values) - level,
-        rose=max(values) - level > noise or max(climb, max(values) - before) > swing,
-        fell=level - min(values) > noise or max(drop, before - min(values)) > swing,
-        flat=max(values) - min(values) <= max(2.5 * noise, _flat_share(level) * abs(median(values))),
+        rose=above > noise or max(climb, highest - before) > swing,
+        fell=below > noise or max(drop, before - lowest) > swing,
+        flat=highest - lowest <= max(2.5 * noise, _flat_share(level) * abs(median(values))),
         excursion=_excursion(series, inside, level, rise, noise) if abs(rise) > noise else None,
     )
 
@@ -88,9 +94,23 @@ def statistics_of(series: Series, window: Window | None) -> dict[str, float]:
     spans = {"the points": (series.times[inside.start], series.times[inside.stop - 1])}
     if movement and movement.excursion:
         spans["the excursion"] = movement.excursion
-    return (
-        figures | _changes(values, levels) | _durations(spans, series.step_seconds) | {"count of points": len(values)}
-    )
+        during = series.positions(movement.excursion)
+        if window is None:
+            figures["mean of the excursion"] = fmean(series.values[during.start : during.stop])
+    figures["count of points"] = len(values)
+    return figures | _changes(values, levels) | _durations(spans, series.step_seconds) | _slopes(series, inside)
+
+
+def _slopes(series: Series, inside: range) -> dict[str, float]:
+    """The change in a second, over all of the points, and over the climb to the highest of them."""
+    peak = max(inside, key=series.values.__getitem__)
+    foot = min(reversed(range(inside.start, peak + 1)), key=series.values.__getitem__)
+    stretches = {"slope of the points": (inside[0], inside[-1]), "slope of the climb": (foot, peak)}
+    return {
+        name: (series.values[last] - series.values[first]) / (series.times[last] - series.times[first])
+        for name, (first, last) in stretches.items()
+        if first < last
+    }
 
 
 def _changes(values: list[float], levels: dict[str, float]) -> dict[str, float]:
@@ -143,9 +163,7 @@ def _sigma(series: Series, inside: range) -> float:
         return series.baseline["spread"]
     if len(series.values) < _FEWEST_FOR_NOISE or set(series.values) <= {0, 1}:  # a flag has no noise
         return 0
-    steps = [later - earlier for earlier, later in pairwise(series.values)]
-    usual = median(steps)
-    sigma = _MAD_TO_SIGMA * median(abs(step - usual) for step in steps) / 2**0.5
+    sigma = _MAD_TO_SIGMA * series.jitter / 2**0.5
     # A series that was calm and then swings has moved, however wild most of its steps are.
     earlier = series.values[: inside.start]
     return min(sigma, max(earlier) - min(earlier)) if len(earlier) > _OPENING_POINTS else sigma

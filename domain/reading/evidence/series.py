@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
-from statistics import median_low
+from statistics import median, median_low
 from typing import Any
 
 from ...values import Json, instant
@@ -18,7 +18,7 @@ from ..words import measures
 Window = tuple[float, float]
 
 _POINT_KEYS = ("points", "values", "pointlist")
-_INHERITED = ("unit", "instance", "component", "query", "kind", "start", "end", "stepSeconds")
+_INHERITED = {"unit", "instance", "component", "query", "kind", "start", "end", "stepSeconds"}
 _JSON_START = re.compile(r'[\[{]\s*+["{\[]')
 _MENTIONS_POINTS = re.compile(r'"(?:points|values?|pointlist)\\*+"\s*+:\s*+\[')
 _MOST_JSON_STARTS = 20
@@ -52,6 +52,13 @@ class Series:
     @cached_property
     def step_seconds(self) -> float:
         return _step(self.times)
+
+    @cached_property
+    def jitter(self) -> float:
+        """How far the step from one value to the next usually is from the usual step."""
+        steps = [later - earlier for earlier, later in pairwise(self.values)]
+        usual = median(steps)
+        return median([abs(step - usual) for step in steps])
 
     def positions(self, window: Window | None) -> range:
         """The positions of the points in a window, with its ends."""
@@ -92,7 +99,7 @@ def _walk(value: Any, path: str, head: Json, in_text: bool, depth: int) -> Itera
     if depth > _DEEPEST:
         return
     if type(value) is dict:
-        if own := {key: value[key] for key in _INHERITED if type(value.get(key)) in (str, int, float)}:
+        if own := {key: value[key] for key in _INHERITED & value.keys() if type(value[key]) in (str, int, float)}:
             head = head | own
         if key := points_key(value):
             yield _series(value, key, path, head)
@@ -138,11 +145,9 @@ def _series(holder: Json, key: str, path: str, head: Json) -> Series:
 
 
 def _points(pairs: list[Any]) -> dict[float, float]:
-    points: dict[float, float] = {}
-    for pair in pairs:
-        if _is_point(pair) and (value := _number(pair[1])) is not None:
-            points[pair[0] / 1000 if pair[0] > 1e11 else pair[0]] = value
-    return points
+    """Map epoch seconds to values. Some services give their times in milliseconds."""
+    points = ((pair[0], _number(pair[1])) for pair in pairs if _is_point(pair))
+    return {time / 1000 if time > 1e11 else time: value for time, value in points if value is not None}
 
 
 def _is_point(pair: Any) -> bool:

@@ -31,7 +31,7 @@ class Times:
     def __init__(self, document: Document) -> None:
         self._text = document.text
         stamps: list[Stamp] = []
-        for match in _matches_around(CLOCK, _INSIDE_A_CLOCK, self._text):
+        for match in clocks_in(self._text):
             clock = clock_of(match)
             stamps.append(Stamp(clock.second, *match.span(), 0, clock.offsets[0] if clock.offsets else None))
             for offset in filter(None, clock.offsets):
@@ -69,6 +69,10 @@ class Times:
             return None
         written = (stamp.second - stamp.shift) % DAY_SECONDS
         return midnight + written + stamp.shift - (stamp.offset or 0)
+
+
+def clocks_in(text: str) -> Iterator[re.Match[str]]:
+    return _matches_around(CLOCK, _INSIDE_A_CLOCK, text)
 
 
 def _matches_around(pattern: re.Pattern[str], clue: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:

@@ -11,21 +11,31 @@ from ..findings import Status
 from ..stance import Stance, is_supposed
 from .deeds import DEEDS, Deed, did_fail, find_deed
 from .lookup import Lookup, Setting
+from .vocabulary import is_adjective
 
 # Who is said to have done it: "I", "we", nobody at the head of a line, or nobody in the passive.
 Voice = Literal["I", "we", "headline", "passive"]
 
-_VERB = re.compile(r"\b(?:" + "|".join(f"(?P<{name}>{deed.said})" for name, deed in DEEDS.items()) + r")\b", re.I)
+_SAID = "|".join(f"(?P<{name}>{deed.said})" for name, deed in DEEDS.items())
+# The look at a word's ending spares trying every verb on every word.
+_VERB = re.compile(rf"(?<![a-z])(?=[a-z-]++(?:(?<=ed)|(?<=set)|(?<=ote))|\w++-)\b(?:{_SAID})\b")
 _FILLER = r"(?:(?:have|had|also|then|just|now|already|first|therefore|since|went ahead and|\w+ly) )*"
-_FIRST_PERSON = re.compile(
-    rf"\b(?P<who>I|[Ww]e)(?:['’]ve)? {_FILLER}(?:\w+ed\b[^.;:]{{0,80}}?(?:,| and| then) {_FILLER})?\**$"
-)
+_WRITER = r"(?P<who>I|[Ww]e|[Oo]ur (?:[\w-]+ )?(?:team|engineers?))(?:['’]ve)?"
+_FIRST_PERSON = re.compile(rf"\b{_WRITER} {_FILLER}(?:\w+ed\b[^.;:]{{0,80}}?(?:,| and| then) {_FILLER})?\**$")
 _HEADLINE = re.compile(rf"(?:^|: |:\*\* |\| )[^\w]*(?i:{_FILLER})$")
 _PASSIVE = re.compile(rf"\b(?:(?P<perfect>ha(?:s|ve) {_FILLER}been)|was|were) {_FILLER}\**$")
 _REMEDY = re.compile(r"\W*(?:fix|remed|action|resolution|mitigation)", re.IGNORECASE)
 # "Restarted 5 times" and "scaled by the autoscaler" report what was seen.
 _OBSERVED = re.compile(r"[^.;,]{0,30}?\b(?:times|once|twice|repeatedly|automatically|by|due to|ago)\b|\**:| \w+:")
-_OF_THE_INQUIRY = re.compile(r" (?:\w+ ){0,2}(?:search|query|window|range|filter|lookback|verbose|hypothes[ie]s)\b")
+_OF_THE_INQUIRY = re.compile(
+    r" (?:\w+ ){0,2}(?:search|query|window|range|filter|lookback|tail|verbose|hypothes[ie]s|analysis|investigation)\b"
+)
+# With such an object, even an everyday verb tells of a change to a system.
+_PART_OF_A_SYSTEM = re.compile(
+    r"(?!started|wrote)\w+ (?:the|an?|its|your) (?:[\w`-]+ ){0,2}(?:index|limits?|deployment|config(?:map|uration)?"
+    r"|secret|certificate|flag|policy|image|pool|timeout|patch|manifest|volume|cache)(?: (?:to|for|on|in|of)\b.*)?$"
+)
+_NAMED_OBJECT = re.compile(r"\w+(?: (?:up|down|out|back))? (?:the )?[`*]*+(?P<name>[a-z][a-z-]{2,}+)(?![\w.])")
 _NO_OBJECT = re.compile(r"\**(?: (?:after|at|on|with|in|again|when|because|following|every|around)\b|\W*$)")
 _OBJECT = re.compile(r"(?:(?!\b(?:and|to|which|so|because|after|from|with|via)\b|\. )[^,;(—:]){0,80}")
 _DETERMINED = re.compile(r"\** (?:the|a|an|all|both|it|its|`)|\w* ?[`*]")
@@ -38,7 +48,7 @@ _HEADLINE_VERBS = ("restart", "scale", "rollback", "drain", "failover")
 def find_actions(setting: Setting) -> list["Action"]:
     sentence = setting.sentence
     actions: list[Action] = []
-    for verb in _VERB.finditer(sentence.own_words):
+    for verb in _VERB.finditer(sentence.lower):
         name = verb.lastgroup or ""
         if voice := _voice(setting, verb, name):
             actions.append(Action(setting, verb, DEEDS[name], voice))
@@ -49,7 +59,7 @@ def _voice(setting: Setting, verb: re.Match[str], name: str) -> Voice | None:
     sentence = setting.sentence
     before = sentence.own_words[max(verb.start() - 120, 0) : verb.start()]
     after = sentence.after(verb.end(), 60)
-    if _OF_THE_INQUIRY.match(after):
+    if name in ("configure", "change") and _OF_THE_INQUIRY.match(after):
         return None
     if person := _FIRST_PERSON.search(before):
         return "I" if person["who"] == "I" else "we"
@@ -80,6 +90,10 @@ class Action(Lookup):
         # A call that did this sort of thing, but to nothing that the sentence names.
         self._unmatched: tuple[Part, int, int] | None = None
         self._names_another_target = any(family_of(name) != name and not name[0].isdigit() for name in self._targets)
+        self._is_everyday = deed.is_everyday and not (voice in ("I", "we") and _PART_OF_A_SYSTEM.match(self.text))
+        named = _NAMED_OBJECT.match(self.text) if deed.has_one_target else None
+        is_a_name = named and named["name"] not in _NO_TARGETS and not is_adjective(named["name"])
+        self._named_object = named["name"] if named and is_a_name else None
 
     @cached_property
     def stance(self) -> Stance:
@@ -100,7 +114,7 @@ class Action(Lookup):
 
     def search(self, index: StepIndex) -> None:
         if index.type == "tool_call":
-            self._names_another_target |= bool(self._targets & index.targets)
+            self._names_another_target |= bool(self._targets & index.targets) or self._is_object_listed_in(index)
         is_by_review = index.records_action and self.voice != "I"
         if not (is_by_review or index.type == "tool_call"):
             return
@@ -123,11 +137,11 @@ class Action(Lookup):
             return self.voice in ("I", "we") and self.deed.has_one_target
         if self.voice == "headline":
             return self.deed.has_one_target and self.sentence.stance != Stance.ADVICE
-        return self.voice != "passive" and not self.deed.is_everyday
+        return self.voice != "passive" and not self._is_everyday
 
     def is_listed(self, status: Status) -> bool:
         """A verb such as "started" or "added" is as often about the investigation itself."""
-        is_figure_of_speech = status == "doubtful" and self.deed.is_everyday and not self._names_another_target
+        is_figure_of_speech = status == "doubtful" and self._is_everyday and not self._names_another_target
         return self.stance != Stance.ADVICE and not self.denial and not is_figure_of_speech
 
     def status(self) -> Status:
@@ -136,10 +150,19 @@ class Action(Lookup):
             self.offer(part.receipt(start, end, "as_written"))
         return super().status()
 
+    def _is_object_listed_in(self, index: StepIndex) -> bool:
+        """Whether an output has a row for the thing that is said to be changed, so that it is a name and no sort."""
+        if self._named_object is None or index.output is None or self._named_object not in index.output.lower:
+            return False
+        rows = (row for table in index.output.tables.all for row in table.entities)
+        return any(group_of(name) == self._named_object for row in rows for name in row.values())
+
     def _is_aimed_at(self, index: StepIndex, part: Part) -> bool:
         """Whether a call names what the sentence does, or a pod of it, or the workload of its pod."""
         asked = (index.targets or index.request_names) if index.type == "tool_call" else names_in(part.text[:4000])
-        if self.sentence.names & index.targets:
+        is_in_its_reply = self._named_object and index.output and self._named_object in index.output.lower[:1000]
+        is_in_the_call = self._named_object and self._named_object in index.request_text.lower()
+        if self.sentence.names & index.targets or is_in_its_reply or is_in_the_call:
             return True
         named = self._targets - _NO_TARGETS
         return bool(named & asked or named & set(map(group_of, asked)) or set(map(group_of, named)) & asked)

@@ -44,7 +44,7 @@ DEEDS = {
     "change": Deed(
         r"updated|changed|set|raised|lowered|reduced|applied|edited|added|created|corrected|fixed|restored|replaced"
         r"|removed|cleared|freed|started|stopped|wrote",
-        rf"{_WRITES}|delete|rm|remove|clear|(?:re)?start|stop|restore|rollback|undo|deploy",
+        rf"{_WRITES}|delete|rm|remove|clear|(?:re)?start|stop|restore|rollback|undo|deploy|kubectl run|debug|mv|cp",
         is_everyday=True,
     ),
 }
@@ -58,7 +58,7 @@ _ONLY_READS = re.compile(
 # What a command merely searches for or prints, and what names an object of Kubernetes, is not done.
 _NOT_DONE = re.compile(
     r"\b(?:e?grep|rg|awk|jq|echo|get|describe|logs|top|explain|can-i|rollout (?:status|history))\b[^;&\n]*+|#[^\n]*+"
-    r"|[^;&\n]{0,300}--(?:dry-run|help)[^;&\n]*+"
+    r"|\bselect\b(?! pg_(?:terminate|cancel|reload|promote))[^;]*+|[^;&\n]{0,300}--(?:dry-run|help)[^;&\n]*+"
 )
 _FAILURE = re.compile(
     r"\A\W{0,5}(?:error|failed|forbidden|denied|unauthorized)\b|^error from server|permission denied"
@@ -81,7 +81,9 @@ def find_deed(index: StepIndex, deed: Deed, *, about_settings: bool = False) -> 
 
 
 def changes_something(index: StepIndex) -> bool:
-    return index.type == "tool_call" and find_deed(index, _ANY_CHANGE) is not None and not did_fail(index)
+    if index.type != "tool_call":
+        return False
+    return index.keep("changes", lambda: find_deed(index, _ANY_CHANGE) is not None and not did_fail(index))
 
 
 def did_fail(index: StepIndex) -> bool:

@@ -10,10 +10,10 @@ _A_SETTING = re.compile(r"limit|request|threshold|capacity|quota|timeout|\bslo\b
 _A_SHARE = re.compile(r" of (?:the|its|all|a|\d)")
 _WORKED_OUT = re.compile(
     r"\b(?:total\w*|sum|combined|together|overall|altogether|average|avg|mean|per|each|remain\w*|left|free|headroom"
-    r"|short|gap|difference|more|less|extra|additional|across)\b|[=×]|总|平均",
+    r"|short|gap|difference|more|less|extra|additional|across|delta|net|cumulative)\b|[=×]|总|平均",
     re.IGNORECASE,
 )
-_PER_TIME = re.compile(r"(?: ?/ ?| per | an? | each | every )(?:s|sec|second|m|min|minute|h|hr|hour|d|day)\b")
+_A_STATISTIC = re.compile(r"\b(?:averag\w+|avg|mean|median|typical\w*|baseline|p\d\d|percentile)\b|平均", re.IGNORECASE)
 
 
 def is_measurement(figure: Figure, sentence: Sentence) -> bool:
@@ -21,16 +21,21 @@ def is_measurement(figure: Figure, sentence: Sentence) -> bool:
     before, after = sentence.before(figure.start, 25), sentence.after(figure.end, 16)
     is_long = any(unit.dimension == "seconds" and unit.size >= 60 for unit in figure.units[-1:])
     is_length = figure.has("seconds") and (is_long or _A_LENGTH_OF_TIME.search(before) or "later" in after)
-    if figure.units and _PER_TIME.match(after) and not after.startswith("/s"):
+    if figure.units and figure.per_seconds and not after.startswith("/s"):
         return False
     is_a_whole = re.search(r"\d\D{0,6} of \W*$", before)
     is_setting = _A_SETTING.search(before + after) or _A_SHARE.match(after) or is_a_whole
     return not (is_length or is_setting or _WORKED_OUT.search(before + after))
 
 
-def is_rate(figure: Figure, sentence: Sentence) -> bool:
-    return _PER_TIME.match(sentence.after(figure.end)) is not None
+def speaks_of_a_statistic(figure: Figure, sentence: Sentence) -> bool:
+    return _A_STATISTIC.search(_words_around(figure, sentence)) is not None
 
 
-def speaks_of_arithmetic(sentence: Sentence) -> bool:
-    return _WORKED_OUT.search(sentence.own_words) is not None
+def speaks_of_arithmetic(figure: Figure, sentence: Sentence) -> bool:
+    return _WORKED_OUT.search(_words_around(figure, sentence)) is not None
+
+
+def _words_around(figure: Figure, sentence: Sentence) -> str:
+    nearby = sentence.own_words[max(figure.start - 60, 0) : figure.end + 30]
+    return f"{nearby} {sentence.header_at(figure.start)}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from ..evidence.index import Part
 from ..evidence.numbers import Number
@@ -18,6 +19,9 @@ _KEYED: Units = (
     Unit("count", 1),
 )
 _TIME_KEY = re.compile(r"time|latenc|duration|elapsed|wait|took|delay|interval|ttl|p\d\d", re.IGNORECASE)
+_SIZE_KEY = re.compile(r"mem|swap|rss|heap|^/dev/", re.IGNORECASE)
+_OUTER_KEY = re.compile(r'(?<!\w)(\w++)(?:" *+: *+\{[^{}]*+|: \n(?:\w++: .++\n)*+\w++: )$')
+_OUTER_REACH = 120
 _MOST_OF_A_RANGE = 60
 
 
@@ -25,12 +29,8 @@ def numbers_like(part: Part, figure: Figure, may_try: Callable[[], bool]) -> Ite
     """Give each number, how the figure follows from it, and whether the evidence confirms its unit."""
     exact = figure.is_code or (figure.is_small_integer and not figure.is_hedged)
     for units in sorted(part.numbers.spellings, key=lambda units: bool(units) != bool(figure.units)):
-        if units and figure.is_code and units != ():
-            ranges = figure.ranges((), exact=True)
-        else:
-            ranges = figure.ranges(units, exact=exact)
-        for low, high, _ in ranges:
-            for _, number in zip(range(_MOST_OF_A_RANGE), part.numbers.between(units, low, high), strict=False):
+        for low, high, _ in figure.ranges(units, exact=exact):
+            for number in islice(part.numbers.between(units, low, high), _MOST_OF_A_RANGE):
                 if not may_try():
                     return
                 if judged := _judge(part, figure, number):
@@ -50,13 +50,29 @@ def _judge(part: Part, figure: Figure, number: Number) -> tuple[How, bool] | Non
 
 def _converted_bare(part: Part, figure: Figure, may_try: Callable[[], bool]) -> Iterator[tuple[Number, How, bool]]:
     for low, high, scale in figure.ranges(_KEYED):
-        for _, number in zip(range(_MOST_OF_A_RANGE), part.numbers.between((), low, high), strict=False):
+        for number in islice(part.numbers.between((), low, high), _MOST_OF_A_RANGE):
             if scale == 1 or not may_try():
                 break
             keyed = part.numbers.units_of(number)
-            units = keyed or _likely_units(number, part.numbers.key_of(number), figure)
+            units = keyed or _likely_units(number, _label_of(part, number), figure)
             if units and figure.follows_from(number.value, units):
                 yield number, "converted", bool(keyed)
+
+
+def has_digits_of(part: Part, figure: Figure) -> bool:
+    """Whether a bare number would be the figure in some unit. That is too weak for a receipt."""
+    return () in part.numbers.spellings and any(
+        next(part.numbers.between((), low, high), None) for low, high, _ in figure.ranges(_KEYED)
+    )
+
+
+def _label_of(part: Part, number: Number) -> str:
+    """The key of a number with that of its object, or else the word that opens its line, as in the output of `free`."""
+    if key := part.numbers.key_of(number):
+        outer = _OUTER_KEY.search(part.text, max(number.start - _OUTER_REACH, 0), number.start)
+        return f"{outer[1]} {key}" if outer else key
+    line_start, _ = part.line_around(number.start, number.end)
+    return part.text[line_start : number.start].lstrip().partition(" ")[0]
 
 
 def _likely_units(number: Number, key: str, figure: Figure) -> Units:
@@ -70,6 +86,10 @@ def _likely_units(number: Number, key: str, figure: Figure) -> Units:
         likely += [Unit("ratio", 1), Unit("seconds", 1), Unit("cores", 1)]
     if _TIME_KEY.search(key):
         likely += [Unit("seconds", 1), Unit("seconds", 1e-3)]
+        # Traces count in microseconds or nanoseconds.
+        likely += [Unit("seconds", size) for size in (1e-6, 1e-9) if number.value >= 1e4 and is_precise]
+    if _SIZE_KEY.search(key) and number.value >= 1000 and is_precise:
+        likely += [Unit("bytes", 2**10), Unit("bytes", 2**20)]
     if "cpu" in key.lower():
         likely.append(Unit("cores", 1))
     return tuple(likely)

@@ -10,7 +10,7 @@ from ..sentence import Sentence
 from ..words import stems
 from .figure import Figure
 
-_COUNTED = re.compile(r"[`* ]{1,4}((?:[A-Za-z][\w-]*+[`* ]{0,4}){1,4})")
+_COUNTED = re.compile(r"(?:/\d++| (?:out )?of (?:the )?\d++)?[`* ]{1,4}((?:[A-Za-z][\w-]*+[`* ]{0,4}){1,4})")
 _A_TOTAL = re.compile(
     r"\b(?:tot[aá]l\w*|sum\w*|together|combined|all|altogether|overall|across|both|between them|they|these|\w*gesamt)\b"
     r"|\b(?:pods|nodes|rows|replicas|queries|statements|records|containers|instances)\b|总|合计|合計|共|всего",

@@ -8,7 +8,7 @@ from ..evidence.index import MOST_MEASURED, StepIndex
 from ..evidence.series import Series, Window
 from ..findings import Receipt
 from ..units import BASE_UNITS, SECONDS, Unit, Units, write_amount
-from .figure import Figure
+from .figure import Figure, Range
 from .lookup import Setting
 
 _ALL_THE_TIME = re.compile(r"\b(?:stay\w*|remain\w*|kept|held|always|throughout|never|consistently)\b")
@@ -18,6 +18,7 @@ _A_CHANGE = re.compile(
 )
 _A_SUM = re.compile(r"\b(?:total\w*|sum|together|combined|in all|altogether|overall)\b|总|合计")
 _LEVEL_BEFORE = re.compile(r"(?:\b(?:from|baseline|level|usual|normal|before|against|earlier)\b|从|由)\D{0,16}$")
+_LEVELS = ("maximum", "minimum", "mean", "median", "low", "last", "level", "baseline")
 _MOST_SUMMARISED = 24
 _MOST_SUMMED = 50
 
@@ -43,15 +44,19 @@ def figure_in_series(index: StepIndex, series: Series, figure: Figure, setting: 
     windows = [window]
     if window and (_LEVEL_BEFORE.search(before) or re.search(r"\b(?:before|earlier)", after)):
         windows.append((0, window[0]))
-    ranges = [] if figure.has("factor") else [*figure.ranges(units), *(() if series.unit else figure.ranges(()))]
-    for within, (low, high, _) in product(windows, ranges):
+    for within, (low, high, _) in product(windows, _ranges_in(series, figure)):
         if (at := index.point_between(series, within, low, high)) is not None:
             return index.point_receipt(series, at, figure.follows_from(series.values[at], units) or "rounded")
     if len(series.times) < 2 and not series.baseline:
         return None
+    asked_for = _statistics_asked_for(figure, series, before + after)
     for name, value in index.statistics(series, window).items():
-        if _states(figure, name, value, series, before + after):
-            return index.statistic_receipt(series, name, window)
+        sort = name.partition(" ")[0]
+        if sort == "slope":
+            value *= figure.per_seconds or 0
+        for low, high, _ in asked_for.get("count" if name == "baseline samples" else sort, ()):
+            if low <= abs(value) <= high:
+                return index.statistic_receipt(series, name, window)
     return None
 
 
@@ -87,6 +92,12 @@ def bound_in_series(index: StepIndex, series: Series, figure: Figure, setting: S
     return None
 
 
+def is_within(series: Series, figure: Figure) -> bool:
+    """Whether a figure lies between a series' extremes, as the mean of any stretch of it does."""
+    lowest, highest = min(series.values), max(series.values)
+    return any(low <= highest and lowest <= high for low, high, _ in figure.ranges(_units_of(series)))
+
+
 def describe(series: Series, window: Window | None) -> str:
     inside = series.positions(window)
     values = series.values[inside.start : inside.stop]
@@ -102,19 +113,31 @@ def _units_of(series: Series) -> Units:
     return (series.unit,) if series.unit else BASE_UNITS
 
 
-def _states(figure: Figure, statistic: str, value: float, series: Series, nearby: str) -> bool:
-    """Whether a figure gives a statistic. The more there are of a sort, the more its wording must ask for one."""
-    if statistic.startswith("ratio"):
-        return figure.has("factor") and figure.follows_from(value, (Unit("factor", 1),)) is not None
-    if statistic.startswith("relative"):
-        is_change = figure.has("ratio") and _A_CHANGE.search(nearby) is not None
-        return is_change and figure.follows_from(value, (Unit("ratio", 1),)) is not None
-    if statistic.startswith("duration"):
-        return figure.has("seconds") and figure.is_whole and figure.follows_from(value, (SECONDS,)) is not None
-    if statistic in ("count of points", "baseline samples"):
-        return not figure.units and figure.value == value and re.search("point|sample", nearby) is not None
-    if figure.has("factor") or (statistic.startswith("change") and not _A_CHANGE.search(nearby)):
-        return False
-    if statistic.startswith("sum") and not _A_SUM.search(nearby):
-        return False
-    return bool(figure.follows_from(value, _units_of(series)) or (not series.unit and figure.follows_from(value, ())))
+def _ranges_in(series: Series, figure: Figure) -> list[Range]:
+    """The values of a series that a figure may stand for."""
+    if figure.has("factor"):
+        return []
+    return [*figure.ranges(_units_of(series)), *(() if series.unit else figure.ranges(()))]
+
+
+def _statistics_asked_for(figure: Figure, series: Series, nearby: str) -> dict[str, list[Range]]:
+    """Give the values that a figure may stand for, by the first word of a statistic's name.
+
+    The more statistics there are of a sort, the more the wording must ask for one.
+    """
+    ranges = _ranges_in(series, figure)
+    asked_for = dict.fromkeys(_LEVELS, ranges)
+    if _A_CHANGE.search(nearby):
+        asked_for["change"] = ranges
+        asked_for["relative"] = figure.ranges((Unit("ratio", 1),)) if figure.has("ratio") else []
+    if _A_SUM.search(nearby):
+        asked_for["sum"] = ranges
+    if figure.per_seconds:
+        asked_for["slope"] = ranges
+    if figure.has("factor"):
+        asked_for["ratio"] = figure.ranges((Unit("factor", 1),))
+    if figure.has("seconds") and figure.is_whole:
+        asked_for["duration"] = figure.ranges((SECONDS,))
+    if not figure.units and re.search("point|sample", nearby):
+        asked_for["count"] = figure.ranges((), exact=True)
+    return asked_for

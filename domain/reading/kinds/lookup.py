@@ -7,18 +7,20 @@ from functools import cached_property
 from typing import ClassVar
 
 from ..denial import Denial, denial_at
-from ..entities import Subject, family_of, names_in
+from ..entities import Subject, family_of, forms_of, names_in
 from ..evidence.index import Part, StepIndex
 from ..evidence.series import Series, Window
 from ..findings import Kind, Origin, Receipt, Specific, Status
 from ..passage import Claimed
 from ..sentence import Sentence
 from ..stance import Stance
+from .deeds import changes_something
 
 # A look-up tries this many places at most, in all of the evidence. If that is not enough, it is never `not_found`.
 MOST_TRIES = 600
 
 _SUBJECT_REACH = 300
+_NO_RANK: tuple[int, float] = (-1, 0)
 _STRENGTH: dict[Origin, int] = {"request": 0, "context": 1, "review": 1, "error": 2, "output": 3}
 _OTHERS = re.compile(
     r"\b(?:others?|peers?|rest|neighbou?rs?|siblings?|remaining|versus|vs|compared|than|unlike|elsewhere|cluster|total"
@@ -36,6 +38,7 @@ class Setting:
     sentence: Sentence
     path: str
     claim: Claimed | None
+    passage: str = ""  # the whole text that it stands in
 
     def subject_at(self, offset: int) -> Subject:
         """The entities that a figure is about. With "the others" and the like, it may be about any."""
@@ -43,8 +46,14 @@ class Setting:
         start, end = max(start, offset - _SUBJECT_REACH), min(end, offset + _SUBJECT_REACH)
         if _OTHERS.search(self.sentence.own_words, start, end):
             return Subject()
-        component, instance = self.claim.entity if self.claim else ("", "")
-        return Subject(names_in(self.sentence.text[start:end]), instance, component)
+        names = names_in(self.sentence.text[start:end])
+        if self.claim is None:
+            return Subject(names)
+        component, instance = self.claim.entity
+        leading = names_in(self.sentence.text[start:offset].rpartition(", ")[2])
+        if instance and names.isdisjoint(forms_of(instance)) and family_of(instance) in _instances(leading).values():
+            return Subject(leading)  # as in "and tikv-0 rose too", in a claim on tikv-2
+        return Subject(names, instance, component)
 
     @cached_property
     def window(self) -> Window | None:
@@ -74,7 +83,9 @@ class Lookup(ABC):
         self.contradicted = False
         self.excused = False  # an output that could have held it was cut
         self._may_be_cut_off = False
-        self._rank = (-1, 0.0)
+        self._saw_a_change = False
+        self._is_absent_somewhere = False  # a call that a denial may be about bears it out
+        self._rank = _NO_RANK
         self._tries = MOST_TRIES
         self._hint: tuple[float, str, int] | None = None
 
@@ -91,16 +102,34 @@ class Lookup(ABC):
         return denial_at(self.sentence.own_words, self.start)
 
     @property
+    def is_advice(self) -> bool:
+        """Whether it is only proposed, as a remedy is where no call changed anything."""
+        is_only_proposed = self.stance == Stance.REMEDY and not (self.receipt or self._saw_a_change)
+        return self.stance == Stance.ADVICE or is_only_proposed
+
+    @property
     def settled(self) -> bool:
         """Whether no other step could change its status or better its receipt."""
-        return self._tries <= 0 or (self.receipt is not None and self.receipt.source == "output")
+        is_in_an_output = self.receipt is not None and self.receipt.source == "output"
+        return self._tries <= 0 or (is_in_an_output and self.denial != "absent")
 
     def visit(self, index: StepIndex) -> None:
-        self.search(index)
+        if self.denial == "absent" and not self.setting.claim:
+            self._search_for_the_denied(index)
+        else:
+            self.search(index)
+        if self.stance == Stance.REMEDY:
+            self._saw_a_change = self._saw_a_change or changes_something(index)
         if index.cut and not self.is_about_a_sibling(index):
             self.excused = True
-        elif index.says_it_is_cut and not self.is_about_a_sibling(index):
+        elif index.seems_cut and not self.is_about_a_sibling(index):
             self._may_be_cut_off = True
+
+    def _search_for_the_denied(self, index: StepIndex) -> None:
+        """Look in each step anew, since "the logs show no errors" is true if it holds for one pod's logs."""
+        self.receipt, self._rank = None, _NO_RANK
+        self.search(index)
+        self._is_absent_somewhere |= self.receipt is None and index.output is not None and self._is_asked_in(index)
 
     @abstractmethod
     def search(self, index: StepIndex) -> None:
@@ -112,11 +141,12 @@ class Lookup(ABC):
 
     def is_listed(self, status: Status) -> bool:
         """Whether it is a specific at all. Advice is none."""
-        return self.stance != Stance.ADVICE
+        return not self.is_advice
 
     def status(self) -> Status:
         if self.denial == "absent":
-            return "contradicted" if self.contradicted and self.stance == Stance.STATED else "unknown"
+            is_refuted = self.contradicted and not self._is_absent_somewhere
+            return "contradicted" if is_refuted and self.stance == Stance.STATED else "unknown"
         if self.receipt:
             return "found"
         if self.contradicted and not self.denial:

@@ -1,14 +1,13 @@
 """Names: pods, hosts, files, versions, hashes, error codes and metrics."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from ..entities import HASH, POD
 from ..evidence.document import Extent
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
-from ..stance import Stance
+from ..tokens import find_name, find_respelled, find_token
 from ..units import COMPOUND_DURATION, units_of
 from ..words import WORD
 from .lookup import Lookup, Setting
@@ -20,7 +19,12 @@ _PASSED_OVER = re.compile(
     r"|\b24/7\b|\b[\d.]{5,12}\.0/\d\d?\b"
 )
 _PART = r"[A-Za-z\d_]++(?:(?:[.@]|--?)[A-Za-z\d_]++)*+"
-_TOKEN = re.compile(rf"(?<![A-Za-z\d_/)%*`])(?:/\.?{_PART})++|{_PART}(?::\d{{2,5}}+(?![\w.:]\d|[A-Za-z%]))?")
+_PATH = rf"(?<![/)%*`])(?:/\.?{_PART})++"
+_PORT = r":\d{2,5}+(?![\w.:]\d|[A-Za-z%])"
+# Most of a text is such words. One is a name only where it is set off, or is given a kind, as in "the cart service".
+_GIVEN_A_KIND = rf"(?:(?<=[Tt]he )|(?<=[Tt]he \*\*))[A-Za-z]++(?i:{KIND_AFTER.pattern})"
+_ORDINARY_WORD = rf"(?<![`/:=.])(?!{_GIVEN_A_KIND})[A-Za-z][a-z]*+(?![A-Z\d_]|[-.@:][\w-])"
+_TOKEN = re.compile(rf"(?<![A-Za-z\d_])(?:{_PATH}|(?!{_ORDINARY_WORD}){_PART}(?:{_PORT})?)")
 # A number with whatever is joined to it: 512Mi, 20-40s, 5-minute, 1e6, x12.
 _FIGURE = re.compile(
     rf"x?\d[\d.]*+(?:e-?\d++)?(?P<unit>[A-Za-z]*+)(?:-[\d.]++[A-Za-z]*+)?(?:-[A-Za-z]++)*+(?::\d++)?|{COMPOUND_DURATION}"
@@ -28,26 +32,25 @@ _FIGURE = re.compile(
 _ADDRESS_OR_VERSION = re.compile(r"v?\d++(?:\.\d++){2,}+(?:[-:][\w.]++)*+|v\d++\.\d++(?:-\w++)?")
 _NUMBERED = re.compile(r"[a-z][a-z\d-]*[a-z\d]-\d++(?:[.:][\w.:-]++)?")
 _ERROR_CODE = re.compile(r"[A-Z]{1,5}-?\d{4,}+")
+_ENDS_IN_AN_ID = re.compile(r"[\w-]+-(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{12,}")  # a cloud instance, a UUID
+_PLACEHOLDER = re.compile(r"-x{3,}.*")
 _JOINED = re.compile(r"[A-Za-z]{2}\.[A-Za-z]{2}|[A-Za-z\d]_[A-Za-z]|^/")
 _CAMEL_CASE = re.compile(r"[a-z][A-Z]|[A-Z]{3}[a-z]{3}")
 _ENGLISH_SUFFIX = re.compile(r"-(?:based|related|specific|level|only|like|side|style|wide|bound|induced|driven)$")
 _PROPOSED = re.compile(
     r"\b(?:an?|new|create|add|e\.g\.|like|named|called)\W+(?:\w+\W+)?$|(?:\bto `?|-)$", re.IGNORECASE
 )
-_SETS_OFF = re.compile(r"(?:[`/:=.]|[Tt]he \**)$")  # only after these can an ordinary word be a name
 _HINT_REACH = 80
 
 
 def find_names(setting: Setting) -> list["Name"]:
-    setting.sentence.take(_PASSED_OVER, lambda _: [])
+    if any(mark in setting.sentence.text for mark in "[]</"):
+        setting.sentence.take(_PASSED_OVER, lambda _: [])
     return setting.sentence.take(_TOKEN, lambda token: _read(setting, token))
 
 
 def _read(setting: Setting, token: re.Match[str]) -> list["Name"] | None:
     """Sort a token: a name, None for a figure or an ordinary word, or nothing for a technical term."""
-    is_ordinary = token[0].isalpha() and token[0][1:].islower()
-    if is_ordinary and not _SETS_OFF.search(setting.sentence.before(token.start(), 6)):
-        return None
     text = _ENGLISH_SUFFIX.sub("", token[0].strip("_"))
     is_grouped_number = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}\.\d{3}", text)
     if is_grouped_number or (units_of(text) and setting.sentence.before(token.start(), 1) != "`"):
@@ -67,49 +70,6 @@ def _is_hash(text: str) -> bool:
     figure = _FIGURE.fullmatch(text)
     is_figure = figure is not None and (units_of(figure["unit"]) or re.fullmatch(r"\d{1,3}e\d\d?", text))
     return bool(HASH.fullmatch(text.lower())) and not (is_figure and len(text) < 8)
-
-
-def find_token(lower: str, name: str, *, as_prefix: bool = False) -> Extent | None:
-    """Find a lower-case name as a whole token, or up to a separator: `tikv-2` in `tikv-2.peer`, never in `tikv-21`."""
-    if name not in lower:
-        return None
-    # The name comes first in the pattern, so that the search runs at the speed of a plain one.
-    behind = rf"(?<![a-z\d].{{{len(name)}}})" if name[0].isascii() and name[0].isalnum() else ""
-    if name[0].isdigit():
-        behind = rf"(?:{behind}|(?<=\bv.{{{len(name)}}}))(?<!\d\..{{{len(name)}}})"
-    ahead = "" if as_prefix or not name[-1].isascii() else r"(?![a-z\d])"
-    found = re.search(re.escape(name) + behind + ahead, lower)
-    return found.span() if found else None
-
-
-def find_name(lower: str, name: str) -> Extent | None:
-    """Find a name or a usual short form of it, either way."""
-    name = name.strip().lower()
-    if not name:
-        return None
-    is_digest = len(name) >= 8 and re.fullmatch(r"[\da-f]+", name) is not None and not name.isdigit()
-    found = find_token(lower, name, as_prefix=is_digest)
-    return found or next(filter(None, (_find_short(lower, form) for form in _shortened(name))), None)
-
-
-def _shortened(name: str) -> Iterator[str]:
-    host, _, port = name.partition(":")
-    if port.isdigit():
-        yield host
-    first, dot, _ = host.partition(".")
-    is_host = re.search(r"\.(?:svc|local|internal|peer)\b", host) or re.fullmatch(r"[a-z][a-z-]+-\d+", first)
-    if dot and is_host:
-        yield first
-    if re.match(r"v\d+\.", name):
-        yield name[1:]
-    if HASH.fullmatch(name):
-        yield from (name[:length] for length in (12, 10, 8, 7) if length < len(name))
-
-
-def _find_short(lower: str, form: str) -> Extent | None:
-    """A short form counts only where the evidence stops there too, or goes on with a domain."""
-    found = find_token(lower, form)
-    return None if found is None or re.match(r":\d", lower[found[1] : found[1] + 2]) else found
 
 
 class Name(Lookup):
@@ -139,10 +99,10 @@ class Name(Lookup):
     @cached_property
     def _has_strict_shape(self) -> bool:
         pod = POD.fullmatch(self.name)
-        if pod and (pod["template"] or re.search(r"\d", pod["suffix"])):
+        if pod and (pod["template"] or not (pod["suffix"].isalpha() or pod["suffix"].isdigit())):
             return "xxx" not in self.name
         shapes = HASH.fullmatch(self.name), _ADDRESS_OR_VERSION.fullmatch(self.name), _NUMBERED.fullmatch(self.text)
-        return any(shapes) or _ERROR_CODE.fullmatch(self.text) is not None
+        return any(shapes) or bool(_ERROR_CODE.fullmatch(self.text) or _ENDS_IN_AN_ID.fullmatch(self.name))
 
     def search(self, index: StepIndex) -> None:
         for part in index.parts:
@@ -159,7 +119,7 @@ class Name(Lookup):
                 self._suggest_sibling(part)
 
     def is_sure(self) -> bool:
-        is_numbered_host = self._has_sibling and re.fullmatch(r"[a-z][a-z_-]{2,}\d+", self.text) is not None
+        is_numbered_host = self._has_sibling and re.fullmatch(r"[a-z][a-z_-]{2,}\d+", self.name) is not None
         return (self._has_strict_shape or is_numbered_host) and not self._is_half_seen
 
     def status(self) -> Status:
@@ -169,11 +129,14 @@ class Name(Lookup):
         return "doubtful" if status == "unknown" and not is_excusable and self._is_presupposed() else status
 
     def is_listed(self, status: Status) -> bool:
-        if self.stance == Stance.ADVICE:
+        if self.is_advice:
             return status == "doubtful" and self._is_presupposed()
         is_label = self.start < 3 and self.sentence.after(self.end, 3).lstrip("*").startswith(":")
-        if is_common_knowledge(self.text) or (is_label and not self.is_coded and not self.is_marked_up):
-            return status == "found" and not is_label
+        if is_label and not self.is_coded and not self.is_marked_up:
+            return False
+        is_json_key = self.sentence.after(self.end, 2) == '":' and not self.is_coded
+        if is_json_key or is_common_knowledge(self.text.partition(":")[0]):
+            return status == "found"
         quote = self.sentence.quote_at(self.start)
         is_surely_a_name = self.is_coded or self.is_marked_up or self.is_given_a_kind or _JOINED.search(self.text)
         is_reason = _CAMEL_CASE.search(self.text) and len(self.text) > 8 and not (quote or self.sentence.verbatim)
@@ -186,12 +149,24 @@ class Name(Lookup):
         return bool(is_made_up or self.is_given_a_kind) and not is_new
 
     def _find_in(self, part: Part) -> Extent | None:
+        return (
+            self._find_abbreviated(part)
+            or find_name(part.lower, self.name)
+            or self._find_by_parts(part)
+            or find_respelled(part.lower, self.text)
+        )
+
+    def _find_abbreviated(self, part: Part) -> Extent | None:
+        """Find a name of which only the start or the end is written, as of a hash, or `cart-…` and `cart-xxxxx`."""
+        if self.sentence.before(self.start, 3).endswith(("…", "...")) and len(self.name) > 3:
+            ending = re.search(rf"{re.escape(self.name)}(?![a-z\d])", part.lower)
+            return ending.span() if ending else None
+        if placeholder := _PLACEHOLDER.search(self.name):
+            return find_token(part.lower, self.name[: placeholder.start()])
+        if not self.is_coded and _CAMEL_CASE.search(self.text):
+            return find_token(part.lower, self.name.removesuffix("s"), as_prefix=True)
         is_cut_short = self.sentence.after(self.end, 3).startswith(("…", "...", "*"))
-        is_hash = HASH.fullmatch(self.name) is not None
-        is_word = not self.is_coded and _CAMEL_CASE.search(self.text) is not None
-        stem = self.name.removesuffix("s") if is_word else self.name
-        extent = find_token(part.lower, stem, as_prefix=True) if is_cut_short or is_hash or is_word else None
-        return extent or find_name(part.lower, self.name) or self._find_by_parts(part)
+        return find_token(part.lower, self.name, as_prefix=True) if is_cut_short or HASH.fullmatch(self.name) else None
 
     def _find_by_parts(self, part: Part) -> Extent | None:
         """Find a path such as `spec.limits.memory` or `/data/app.log`, whose parts the evidence gives one by one."""

@@ -15,11 +15,12 @@ from ..units import Units
 from ..words import stems
 from .deeds import changes_something
 from .figure import Figure, find_figures
-from .figure_use import is_measurement, is_rate, speaks_of_arithmetic
-from .in_numbers import numbers_like
-from .in_periods import period_in
+from .figure_use import is_measurement, speaks_of_a_statistic, speaks_of_arithmetic
+from .in_numbers import has_digits_of, numbers_like
+from .in_periods import length_of_time
 from .in_rows import count_or_sum
-from .in_series import bound_in_series, describe, figure_in_series, likeliest_series, sum_of_series
+from .in_series import bound_in_series, describe, figure_in_series, is_within, likeliest_series, sum_of_series
+from .in_words import figure_in_words
 from .lookup import Lookup, Setting
 
 _ASKS_FOR_A_RANGE = re.compile(
@@ -30,10 +31,12 @@ _AS_IT_IS = re.compile(
     r"|\b(?:the|its|these|those|all|exit code|(?:on|at) port|line) [`*]*)$",
     re.IGNORECASE,
 )
+_EXIT_CODE_EXPLAINED = re.compile(r"128 ?\+")
 _WELL_KNOWN_PORTS = ("443", "2379", "3306", "5432", "5672", "6379", "6443", "8080", "9090", "9092", "9200", "27017")
 # Up to this, a whole number is somewhere in any evidence, and counts only beside a word of the sentence.
 _COMMONPLACE = 12
 _NEAR_SHARE = 0.1
+_FEW_TERMS = 20
 _GOOD_FIT = 2
 _BORROWED_FIT = -2  # of a figure from a call about another pod than the sentence's
 
@@ -53,6 +56,7 @@ class Quantity(Lookup):
         self._is_commonplace = False  # it is there, but with nothing that ties it to the sentence
         self._is_near = False
         self._has_whole_series = False
+        self._terms = 0  # how many values of its dimension the evidence has, of which it may be a sum or a mean
 
     @cached_property
     def _near_stems(self) -> frozenset[str]:
@@ -72,25 +76,31 @@ class Quantity(Lookup):
         for part in index.parts:
             if self.would_take(part.origin, _GOOD_FIT):
                 self._search_numbers(index, part)
+            if self.receipt is None and (in_words := figure_in_words(part, self.figure, self.sentence)):
+                self.offer(in_words, -1)
         if self.receipt is None and index.output and not self.figure.is_code:
-            for derive in (count_or_sum, period_in):
+            for derive in (count_or_sum, length_of_time):
                 if derived := derive(index, index.output, self.figure, self.sentence):
                     self.offer(derived, -1)
 
     def is_sure(self) -> bool:
         figure = self.figure
-        is_worked_out_rate = self.has_operands and is_rate(figure, self.sentence)
-        if is_worked_out_rate or (self.text in _WELL_KNOWN_PORTS and not self.setting.claim):
-            return False
         if self._is_near or figure.has("ratio") or figure.has("factor") or figure.bound:
             return False
-        if speaks_of_arithmetic(self.sentence) and not self.setting.claim and figure.is_hedged:
+        if self._may_be_worked_out() or (self.text in _WELL_KNOWN_PORTS and not self.setting.claim):
             return False
         if figure.has("seconds") and not figure.has("cores"):
             return figure.units[0].size < 1 or (figure.units[0].size == 1 and not figure.is_whole)
         if figure.has("seconds"):  # `m`, which is minutes as often as millicores
             return figure.value >= 100
         return bool(figure.units) or figure.value >= 100 or len(self.text) > 3
+
+    def _may_be_worked_out(self) -> bool:
+        """Whether it reads as the result of arithmetic on more values than the reader tries."""
+        if self.figure.per_seconds and (self.has_operands or (self._terms > _FEW_TERMS and not self.setting.claim)):
+            return True
+        is_open_ended = self.figure.is_hedged or self._terms > _FEW_TERMS
+        return is_open_ended and not self.setting.claim and speaks_of_arithmetic(self.figure, self.sentence)
 
     def status(self) -> Status:
         if self.figure.bound and self.denial and self.contradicted and not self.receipt:
@@ -102,14 +112,18 @@ class Quantity(Lookup):
         status = super().status()
         # A bound in words is the writer's own choice. One with a sign, as in "≥ 100", is cited from somewhere.
         is_own_bound = self.figure.bound and not re.search(r"[≥≤=] ?$", self.sentence.before(self.start, 2))
-        if status == "doubtful" and (self._is_commonplace or is_own_bound):
+        is_all_or_none = self.text in ("100%", "0%") and not self.contradicted
+        if status == "doubtful" and (self._is_commonplace or is_own_bound or is_all_or_none):
             return "unknown"
         return status
 
     def is_listed(self, status: Status) -> bool:
         """In "raise it from 512Mi to 1Gi", the first figure is still said to be so."""
-        if self.stance == Stance.ADVICE:
-            return status == "doubtful" and _AS_IT_IS.search(self.sentence.before(self.start)) is not None
+        if _EXIT_CODE_EXPLAINED.match(self.sentence.text, self.start):
+            return False
+        if self.is_advice:
+            is_replaced = self.sentence.after(self.end, 5).lstrip("`* ").startswith(("→", "->"))
+            return status == "doubtful" and bool(is_replaced or _AS_IT_IS.search(self.sentence.before(self.start)))
         return True
 
     def _search_numbers(self, index: StepIndex, part: Part) -> None:
@@ -176,6 +190,10 @@ class Quantity(Lookup):
         for units in part.numbers.spellings:
             if bool(units) == bool(figure.units):
                 self._suggest_among(part, units)
+            if not units or any(figure.has(unit.dimension) for unit in units):
+                self._terms += part.numbers.count(units)
+        if figure.units and figure.is_precise and not figure.is_whole:
+            self._is_near |= has_digits_of(part, figure)
         # Digits may stand where no figure is looked for, as in `-Xmx512m` and `HTTP502`.
         if len(self.text) > 2 and (at := part.text.find(self.text)) > 0 and part.text[at - 1].isalpha():
             self._is_near |= not part.text[at + len(self.text) :][:1].isalnum() and part.text[at - 1] not in "abcdef"
@@ -206,14 +224,20 @@ class Quantity(Lookup):
         if len(looked_at) > 1 and (total := sum_of_series(index, looked_at, self.figure, self.setting)):
             return self.offer(total, 0)
         alike = [series for series in looked_at[:MOST_MEASURED] if self._could_be_of(series)]
+        self._terms += len(looked_at)
+        if not self.setting.claim and (self.figure.is_hedged or speaks_of_a_statistic(self.figure, self.sentence)):
+            self._is_near |= any(is_within(series, self.figure) for series in looked_at[:MOST_MEASURED])
         for series in alike[:3]:
             self.suggest(describe(series, self.setting.window), index.number, 2 + (own is not None))
         self._has_whole_series |= bool(alike) and not index.cut and self._is_measurement
         if own is not None and self._is_measurement and not self._is_near:
-            others = (one for one in likeliest_series(index, index.series, self.figure) if self._could_be_of(one))
-            is_a_neighbours = any(figure_in_series(index, series, self.figure, self.setting) for series in others)
-            self.contradicted |= is_a_neighbours or (bool(alike) and self.setting.claim is not None)
+            is_not_its_own = bool(alike) and self.setting.claim is not None
+            self.contradicted |= is_not_its_own or self._is_a_neighbours(index)
         return None
+
+    def _is_a_neighbours(self, index: StepIndex) -> bool:
+        others = (one for one in likeliest_series(index, index.series, self.figure) if self._could_be_of(one))
+        return any(figure_in_series(index, series, self.figure, self.setting) for series in others)
 
     def _is_in(self, index: StepIndex, looked_at: list[Series]) -> bool:
         is_found = False

@@ -1,8 +1,9 @@
 """Quotes: words in quotation marks, backticks or a code block, and a claim's `quote`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain, islice
 
 from ..denial import Denial
 from ..evidence.document import Extent
@@ -10,11 +11,11 @@ from ..evidence.echoes import is_echo
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
 from ..stance import Stance, is_command
+from ..tokens import find_respelled
 from ..words import WORD, lowered
 from .lookup import Lookup, Setting
 
 _OMISSION = re.compile(r"\[?(?:…|\.{3,})\]?|\[masked\]|<[\w -]{1,30}+>|\*{3,}|\b[xX]{3,}\b|\b[NX]\b|\{\w{0,20}+\}")
-_STATUS_CODE = re.compile(r"^[1-5]\d\d\b(?=:? \D)")
 _ESCAPE = re.compile(r"\\[nrt]")
 _PLAIN_WORDS = re.compile(
     r"(?<!\S)[A-Za-z]{2,}+[:,]? [A-Za-z]{2,}+(?![\w=:-])|(?<!\S)[A-Za-z]{4,}+(?= .* )|[^\W\x00-\x7f]{4}"
@@ -24,22 +25,33 @@ _ATTRIBUTES = re.compile(
     r"|return\w*+|fail\w*+ with|output|line|states?)\b|日志|报错|ログ",
     re.IGNORECASE,
 )
-_LOG_LINE = re.compile(r"\d\d:\d\d:\d\d|\b(?:ERROR|WARN|WARNING|FATAL|INFO)\b")
+_LOG_LINE = re.compile(r"\d[T ]\d\d:\d\d:\d\d|\b(?:ERROR|WARN|WARNING|FATAL|INFO)\b")
+# Writers keep the time and the level of a log line, or a status code, and drop what stands before the message.
+_LEAD = re.compile(r"^(?:[1-5]\d\d\b(?=:? \D)|(?:[\d/-]{10}[T ])?\d\d:\d\d:\d\d\S*+(?: +[A-Z]{4,7}\b)?)")
+_REMARK = re.compile(r"\s(?:<-+|[←⬅]|#\s|//\s|(?<=\s\s)\().*")  # the writer's own, after a pasted line
+_DRAWING = re.compile(r"[→↓▼│─└├]")
+# As in: the "noisy neighbour" problem.
+_A_SORT_OF_THING = re.compile(
+    r"\b(?:an?|classic|typical|so-called|like|generic) \W_"
+    r"|_\W (?:problem|pattern|issue|scenario|situation|effect)"
+)
 _MOST_WORDS = 120  # of a longer quote, the rest is compared only as a whole
 _MOST_SKIPPED = 3
+_LONGEST_TIDIED = 300
 _OMISSION_REACH = 2000
 _NEAR_SHARE = 0.6
+_NEARLY_ALL = 0.75
 
 
 def find_quotes(setting: Setting) -> list["Quote"]:
     """The names and figures inside a quote are read as well, and count if the quote itself is not found."""
     sentence = setting.sentence
     if sentence.verbatim:
-        extents = [(len(sentence.text) - len(sentence.text.lstrip()), len(sentence.text.rstrip()))]
+        pasted = _REMARK.sub("", sentence.text).rstrip()
+        extents = [(len(pasted) - len(pasted.lstrip()), len(pasted))]
     else:
         extents = [quoted.span(quoted.lastindex or 0) for quoted in sentence.quotes]
-    quotes = [Quote(setting, *extent) for extent in extents]
-    return [quote for quote in quotes if len(quote.words) > 1 and re.search(r"\S\s+\S|=|[^\W\x00-\x7f]{4}", quote.text)]
+    return [quote for quote in (Quote(setting, *extent) for extent in extents) if quote.is_a_quote]
 
 
 class Quote(Lookup):
@@ -47,14 +59,20 @@ class Quote(Lookup):
 
     def __init__(self, setting: Setting, start: int, end: int) -> None:
         super().__init__(setting, start, end)
-        # Writers join a status code to its message, whatever stood between them.
-        text = _STATUS_CODE.sub(r"\g<0>…", _ESCAPE.sub(" ", self.text))
+        text = _LEAD.sub(r"\g<0>…", _ESCAPE.sub(" ", self.text))
         pieces = (WORD.findall(lowered(piece)) for piece in _OMISSION.split(text))
         self._pieces = [words for words in pieces if words]
         self.words = [word for words in self._pieces for word in words]
         quoted = self.sentence.quote_at(start)
         self._is_code = self.sentence.verbatim or bool(quoted and quoted["code"])
         self._nearness = 0.0  # the largest share of its words that one place holds
+
+    @property
+    def is_a_quote(self) -> bool:
+        """One word is read as a name, except where a claim quotes it as absent."""
+        if self.words and self.setting.claim and self.denial:
+            return True
+        return len(self.words) > 1 and re.search(r"\S\s+\S|=|[^\W\x00-\x7f]{4}", self.text) is not None
 
     @cached_property
     def stance(self) -> Stance:
@@ -64,7 +82,7 @@ class Quote(Lookup):
         for part in index.parts:
             if not self.would_take(part.origin) or not self._may_rest_on(index, part):
                 continue
-            places = self._places(part, self._pieces_for(index, part))
+            places = chain(self._places(part, self._pieces_for(index, part)), self._tidied_places(part))
             extent = next((place for place in places if not is_echo(index, part, *place)), None)
             if extent:
                 self.offer(part.receipt(*extent, "as_written"))
@@ -76,7 +94,8 @@ class Quote(Lookup):
         """Only what is given as the evidence's own words, and is like nothing in it, is surely not there."""
         is_attributed = _LOG_LINE.search(self.text) or _ATTRIBUTES.search(self.sentence.own_words[: self.start][-80:])
         is_prose = len(self.text.split()) >= 3 and _PLAIN_WORDS.search(self.text)
-        is_a_sort_of_thing = re.search(r"\ban? .$", self.sentence.before(self.start)) and not self._is_code
+        around = f"{self.sentence.before(self.start)}_{self.sentence.after(self.end)}"
+        is_a_sort_of_thing = _A_SORT_OF_THING.search(around) and not self._is_code
         is_translated = not self.text.isascii() and not self._is_code
         return (
             bool(is_attributed and is_prose)
@@ -87,11 +106,14 @@ class Quote(Lookup):
     def is_listed(self, status: Status) -> bool:
         """Settings and JSON are often rearranged, and quotation marks may only set off a phrase."""
         is_prose = _PLAIN_WORDS.search(self.text) is not None
-        if self.stance == Stance.ADVICE:
+        if self.is_advice:
             is_garbled = self._nearness >= _NEAR_SHARE and len(self.words) > 2 and not self.sentence.verbatim
             return status == "doubtful" and is_prose and is_garbled and not is_command(self.text)
         if status != "doubtful":
             return True
+        if self.sentence.verbatim and not _LOG_LINE.search(self.text):
+            # A code block also holds the writer's own timelines, sums and drawings.
+            return is_prose and self._nearness >= _NEARLY_ALL and not _DRAWING.search(self.text)
         is_attributed = _ATTRIBUTES.search(self.sentence.before(self.start) + self.sentence.after(self.end, 12))
         is_like_evidence = len(self.text.split()) > 2 and (self._is_code or self._nearness >= _NEAR_SHARE)
         return is_prose and bool(is_attributed or is_like_evidence)
@@ -120,22 +142,36 @@ class Quote(Lookup):
             else:
                 yield start, end
 
+    def _tidied_places(self, part: Part) -> Iterator[Extent]:
+        """Find "not found" as `NotFound`, and a chain of errors in one line with some of its links left out."""
+        if self.setting.claim or len(self.text) > _LONGEST_TIDIED:
+            return
+        if (
+            len(self.words) == 2
+            and self.text.replace(" ", "").isalpha()
+            and (joined := find_respelled(part.lower, self.text))
+        ):
+            yield joined
+        links = [words for link in self.text.split(": ") if (words := WORD.findall(lowered(link)))]
+        if len(links) > 1 and len(links[-1]) > 1 and len(self._pieces) == 1:
+            yield from (place for place in self._places(part, links) if "\n" not in part.text[slice(*place)])
+
     def _runs(self, part: Part, words: list[str], start: int, end: int) -> Iterator[Extent]:
         """Find words in their order, with a few others between neighbours, starting from the rarest."""
         words = words[:_MOST_WORDS]
         rarest = min(range(len(words)), key=lambda at: part.words[words[at]])
         for anchor in self._occurrences(part, words[rarest], start, end):
             earlier, later = _words_around(part, anchor, 60 + 2 * len(self.text[:1000]), start)
-            first = _follow(reversed(words[:rarest]), reversed(earlier))
-            last = _follow(iter(words[rarest + 1 :]), iter(later))
-            if first is not None and last is not None:
-                yield (first or anchor)[0], (last or anchor)[1]
+            first = _follow(reversed(words[:rarest]), reversed(earlier), anchor)
+            last = _follow(words[rarest + 1 :], iter(later), anchor)
+            if first and last:
+                yield first[0], last[1]
 
     def _occurrences(self, part: Part, word: str, start: int, end: int) -> Iterator[Extent]:
         alike = r"\d" if word[0].isdigit() else "[a-z]" if word.isascii() else "(?!)"
         pattern = rf"{re.escape(word)}(?<!{alike}.{{{len(word)}}})(?!{alike})"
         if word[0].isdigit():
-            pattern += rf"(?<!\d\..{{{len(word)}}})(?!\.\d)"
+            pattern += rf"(?:(?<!\d\..{{{len(word)}}})|(?<=:\d\d:\d\d\..{{{len(word)}}}))(?:(?!\.\d)|(?<=:\d\d:\d\d))"
         for found in re.compile(pattern).finditer(part.lower, start, end):
             if not self.may_try():
                 return
@@ -199,11 +235,11 @@ def _words_around(
     return list(earlier), list(WORD.finditer(part.lower, anchor[1], anchor[1] + reach))
 
 
-def _follow(wanted: Iterator[str], written: Iterator[re.Match[str]]) -> Extent | tuple[()] | None:
-    """Walk away from the anchor. Give the place of the last wanted word, `()` if none is wanted, None on a miss."""
-    reached: Extent | tuple[()] = ()
+def _follow(wanted: Iterable[str], written: Iterator[re.Match[str]], anchor: Extent) -> Extent | None:
+    """Walk away from the anchor, and give the place of the last wanted word. None if one is missing."""
+    reached = anchor
     for word in wanted:
-        found = next((one for _, one in zip(range(_MOST_SKIPPED + 1), written, strict=False) if one[0] == word), None)
+        found = next((one for one in islice(written, _MOST_SKIPPED + 1) if one[0] == word), None)
         if found is None:
             return None
         reached = found.span()

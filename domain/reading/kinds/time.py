@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..clock import CLOCK, DATE, DAY_SECONDS, ZONE, Clock, Day, clock_of, day_at, day_of, offsets_of
 from ..evidence.index import MOST_MEASURED, Part, StepIndex
 from ..evidence.series import Series
 from ..evidence.times import Stamp
 from ..findings import Status
-from ..stance import Stance
 from .lookup import Lookup, Setting
 
 _BETWEEN_DATE_AND_CLOCK = re.compile(r"T|,? ?(?:at |@ )?")
@@ -22,6 +22,8 @@ _BOUND = re.compile(r"(?:before|after|by|until)\W*$", re.IGNORECASE)
 _A_RANGE_ASKED_FOR = re.compile(
     r"\b(?:time range|window|(?:last|past) (?:\d+ ?)?(?:h|hours?|m|minutes))\b", re.IGNORECASE
 )
+_RANGE_BEFORE = re.compile(r"(?:\b(?:between|from|since)|\d ?(?:[-–—]|to|and))\W*$", re.IGNORECASE)
+_RANGE_AFTER = re.compile(r" ?(?:[-–—]|to |and )\W*\d")
 _HEDGED_SECONDS = 150
 _NEAR_SECONDS = 120
 _MOST_DAYS = 40
@@ -29,6 +31,8 @@ _MOST_DAYS = 40
 
 def find_times(setting: Setting) -> list["Time"]:
     sentence = setting.sentence
+    if not sentence.has_digits:
+        return []
     dates = sentence.take(DATE, lambda date: [date])
     clocks = sentence.take(CLOCK, lambda clock: [clock])
     zones = sentence.take(_NAMED_ZONE, lambda zone: [zone[0]])
@@ -48,6 +52,13 @@ def find_times(setting: Setting) -> list["Time"]:
     return times + [Time(setting, *date.span(), day_of(date), None) for date in ending_at.values()]
 
 
+@lru_cache(maxsize=4)
+def _offsets_named_in(passage: str) -> tuple[int, ...]:
+    """The zones that a text names anywhere, as in a heading "Timeline (CEST)"."""
+    zones = (zone[0] for zone in _NAMED_ZONE.finditer(passage) if len(zone[0]) > 2)
+    return tuple(dict.fromkeys(offset for zone in zones for offset in offsets_of(zone) if offset))[:3]
+
+
 class Time(Lookup):
     kind = "time"
 
@@ -56,9 +67,13 @@ class Time(Lookup):
         self.day, self.clock = day, clock
         self._is_hedged = _HEDGE.search(self.sentence.before(start)) is not None
         self._is_near = False
+        # Of the zones that it may be in, apart from that of the evidence.
+        self._offsets = (clock.offsets or _offsets_named_in(setting.passage)) if clock else ()
 
     def search(self, index: StepIndex) -> None:
         for part in index.parts:
+            if part.origin == "context" and self.clock and not self._offsets:
+                self._offsets = _offsets_named_in(part.text)  # an answer keeps to the zone of its question
             if self.would_take(part.origin) and not (index.failed and part.origin == "request"):
                 self._search_text(part)
         for series in (index.own_series(self.subject) or index.timelines)[:MOST_MEASURED]:
@@ -67,13 +82,20 @@ class Time(Lookup):
 
     def is_sure(self) -> bool:
         """A date is often worked out from an age, and a time with "about" or "before" is no instant that was seen."""
-        is_loose = self._is_hedged or _BOUND.search(self.sentence.before(self.start)) or "local" in self.sentence.names
-        is_loose = is_loose or _A_RANGE_ASKED_FOR.search(self.sentence.own_words)
-        return self.clock is not None and not (is_loose or self._is_near)
+        if self.clock is None or self._is_hedged or self._is_near or "local" in self.sentence.names:
+            return False
+        before, after = self.sentence.before(self.start), self.sentence.after(self.end)
+        is_round = self.clock.precision == 60 and self.clock.second % 300 == 0
+        is_edge_of_a_range = (
+            is_round and not self.setting.claim and (_RANGE_BEFORE.search(before) or _RANGE_AFTER.match(after))
+        )
+        may_be_a_ratio = re.fullmatch(r"\d:\d\d", self.text) and not re.search(r"\bat $", before)
+        is_asked_for = _A_RANGE_ASKED_FOR.search(self.sentence.own_words)
+        return not (_BOUND.search(before) or is_edge_of_a_range or may_be_a_ratio or is_asked_for)
 
     def is_listed(self, status: Status) -> bool:
         """Advice that speaks of what happened at a time still takes that time from the evidence."""
-        if self.stance == Stance.ADVICE:
+        if self.is_advice:
             is_on_the_hour = self.clock is None or self.clock.second % 1800 == 0  # as a planned time is
             return status == "doubtful" and not is_on_the_hour
         return True
@@ -83,7 +105,7 @@ class Time(Lookup):
         slack = _HEDGED_SECONDS if self._is_hedged and clock.precision == 60 else 0
         low, high = clock.second - max(clock.precision / 2, slack), clock.second + max(clock.precision, slack)
         yield low, high - 1e-7, None
-        yield from ((low - offset, high - offset - 1e-7, 0) for offset in clock.offsets)
+        yield from ((low - offset, high - offset - 1e-7, 0) for offset in self._offsets)
 
     def _search_text(self, part: Part) -> None:
         if self.clock is None:
@@ -105,7 +127,7 @@ class Time(Lookup):
         if offset is None and clock.offsets and stamp.offset not in (None, *clock.offsets):
             return False
         epoch = part.times.epoch_of(stamp) if self.day else None
-        return epoch is None or self._is_on_its_day(epoch, clock.offsets or (stamp.offset or 0,))
+        return epoch is None or self._is_on_its_day(epoch, clock.offsets or (stamp.offset or 0, *self._offsets))
 
     def _is_on_its_day(self, epoch: float, offsets: tuple[int, ...]) -> bool:
         return self.day is None or any(self.day.agrees(day_at(epoch + offset)) for offset in offsets)
@@ -149,8 +171,7 @@ class Time(Lookup):
                 if self._is_on_its_day(midnight, (0,)):
                     yield midnight, midnight + DAY_SECONDS - 1
                 continue
-            offsets = self.clock.offsets or (0,)
-            for offset in offsets:
+            for offset in self.clock.offsets or (0, *self._offsets):
                 start = midnight + (self.clock.second - offset) % DAY_SECONDS
                 if self._is_on_its_day(start, (offset,)):
                     yield start - min(self.clock.precision, 1) / 2, start + self.clock.precision - 1e-3

@@ -4,7 +4,7 @@ import re
 
 _TERM = re.compile(
     r"p(?:25|50|75|90|95|98|99|999|99\.9+)|[1-5]xxs?|[45]\dxs?|k[38]s|i18n|ipv[46]|https?[123]|h2c?|utf-?(?:8|16)|base64"
-    r"|sha-?(?:1|256|512)|md5|x\.?509|oauth2|s3|ec2|e2e|l[347]|[ts][ls][sl]v?1\.[0-3]|(?:u?int|float)(?:8|16|32|64)"
+    r"|sha-?(?:1|256|512)|md5|ed25519|x\.?509|oauth2|s3|ec2|e2e|l[347]|[ts][ls][sl]v?1\.[0-3]|(?:u?int|float)(?:8|16|32|64)"
     r"|x86(?:[_-]64)?|a(?:md|rm)64|log4j2?|n\+1|24x7|(?:iso|rfc)-?\d++|\d++(?:st|nd|rd|th)|e\.g|i\.e|p[0-4]|q[1-4]"
     r"|(?:step|phase|priority|option|top|tier|level|layer|round|sev|fault|issue|cause|non|sub|pre|post|http|exit)-?\d{1,3}"
     r"|(?:config|deploy|replica|stateful|daemon|cron|node|cluster|service|network|storage|persistent|role|resource|limit"

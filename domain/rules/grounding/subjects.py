@@ -63,7 +63,7 @@ def digest_does_not_carry_rise(packet: Packet, case: Case) -> Violations:
     results = [claim for claim in on_cpu if claim.claim.role == "result"] or on_cpu
     measured = [(read.digest_series[claim.path], claim.series) for claim in results if claim.series]
     shares = [(share, own, whole) for own, whole in measured if (share := share_of(own, whole)) is not None]
-    if shares and all(share < least for share, _, _ in shares):
+    if shares and all(share < least or own.rise * whole.rise < 0 for share, own, whole in shares):
         _, own, whole = shares[0]
         message = (
             f"This digest's own series carries less than {least:g} of the CPU's rise. "
