@@ -126,7 +126,7 @@ def _statistics_asked_for(figure: Figure, series: Series, nearby: str) -> dict[s
     The more statistics there are of a sort, the more the wording must ask for one.
     """
     ranges = _ranges_in(series, figure)
-    asked_for = dict.fromkeys(_LEVELS, ranges)
+    asked_for: dict[str, list[Range]] = dict.fromkeys(_LEVELS, ranges)
     if _A_CHANGE.search(nearby):
         asked_for["change"] = ranges
         asked_for["relative"] = figure.ranges((Unit("ratio", 1),)) if figure.has("ratio") else []
