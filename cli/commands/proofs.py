@@ -144,7 +144,7 @@ def bundle(run: Run, output: Annotated[Path, typer.Option("--output", "-o", meta
     """Write one run with its proofs, for somebody who has no access to the store."""
     with open_ledger(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
         file.writelines(bundles.bundle(ledger, sealer_of(load_settings(), ledger), run, LOCAL))
-        unstamped = list_unstamped(ledger, run)
+        unstamped = list_unstamped(ledger, run, load_settings().table("witnesses"))
     say(f"Wrote {output}. Check it with `causelog verify-bundle` and the key that `causelog key` prints.", stderr=True)
     if unstamped:
         advice = "Run `causelog seal`, and make the bundle again."

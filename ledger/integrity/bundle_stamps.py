@@ -1,6 +1,6 @@
 """The stamps that a bundle carries: choosing them, and checking what they say of its run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -71,10 +71,11 @@ def _carry(ledger: Ledger, stamp: Stamp, seal: Seal) -> CarriedStamp:
     )
 
 
-def list_unstamped(ledger: Ledger, run: str) -> list[str]:
-    """Names the witnesses that have not stamped all of a run yet."""
+def list_unstamped(ledger: Ledger, run: str, witnesses: Iterable[str]) -> list[str]:
+    """Names those of the witnesses that have not stamped all of a run yet."""
     end = _Ends.of(ledger.history(run)).whole
-    return [name for name in list_witnesses(ledger.database) if not find_earliest(ledger.database, name, end)]
+    asked = list_witnesses(ledger.database)
+    return [name for name in witnesses if name not in asked or not find_earliest(ledger.database, name, end)]
 
 
 def check_stamps(stamps: Sequence[CarriedStamp], seal: Seal, history: list[Recorded], trust: Trust) -> RunWitnessed:

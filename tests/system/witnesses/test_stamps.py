@@ -86,7 +86,8 @@ def test_an_old_event_that_is_stamped_late_or_never_fails_within(authority, cli)
     Path("kept.seal").write_text(cli("seal", "--db", "old.db").out)
     verify = ("verify", "--db", "old.db", "--time-root", authority.root)
 
-    assert "The longest wait for a stamp was 2 days, 23:5" in cli(*verify).out.replace("3 days, 0:0", "2 days, 23:5")
+    wait = cli(*verify, "--json").json["witnessed"][0]["longestWait"]
+    assert (wait["position"], round(wait["seconds"] / 86400)) == (1, 3)
     assert cli(*verify, "--within", 60).code == 1
     assert cli(*verify, "--within", 60, "--against", "kept.seal").code == 0
 
@@ -97,18 +98,19 @@ def test_an_old_event_that_is_stamped_late_or_never_fails_within(authority, cli)
 
 
 def test_a_bundle_carries_the_earliest_stamp_that_covers_its_run(timed, cli):
+    assert "No stamp from time" in cli("bundle", "r1", "-o", "run.bundle").err
     for run in ("r2", "r3"):
         cli("seal")
         cli("import", "-", stdin=steps.diagnosis(run))
     cli("seal")
-    assert [stamp["size"] for stamp in bundle(cli, "r2")["stamps"]] == [18]
-    assert [stamp["size"] for stamp in bundle(cli, "r2")["stamps"]] == [18], "an earlier bundle adds nothing to a run"
+    assert [stamp["size"] for stamp in bundle(cli, "r2")["stamps"]] == [19]
+    assert [stamp["size"] for stamp in bundle(cli, "r2")["stamps"]] == [19], "an earlier bundle adds nothing to a run"
 
     cli("import", "-", stdin=[steps.review(run="r2")])
     assert "covers the whole run yet" in cli("bundle", "r2", "-o", "run.bundle").err
     assert verify_bundle(cli, *timed).code == 1
     size = Seal.parse(cli("seal").out).size
-    assert [stamp["size"] for stamp in bundle(cli, "r2")["stamps"]] == [18, size]
+    assert [stamp["size"] for stamp in bundle(cli, "r2")["stamps"]] == [19, size]
     assert verify_bundle(cli, *timed).code == 0
 
 
