@@ -1,7 +1,7 @@
 """Secrets become [masked], and the evidence around them stays.
 
-`text` runs the finders (`shapes`, `assignments`, `commands`, `documents`, `kubernetes`) over a text, and `structures`
-walks JSON. Both ask `names` what a name promises and `values` whether a value keeps that promise.
+`text` runs the finders (`shapes`, `assignments`, `commands`, `documents`, `delimited`, `kubernetes`) over a text, and
+`structures` walks JSON. Both ask `names` what a name promises and `values` whether a value keeps that promise.
 
 Masking takes linear time, and masking twice changes nothing more.
 """

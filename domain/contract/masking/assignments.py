@@ -46,6 +46,8 @@ _INSIDE_ID = lazy(r"(?:\barn:[\w:-]{1,100}+|checksum/)\Z")
 _NETRC_LOGIN = lazy(r"(?:\A|\s|\")machine\s++\S++\s++login\s++\S++\s++\Z")
 _SECOND_VALUE = lazy(rf"(?:{QUOTE})? (?:->|/) ")
 _ALONE_BELOW = lazy(r"\s{1,80}+(?:(?:```\w{0,9}+|\{code\}|\{noformat\})\s{1,80}+)?(?=[^\s:=]{7,80}+(?:[\r\n\v]|\Z))")
+_KUBERNETES_LABEL = lazy(rf"\b(?:namespace|pod)(?:=|{QUOTE}:)")
+_OBJECT_NAME = lazy(rf"{QUOTE}[a-z]{{1,20}}+\d?{QUOTE}", 0)
 _CALL = lazy(r"[a-z_.]{1,40}+\(")
 # SQL may compare a column with a call, a subquery or another column, none of which is a secret.
 _BEFORE_COLUMN = lazy(r"(?:\b(?:where|on|set|having|when|and|or) |[,(] ?)[\w`.]{0,64}\Z")
@@ -94,7 +96,7 @@ def find_assigned(text: str) -> Iterator[Span]:
 def find_assigned_in_id(text: str) -> Iterator[Span]:
     """Ids are put together from names, as `reset-password:OPS-101` is, so only a plain assignment counts in one."""
     for found in _NAME_AND_SIGN().finditer(text):
-        if not found["sign"] or not (field := _read_field(text, found)):
+        if not found["sign"] or not (field := _read_field(text, found)) or field.kind is Kind.KEY:
             continue
         value = peek_value(text, field.start)
         if not values.is_secret(field.kind, value) or values.is_resource_name(value):
@@ -111,7 +113,14 @@ def _read_field(text: str, found: re.Match[str]) -> _Field | None:
     # A label for people has spaces in it: `API key`.
     is_last_word = name.lower().strip("_") == "key" and before.endswith(" ")
     kind = names.classify(before[:-1].rpartition(" ")[2] + " key" if is_last_word else name)
-    return _Field(name, kind, before, found["sign"] or "", found.end()) if kind else None
+    if kind is None:
+        return None
+    field = _Field(name, kind, before, found["sign"] or "", found.end())
+    if kind is Kind.KEY and not (field.sign and field.starts_line):
+        return None  # in a log line it is a row's or a cache's
+    if kind is Kind.SECRET and _KUBERNETES_LABEL().search(before) and _OBJECT_NAME().match(text, field.start):
+        return None
+    return field
 
 
 def _find_unsigned_value(text: str, field: _Field, found: re.Match[str]) -> Iterator[Span]:

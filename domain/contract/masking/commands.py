@@ -1,9 +1,11 @@
 """Secrets that only their command marks as such: `mysql -pSECRET`, `curl -u user:SECRET`, SQL's `IDENTIFIED BY`."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
+from . import names
 from .patterns import QUOTE, Span, lazy, peek_value, read_value
-from .values import is_placeholder
+from .values import is_placeholder, is_secret
 
 # Between arguments: in a shell, a JSON list or a YAML list.
 _GAP = rf"(?:[ \t]{{1,9}}+|{QUOTE},\s{{0,80}}+|\r{{0,64}}+[\n\v] {{0,80}}+- )"
@@ -27,6 +29,7 @@ _PROGRAMS = {
 _READS_PASSWORD = r"chpasswd|sudo -S|passwd --stdin|--password-stdin"
 HINT = f"(?-i:{'|'.join(_PROGRAMS)}|{_READS_PASSWORD})"
 SQL_HINT = "identified|password"
+INSERT_HINT = "into"
 
 # A command ends at a pipe, at `;` or `&&`, or with its line unless a backslash or a YAML list goes on.
 _ARGUMENTS = (
@@ -45,6 +48,11 @@ _SQL_PASSWORD = lazy(
     r"\b(?:identified\s{1,80}+(?:with\s{1,80}+\S{1,64}+\s{1,80}+(?:by|as)|by)\s{0,80}+(?:password\s{0,80}+)?"
     r"|set\s{1,80}+password\s{1,80}+for\s{1,80}+\S{1,300}+\s{0,80}+=\s{0,80}+|password\s{0,80}+\(\s{0,80}+"
     rf"|(?:with|encrypted|login|(?:user|role)\s\S{{1,64}}+)\s{{1,80}}+password\s{{1,80}}+)(?={QUOTE})"
+)
+_INSERT = lazy(r"\binto\s{1,80}+[^\s(]{1,200}+\s{0,80}+\((?P<columns>[^()]{1,2000}+)\)\s{0,80}+values\s{0,80}+\(")
+_INSERTED = lazy(
+    r"\s{0,80}+(?:'(?P<text>(?:[^'\\]|''|\\++.){0,4096}+)'|[\w.?$:@+-]{1,80}+(?:\([^()]{0,200}+\))?)\s{0,80}+"
+    r"(?:,|\)(?:\s{0,80}+,\s{0,80}+\()?)"
 )
 
 
@@ -72,3 +80,16 @@ def find_in_sql(text: str) -> Iterator[Span]:
         position = span.end
         if not is_placeholder(peek_value(text, clause.end())):
             yield span
+
+
+def find_in_inserts(text: str) -> Iterator[Span]:
+    """Find what an INSERT gives for a secret's column, in each of its rows."""
+    position = 0
+    while insert := _INSERT().search(text, position):
+        position = insert.end()
+        for kind in cycle(map(names.classify, insert["columns"].split(","))):
+            if not (value := _INSERTED().match(text, position)):
+                break
+            position = value.end()
+            if kind and value["text"] and is_secret(kind, value["text"]):
+                yield Span(*value.span("text"))

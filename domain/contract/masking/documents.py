@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from . import names, values
 from .names import Kind
-from .patterns import LINE_START, QUOTE, WINDOW, Span, is_bare, lazy, peek_value, read_value
+from .patterns import LINE_START, QUOTE, WINDOW, Span, is_bare, lazy, peek_value, read_value, skip_line_break
 
 PAIR_HINT = "value|default"
 ELEMENT_HINT = "</"
@@ -48,7 +48,7 @@ def find_in_pairs(text: str) -> Iterator[Span]:
         else:
             name = value = None
         if name and value and abs(name.start() - value.end()) < 2 * WINDOW:
-            kind, start = names.classify(name["name"]), value.end("value")
+            kind, start = names.classify(name["name"]), skip_line_break(text, value.end("value"))
             name = value = None
             if kind and values.is_secret(kind, peek_value(text, start)):
                 span = read_scalar(text, start)

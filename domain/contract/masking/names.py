@@ -14,6 +14,10 @@ class Kind(Enum):
     """A token, key or other credential."""
     SECRET = auto()
     """Just `secret`, which as often names a Kubernetes Secret."""
+    SECRET_KEY = auto()
+    """Just `secretKey`, which as often names an entry of one."""
+    KEY = auto()
+    """Just `key`, which is a secret only in a setting whose value looks random."""
     HEADER = auto()
     """`Authorization` or `Cookie`, whose value has several words."""
     DOUBTFUL = auto()
@@ -29,13 +33,14 @@ _KEY_OWNERS = (
     "|decryption|signing|master|shared|subscription|session|ssh|ssl|tls|hmac|aes|jwt|admin|service|integration|unseal"
     "|deploy|storage|crypto|fernet|write|functions|openai|anthropic|stripe|datadog|sendgrid|mailgun"
 )
-_STEMS = "pass|pw|secret|token|key|auth|cred|cookie|psk|sessid|sessionid|_pat|密码|口令|密钥"
+_STEMS = "pass|pw|secret|token|key|auth|cred|cookie|psk|sessid|sessionid|_pat|salt|pepper|密码|口令|密钥"
 # Every name that has a kind holds one of these.
 STEM = f"(?:{_STEMS})"
 # The same, less the commonest harmless words, for the quick test of a whole step.
 HINT = (
     r'pass(?:[^ea]|$)|pw|secret|token(?:[^s]|s[^"]|s":[^0-9]|s$|$)|auth(?:[^o]|oriz|$)|cred|cookie|psk|sessid|jsessionid'
-    rf"|_pat(?:[^a-z]|$)|密码|口令|密钥|(?:{_KEY_OWNERS})[-_. ]?key|(?-i:_KEY)|\.key"
+    rf"|_pat(?:[^a-z]|$)|密码|口令|密钥|(?:{_KEY_OWNERS})[-_. ]?key|(?-i:_KEY)|\.key|salt|pepper"
+    r"""|(?:\b|\\[nt])key[\\"' ]*[:=][\\"' ]*[\w+/-]{12}"""
 )
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|密码|口令|密钥")
@@ -83,6 +88,12 @@ def classify(name: str) -> Kind | None:
 @lru_cache(maxsize=4096)
 def _classify(name: str) -> Kind | None:
     words = [word.lower() for word in _WORD.findall(name)]
+    if words == ["key"]:
+        return Kind.KEY
+    if name == "secretKey":
+        return Kind.SECRET_KEY
+    if words[-1:] in (["salt"], ["pepper"]) and _OTHER_MEANINGS.isdisjoint(words):
+        return Kind.TOKEN if name.isupper() else Kind.DOUBTFUL
     for index in reversed(range(len(words))):
         if kind := _classify_word(words, index, name):
             return _qualify(kind, words[:index], words[index + 1 :], name)

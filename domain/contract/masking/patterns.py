@@ -40,7 +40,7 @@ _COLOUR = lazy(r"(?:\x1b|(?<!\\)\\++u001b)\[[0-9;]{0,20}+m")
 _SHOWN_AS = {
     "n": ("{}\v", "\r"),
     "r": ("{}\r", "\r"),
-    "t": ("{} ", " "),
+    "t": ("{}\t", " "),
     "u0022": ('{}"', "\\"),
     "u0026": ("&{}", "_"),
     "u0027": ("{}'", "\\"),
@@ -83,6 +83,7 @@ _BARE = lazy(
 )
 _CLOSING = ",;)]}"
 _BLOCK_HEAD = lazy(r"(?:[|>][-+0-9]{0,2}|<<[-~]?(?P<tag>\w{1,20}+)|(?:" + QUOTE + r"){3})[ \r]{0,80}+(?=[\n\v])")
+_VALUE_BELOW = lazy(r"\r{0,128}+[\n\v][ \t]{1,80}+(?!-|#|[^\s:]{1,253}+:(?!\S))(?=\S)")
 _NEXT_LINE = lazy(r"[ \t\r]*+[\n\v]\s*?(?<=[\n\v])(?P<indent>[ \t]*+)(?=\S)(?P<line>[^\r\n\v]*+)")
 
 
@@ -106,6 +107,12 @@ def peek_value(text: str, start: int) -> str:
         return window[head.end() :].strip().split("\n")[0].split("\v")[0].strip()
     value = read_value(window, 0)
     return window[value.start : value.end]
+
+
+def skip_line_break(text: str, start: int) -> int:
+    """Give where the value after a YAML key starts, which may be alone on the next line."""
+    below = _VALUE_BELOW().match(text, start)
+    return below.end() if below else start
 
 
 def is_bare(text: str, start: int) -> bool:

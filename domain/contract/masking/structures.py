@@ -25,6 +25,9 @@ _HEADER_NAMES = frozenset(("authorization", "proxy-authorization", "cookie", "se
 _OPTION = re.compile(r"--?[\w.-]{1,80}")
 _NAME_KEYS = ("name", "key", "Name", "Key", "ParameterKey", "Variable_name")
 _VALUE_KEYS = ("value", "Value", "ParameterValue", "values")
+_BESIDE_A_LOOKUP_KEY = (*_VALUE_KEYS, "count", "doc_count")
+_COLUMN_KEYS = ("columns", "headers", "header", "fields")
+_ROW_KEYS = ("rows", "data", "values", "records")
 
 
 def mask_step(step: Json) -> Json:
@@ -68,11 +71,35 @@ def _mask_object(fields: Json, in_contract: bool) -> Json:
             name = f"{name} ({number})"
         if key in DATA_FIELDS and isinstance(value, dict) and is_secret_object(fields):
             masked[name] = {mask(entry): MASK if content else content for entry, content in value.items()}
-        elif kind := kind_of_value if key in _VALUE_KEYS else _classify_key(key):
+        elif key in _ROW_KEYS and isinstance(value, list) and any(columns := _classify_columns(fields)):
+            masked[name] = [_mask_row(columns, row) for row in value]
+        elif kind := kind_of_value if key in _VALUE_KEYS else _classify_field(key, fields):
             masked[name] = _mask_named(kind, value)
         else:
             masked[name] = _mask_contract_field(key, value) if in_contract else mask(value)
     return masked
+
+
+def _classify_columns(table: Json) -> list[Kind | None]:
+    """Say what each column holds, in a query's result such as {"columns": [...], "rows": [[...]]}."""
+    columns = next((table[key] for key in _COLUMN_KEYS if isinstance(table.get(key), list)), ())
+    return [_classify_key(column.get("name") if isinstance(column, dict) else column) for column in columns]
+
+
+def _mask_row(columns: list[Kind | None], row: Any) -> Any:
+    if not isinstance(row, list) or len(row) != len(columns):
+        return mask(row)
+    return [_mask_named(kind, cell) if kind else cell for kind, cell in zip(columns, _mask_list(row), strict=True)]
+
+
+def _classify_field(key: Any, fields: Json) -> Kind | None:
+    """Classify a key, unless its neighbours show that it only names something."""
+    kind = _classify_key(key)
+    if kind is Kind.KEY and any(neighbour in fields for neighbour in _BESIDE_A_LOOKUP_KEY):
+        return None
+    if kind is Kind.SECRET and "namespace" in fields and isinstance(fields[key], str):
+        return Kind.DOUBTFUL
+    return kind
 
 
 def _classify_key(key: Any) -> Kind | None:

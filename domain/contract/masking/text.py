@@ -5,7 +5,7 @@ from functools import cache
 
 from ...errors import UserError
 from ...text import prefilter
-from . import assignments, commands, documents, kubernetes, shapes
+from . import assignments, commands, delimited, documents, kubernetes, shapes
 from .patterns import Span, reveal_escapes
 
 _Finder = Callable[[str], Iterator[Span]]
@@ -24,6 +24,8 @@ _LAYOUT_FINDERS: dict[_Finder, str] = {
     documents.find_in_pairs: documents.PAIR_HINT,
     documents.find_in_elements: documents.ELEMENT_HINT,
     documents.find_in_tables: documents.TABLE_HINT,
+    delimited.find_in_delimited: delimited.HINT,
+    commands.find_in_inserts: commands.INSERT_HINT,
 }
 _ANY_HINT = "|".join(_FINDERS.values())
 _ID_FINDERS = (shapes.find_tokens, shapes.find_in_addresses, assignments.find_assigned_in_id)

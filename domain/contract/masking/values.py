@@ -31,6 +31,12 @@ _WORDS = lazy(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+[a-z]*+|[_-])++(?:[vV]\d)?\Z|Test[
 _PLAIN_WORD = lazy(r"(?:[A-Z]?[a-z]++(?:['-][a-z]++)*+|[A-Z]{1,6}|[^\x00-\x7f]++)[.,:;!?)\]]*+\Z", 0)
 _ERROR_WORD = lazy(r"error|exception|invalid|expired|denied|not_?found|unauthori|failed|(?-i:\AE[A-Z]{4,12}\Z)")
 _ERROR_HEAD = lazy(r"(?:[a-z][\w./-]{0,40}+|\d{3}):\s|\d{1,6}+ (?:bytes|chars|characters)\b|\d{3} [a-z]")
+_ENCODED = lazy(r"[\w+/-]{12,}+={0,2}\Z")
+_SYLLABLE = lazy(r"[A-Z]?[a-z]++|[A-Z]++|\d++", 0)
+# TiKV's keys are hexadecimal too, and start with `t`, `z` or `m`.
+_HEX_KEY = lazy(r"(?!7480|7a74|6d)(?:[0-9a-f]{8}){4,}+\Z")
+_SECRET_NAME = lazy(r"[a-z]*(?:creds?|credentials|certs?|tls|registry)\Z", 0)
+_ENTRY_NAME = lazy(r"(?:[a-z]++[-_.])*(?:password|token|user(?:name)?|ur[il]|dsn|host|api[-_]?key|credentials)\Z")
 
 # What is said about a secret, in place of one.
 _STATES = frozenset(
@@ -66,6 +72,14 @@ def looks_generated(value: str) -> bool:
     return has_both_cases or (any(map(str.isalpha, value)) and bool(value.isalnum() or _UUID().match(value)))
 
 
+def looks_random(value: str) -> bool:
+    """Tell a generated key from a name such as `Ec2InstanceType`, by how often its letters and digits change."""
+    if _HEX_KEY().match(value):
+        return True
+    is_mixed = value not in (value.lower(), value.upper()) and any(map(str.isdigit, value))
+    return is_mixed and bool(_ENCODED().match(value)) and len(value) < 2.5 * len(_SYLLABLE().findall(value))
+
+
 def looks_chosen(value: str) -> bool:
     """Tell whether a word in a sentence looks like somebody's password."""
     mixes_letters_and_digits = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
@@ -81,7 +95,11 @@ def is_secret(kind: Kind, value: str) -> bool:
         return looks_generated(value)
     if kind is Kind.PASSWORD:
         return not _is_sentence(value.split())
-    if kind is Kind.SECRET and is_resource_name(value):
+    if kind is Kind.KEY:
+        return looks_random(value)
+    if kind is Kind.SECRET and (is_resource_name(value) or _SECRET_NAME().match(value)):
+        return False
+    if kind is Kind.SECRET_KEY and _ENTRY_NAME().match(value):
         return False
     return not (_COUNT().match(value) or _is_error_code(value) or _is_sentence(value.split()))
 

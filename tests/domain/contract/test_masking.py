@@ -189,6 +189,8 @@ def test_what_explains_an_incident_stays_at_any_depth_of_escapes(text):
         {"auths": {"reg.example": {"auth": "§", "email": "ci@example.com"}}},
         {"secret": {"name": "db", "password": "§"}},
         {"command": ["mysql", "-P", "4000", "-p§", "app"], "args": ["--api-key", "§", "--token-file", "/run/token"]},
+        {"key": "§", "kind": "aes"},
+        {"namespace": "shop", "secret": "grafana", "token": "§"},
         {"rows": [["api_token", "§"], ["password", "expired"]]},
         {"volumes": [{"secret": {"secretName": "tls"}}], "imagePullSecrets": [{"name": "registry"}], "token": "§"},
         {"nextPageToken": "Cg4KDHRpa3Yt12", "PWD": "/var/lib/tidb", "secrets": 3, "id": "a?token=§"},
@@ -198,6 +200,12 @@ def test_json_is_masked_alike_as_a_value_and_as_a_text(report):
     sent, kept = (json.dumps(report, ensure_ascii=False).replace("§", value) for value in (SECRET, "[masked]"))
     assert stored(json.loads(sent)) == stored(json.loads(kept)) == json.loads(kept)
     assert stored(sent) == kept
+
+
+def test_a_plain_word_under_a_password_column_is_masked():
+    assert mask_text("user,password\nann,swordfish") == "user,password\nann,[masked]"
+    table = {"columns": ["user", "password"], "rows": [["ann", "swordfish"], ["bob", None]]}
+    assert mask(table)["rows"] == [["ann", "[masked]"], ["bob", None]]
 
 
 ID_FIELDS = ["run", "id", "scenario", "queryId", "callId", "ref", "rerunOf"]
@@ -341,6 +349,9 @@ COSTLY = [
     "<token>",
     "password: |\n",
     "|password",
+    "a,pw\n",
+    "into a (pw) values ('",
+    "data: {a: ",
 ]
 
 
