@@ -11,8 +11,10 @@ import structlog
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..domain.errors import Conflict, Unavailable, UserError
-from ..domain.principal import Principal
+from ..domain.incident import attach_ticket
+from ..domain.principal import Principal, check_owner
 from ..domain.recorded import run_key
+from ..domain.run.evolve import fold_events
 from ..domain.values import timestamp
 from ..ledger.ledger import Ledger
 from ..providers.agents.assembler import assemble, leave_out_recorded
@@ -129,7 +131,17 @@ class TraceWorker:
         ]
         if errors := [answer for answer in answers if isinstance(answer, UserError)]:
             logger.warning("trace_steps_unrecorded", run=key, steps=len(errors), problem=errors[0].code)
+        elif conversation.start.ticket:
+            self._attach_late_ticket(draft, key, conversation.start.ticket, sender)
         return news.held
+
+    def _attach_late_ticket(self, draft: Draft, key: str, ticket: str, sender: Principal) -> None:
+        """A root that names the ticket may come after the run has started."""
+        run = draft.state(key)
+        with suppress(UserError):  # the run keeps the ticket that it has
+            check_owner(sender, run.summary.started_by, self._ledger.holder_of)
+            if events := attach_ticket(run.diagnosis, ticket):
+                draft.add_to_run(key, events, sender.key, "otlp", fold_events(events, run.diagnosis))
 
     def _move_all(self, moves: list[_Move], connection: Connection) -> None:
         for move in moves:

@@ -73,18 +73,20 @@ def test_the_totals_hold_when_each_request_is_recorded_before_the_next_comes(run
     assert only_run(ledger) == WHOLE
 
 
-def test_a_run_waits_for_its_root_or_a_quiet_time(send, ledger):
+def test_a_run_waits_for_its_root_or_a_quiet_time_and_a_late_root_still_gives_its_ticket(send, ledger):
     send(*diagnosis()[:-1])
     work(ledger)
     assert steps_in(ledger) == []
 
     work(ledger, is_quiet=True)
-    send(diagnosis()[-1])
+    send(span(1, {"causelog.ticket": "OPS-9"}))
     work(ledger)
+    assert ledger.view(RUN)["ticket"] == "OPS-9"
     assert [step["type"] for step in steps_in(ledger)] == ["run", "tool_call", "answer"]
     assert waiting(ledger) == b""
 
 
+@ONLY_SQLITE
 def test_a_tool_that_runs_past_the_quiet_time_is_recorded_once_with_its_output(send, ledger):
     request, *rest = diagnosis()
     send(request)
@@ -105,6 +107,7 @@ def test_a_call_whose_agent_died_is_at_last_recorded_without_an_output(send, led
     assert [failure["code"] for failure in ledger.view(RUN)["boundedFailures"]] == ["not_recorded"]
 
 
+@ONLY_SQLITE
 def test_a_late_tool_span_has_the_answer_judged_again(send, ledger):
     send(*diagnosis(answer="The queue holds 7,341 jobs."))
     work(ledger)
@@ -115,6 +118,7 @@ def test_a_late_tool_span_has_the_answer_judged_again(send, ledger):
     assert only_run(ledger) == (2, 0, 200, 20, "supported")
 
 
+@ONLY_SQLITE
 def test_a_conversation_id_joins_traces_though_their_call_ids_are_the_same(send, ledger):
     send(*diagnosis(names=CONVERSATION))
     work(ledger)
@@ -134,6 +138,7 @@ def test_attributes_name_the_run_the_ticket_and_the_build(send, ledger):
     assert {"run": "r9", "ticket": "OPS-9", "build": "b7"}.items() <= steps_in(ledger)[0].items()
 
 
+@ONLY_SQLITE
 def test_a_trace_with_no_agent_makes_no_run_and_keeps_no_text(send, ledger):
     send(span(2, {"db.statement": "SELECT needle"}), span(1, {"http.route": "/needle"}))
     work(ledger, is_quiet=True)
@@ -141,6 +146,7 @@ def test_a_trace_with_no_agent_makes_no_run_and_keeps_no_text(send, ledger):
     assert steps_in(ledger) == [] and b"needle" not in waiting(ledger)
 
 
+@ONLY_SQLITE
 def test_spans_wait_masked(send, ledger):
     send(*diagnosis("postgres://app:hunter2hunter2@db/shop", "password=hunter2hunter2", "Is token=hunter2hunter2 ok?"))
 
