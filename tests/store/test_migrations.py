@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from causelog.ledger.ledger import Ledger
+from causelog.store.tables import schema
 from causelog.store.tables.schema import SCHEMA_VERSION
 from support import steps as s
 
@@ -25,13 +26,13 @@ def test_a_released_store_is_migrated_only_when_asked_and_keeps_its_events(cli):
     assert cli("show", "checkout-cpu", "--json", "--db", "old.db").json == shown
 
 
-def test_a_store_of_the_first_version_is_erased_copied_and_migrated(cli, db):
-    with Ledger(db) as ledger:
-        ledger.record([s.run()])
-        with ledger.database.locked() as connection:
-            for table in ("spans", "stamps", "witnesses"):
-                connection.query(f"DROP TABLE causelog_{table}")
-            connection.query("UPDATE causelog_store SET version = 1")
+def test_a_store_of_the_first_version_is_erased_copied_and_migrated(cli, db, monkeypatch):
+    with monkeypatch.context() as first_version:
+        first_version.setattr(schema, "_MIGRATIONS", schema._MIGRATIONS[:1])
+        first_version.setattr(schema, "SCHEMA_VERSION", 1)
+        with Ledger(db) as ledger:
+            ledger.record([s.run()])
+    assert version_and_spans(db) == (1, False)
 
     assert cli("bundle", "r1", "-o", "r1.bundle", "--db", db).code == 0
     assert cli("erase", "r1", "--reason", "Asked for.", "--yes", "--db", db).code == 0
