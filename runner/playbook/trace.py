@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from statistics import median, median_low
 
@@ -49,7 +50,7 @@ class Trace:
         has_baseline = series.baseline and series.baseline.samples >= _MIN_BASELINE_SAMPLES
         return cls(series.labels, dict(series.points), series.baseline if has_baseline else None)
 
-    @property
+    @cached_property
     def cadence(self) -> float:
         """The usual time between two samples, or 0 with fewer than two."""
         return median_low([later - earlier for earlier, later in pairwise(self.values)] or [0])

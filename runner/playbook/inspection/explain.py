@@ -15,6 +15,7 @@ _JUST_BEFORE_SECONDS = 15 * 60
 """A change alone is blamed no longer than this before the onset. A condition may take an hour to follow from one."""
 _LISTED_CHANGES = 2
 _MOST = 0.6
+"""In the symptom's own unit, a condition must have moved by this share of it."""
 _ROLL_BACK = Advice(
     alternative="Something that no metric shows began just after the change.",
     mitigation="Undo the latest change to $culprit.",

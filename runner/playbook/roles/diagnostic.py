@@ -31,6 +31,8 @@ class PlaybookDiagnostic(PlaybookAuthor):
         """Those that are still to be answered. The first is the open question, unless `_inspected` is."""
         self._explained: list[Explanation] = []
         self._graph: Graph | None = None
+        self._was_cut_short = False
+        """Whether a query about a cause failed, or a limit left some dependencies out."""
         self._leads: list[Explanation] | None = None
         """The explanations whose suspects are still to be inspected."""
         self._inspected: Explanation | None = None
@@ -46,6 +48,10 @@ class PlaybookDiagnostic(PlaybookAuthor):
 
     async def decide(self, handoff: HandoffRecord, rounds_left: int) -> Draft:
         measured = Measurements.model_validate((handoff.get("meta") or {})["measurements"])
+        statuses = {entry["status"] for entry in handoff.get("queryCoverage") or ()}
+        if not self._inspected:
+            is_graph_partial = measured.graph is not None and not measured.graph.whole
+            self._was_cut_short |= is_graph_partial or bool(statuses & {"failed", "timed_out"})
         question = None
         if measured.symptom is None:
             packet = self._decider.decide_unmeasured()
@@ -59,8 +65,7 @@ class PlaybookDiagnostic(PlaybookAuthor):
             best = self._deepened or self._choose_best() or self._explain_at_home(case)
             rivals = [one for one in self._explained if one is not best and one is not self._inspected]
             packet = self._decider.decide(case, best, rivals)
-        timed_out = any(entry["status"] == "timed_out" for entry in handoff.get("queryCoverage") or ())
-        if timed_out and packet["status"] == "inconclusive" and not question:
+        if "timed_out" in statuses and packet["status"] == "inconclusive" and not question:
             raise AgentError("The provider did not answer in time, and no decision can rest on what it had sent.")
         return self.draft({**packet, "evidenceRefinement": {"required": question is not None, **(question or {})}})
 
@@ -118,8 +123,8 @@ class PlaybookDiagnostic(PlaybookAuthor):
         # The symptom is no evidence of its own cause.
         claim = case.claim(moved, symptom.sources, "mechanism", signal.evidence_class) | {"basis": "aggregate"}
         doubts = [fill_in(itself.needs, case.place)]
-        if self._graph and not self._graph.whole:
-            doubts.append("The dependencies that were not followed or measured.")
+        if self._was_cut_short:
+            doubts.append("The other causes, which could not all be measured.")
         return Explanation(
             culprit=case.place,
             statement=f"{fill_in(itself.says, case.place)} {moved}",

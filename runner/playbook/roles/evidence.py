@@ -16,10 +16,10 @@ from ..wording import moment
 from .author import PlaybookAuthor
 
 _WHY_UNREAD = {
-    "missing": "No series exist, so the metric may be renamed or not collected, or the name misspelt, for",
-    "unexplained_empty": "Series exist, but gave no sample, for",
-    "unclassified_empty": "An empty answer, which proves nothing, came for",
-    "aggregate_only": "Only an aggregate came for",
+    "missing": "No series were found for {}. A metric may be renamed or not collected, or a name misspelt.",
+    "unexplained_empty": "No sample came for {}, although the series exist.",
+    "unclassified_empty": "An empty answer came for {}, which proves nothing.",
+    "aggregate_only": "Only an aggregate came for {}.",
 }
 
 
@@ -86,7 +86,7 @@ class PlaybookEvidence(PlaybookAuthor):
         for status, why in _WHY_UNREAD.items():
             unread = [title for title, result in asked if result.status == status and title not in answered]
             if unread:
-                gaps.append(f"{why} {'; '.join(dict.fromkeys(unread))}.")
+                gaps.append(why.format("; ".join(dict.fromkeys(unread))))
         return list(dict.fromkeys(gaps))
 
 

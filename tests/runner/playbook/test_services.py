@@ -7,10 +7,11 @@ import httpx
 import pytest
 
 from causelog.domain.contract.policy import Policy
+from causelog.providers.base import TerminalError
 from causelog.providers.evidence.prometheus import Prometheus
 from causelog.runner.playbook.spec import load_playbooks
 from causelog.runner.playbook.team import PlaybookAgents
-from support.diagnosing import START, T0, between, diagnose
+from support.diagnosing import START, T0, Answering, between, diagnose
 from support.prometheus import counter, prometheus
 
 SPAN = (T0 - 2 * 3600, T0 + 3600)
@@ -104,6 +105,23 @@ def test_a_tiny_rise_counts_in_a_dependency_that_is_called_many_times_a_request(
 def test_a_rise_that_no_dependency_carries_is_only_suspected_of_the_service_itself(alerted):
     scenario = alerted("blog")
     assert (scenario["status"], blamed(scenario)) == ("suspected", [{"component": "service", "instance": "blog"}])
+
+
+def test_a_service_with_no_dependencies_is_suspected_of_its_own_rise(alerted):
+    scenario = alerted("unrelated")
+    assert (scenario["status"], blamed(scenario)) == ("suspected", [{"component": "service", "instance": "unrelated"}])
+
+
+def test_a_service_is_not_suspected_where_its_calls_could_not_be_read(tmp_path, real):
+    def answer(request):
+        if "by (client, server)" in getattr(request, "query", ""):
+            raise TerminalError("provider_bad_request", "Too many series.")
+        return real.fetch(request, 10)
+
+    alert, since = {"alertName": "HighLatency", "service": "shop"}, START + timedelta(minutes=25)
+    result = diagnose(tmp_path, {"prometheus": Answering(answer, real.operations)}, alert=alert, since=since)
+    assert result.scenario["status"] == "inconclusive"
+    assert result.view["response"]["customerReply"].startswith("Something is wrong, but we could not establish")
 
 
 def test_two_dependencies_that_rise_together_confirm_neither(alerted):
