@@ -36,6 +36,8 @@ _RESPELLINGS = (
     (re.compile(r"(?:UTC|GMT) ?(?=[+-]\d)"), ""),
     # Go and JavaScript print the zone's name after its offset, which says it all.
     (re.compile(r"(:\d\d(?:\.\d+)? *[+-]\d\d:?\d\d) (?:[A-Z]{3,5}|\([A-Z ]+\))$"), r"\1"),
+    # Pages for people put the zone in brackets.
+    (re.compile(r"(?<=[\dM]) \(([A-Z]{3,4}|[+-][\d:]+)\)$"), r" \1"),
     # Access logs join the year and the hour with a colon.
     (re.compile(r"(/\d{4}):"), r"\1 "),
 )

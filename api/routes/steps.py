@@ -8,6 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from typing_extensions import TypedDict
 
 from ...domain.contract.intake import MAX_REQUEST_STEPS, Submission, parse_json, to_submission
+from ...domain.contract.masking import may_hold_secret
 from ...domain.contract.verdict import VerdictRecord, ViolationRecord
 from ...domain.errors import TooLarge, UserError
 from ...domain.principal import Principal
@@ -19,8 +20,9 @@ from ..transport.problems import Problem, problem_of, reply
 
 router = APIRouter(tags=["steps"])
 
-# A larger body is parsed in a thread, so that it holds up no other request.
+# A larger body is read in a thread, so that it holds up no other request. Masking costs far more than parsing.
 _INLINE_BYTES = 32 * 2**10
+_INLINE_MASKED_BYTES = 4 * 2**10
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _ARRIVALS: dict[str, Arrival] = {"api": "api", "gateway": "gateway", "hook": "hook"}
 _STEP = {"$ref": "#/components/schemas/Step"}
@@ -71,7 +73,7 @@ async def send_steps(request: Request, token: Sender) -> Response:
     body = await request.body()
     ledger: Ledger = request.app.state.services.ledger
     now = timestamp(ledger.clock())
-    single, items = _parse(body, now) if len(body) < _INLINE_BYTES else await run_in_threadpool(_parse, body, now)
+    single, items = _parse(body, now) if _is_quick_to_read(body) else await run_in_threadpool(_parse, body, now)
     answers = await _answer(ledger, items, token.principal, arrival, dry_run)
     verdicts = [_as_json(answer) for answer in answers]
     if not dry_run:
@@ -95,6 +97,10 @@ def _read_query(request: Request) -> tuple[bool, Arrival]:
     if arrival not in _ARRIVALS:
         raise UserError(f"The parameter arrival is one of: {', '.join(_ARRIVALS)}.")
     return _FLAGS[dry_run], _ARRIVALS[arrival]
+
+
+def _is_quick_to_read(body: bytes) -> bool:
+    return len(body) < _INLINE_MASKED_BYTES or (len(body) < _INLINE_BYTES and not may_hold_secret(body))
 
 
 def _parse(body: bytes, now: str) -> tuple[bool, list[Submission | UserError]]:

@@ -12,11 +12,14 @@ HINT = r"[,;\t|│]|  "
 
 _LONGEST_HEADING = 4000
 _LINE = lazy(r"[^\r\n\v]++")
-_STEM = lazy(names.STEM)
+_TELLING_LABEL = lazy(f"{names.STEM}|value|setting")
+_SETTING = lazy(
+    r'(?<![^\r\n\v"]) {0,80}+(?P<name>[\w.-]{1,80}+) {0,80}+[,|│] ?(?P<value>[^\s,|│"\\]{7,200}+)(?:\\*+"|\Z)'
+)
 _RULE = lazy(r"[\s|│:+=─┼-]++\Z")
 _LABEL = lazy(r"[a-z_#\x80-\uffff][\w.\x80-\uffff-]{0,60}+(?:[ /][\w()]{1,20}+){0,3}\Z")
 _STATEMENT = lazy(r"(?:select|import|from|return|by|set)\b")
-_NAME_COLUMNS = frozenset(("name", "key", "variable", "variable_name", "parameter", "setting", "option", "property"))
+_NAME_COLUMNS = frozenset(("name", "key", "variable", "variable_name", "parameter", "option", "property"))
 _VALUE_COLUMNS = frozenset(("value", "variable_value", "setting"))
 
 
@@ -56,42 +59,59 @@ class _Cell(NamedTuple):
 
 class _Table(NamedTuple):
     format: _Format
-    labels: list[str]
+    kinds: list[Kind | None]
+    """What each column's label promises."""
+    name_column: int | None
+    value_column: int | None
     is_certain: bool
     """Its heading could not as well be a sentence or a statement."""
 
-    def find_column(self, labels: frozenset[str]) -> int | None:
-        return next((index for index, label in enumerate(self.labels) if label.lower() in labels), None)
-
 
 def find_in_delimited(text: str) -> Iterator[Span]:
-    """Find the cells under a secret's name, and in a table of settings those beside one."""
-    table, previous = None, None
+    """Find the cells under a secret's name, and those beside one."""
+    table, heading = None, None
     for line in _LINE().finditer(text):
         if _RULE().match(line[0]):
             continue
         cells = _read_row(text, line, table) if table else None
-        if not cells and previous and (table := _read_heading(previous, line)):
+        if not cells and heading and (table := _read_heading(heading, line[0])):
             cells = _read_row(text, line, table)
         if table and cells:
             yield from _find_in_row(table, cells)
-            previous = None
+            heading = None
+        elif setting := _find_setting(text, line):
+            yield setting
+            table, heading = None, None
         else:
-            table, previous = None, line
+            table, heading = None, line[0][-_LONGEST_HEADING:]
 
 
-def _read_heading(line: re.Match[str], next_line: re.Match[str]) -> _Table | None:
+def _find_setting(text: str, line: re.Match[str]) -> Span | None:
+    """Find the secret of a line such as `passwd | x`, which needs no heading."""
+    setting = _SETTING().search(text, max(line.start(), line.end() - 2 * WINDOW), line.end())
+    kind = setting and names.classify(setting["name"])
+    if not (setting and kind and values.is_secret(kind, setting["value"])):
+        return None
+    is_label = setting["value"].islower() and setting["value"][:-1].isalpha()  # such as `address1`
+    return Span(*setting.span("value")) if values.looks_chosen(setting["value"]) and not is_label else None
+
+
+def _read_heading(heading: str, next_line: str) -> _Table | None:
     """Read a line as the heading of a table that may hold secrets."""
-    heading = line[0][-_LONGEST_HEADING:]
-    if not _STEM().search(heading) and "value" not in heading.lower() and "setting" not in heading.lower():
+    if not _TELLING_LABEL().search(heading):
         return None
     for format in _FORMATS:
-        if format.separator in heading and format.separator in next_line[0]:
-            labels = _read_labels(heading, format.separator)
-            if len(labels) > 1:
-                is_wording = ", " in heading[-sum(map(len, labels)) :] or _STATEMENT().match(labels[0])
-                return _Table(format, labels, format.is_exact and not is_wording)
+        is_shared = format.separator in heading and format.separator in next_line
+        if is_shared and (labels := _read_labels(heading, format.separator)):
+            is_wording = ", " in heading[-sum(map(len, labels)) :] or _STATEMENT().match(labels[0])
+            kinds = list(map(names.classify, labels))
+            name, value = _find_column(labels, _NAME_COLUMNS), _find_column(labels, _VALUE_COLUMNS)
+            return _Table(format, kinds, name, value, format.is_exact and not is_wording)
     return None
+
+
+def _find_column(labels: list[str], wanted: frozenset[str]) -> int | None:
+    return next((index for index, label in enumerate(labels) if label.lower() in wanted), None)
 
 
 def _read_labels(heading: str, separator: str) -> list[str]:
@@ -112,22 +132,22 @@ def _read_labels(heading: str, separator: str) -> list[str]:
 def _read_row(text: str, line: re.Match[str], table: _Table) -> list[_Cell] | None:
     """Read a line's cells, if it has one for each column."""
     cells, position = [], line.start()
-    while len(cells) < len(table.labels):
+    while len(cells) < len(table.kinds):
         found = table.format.cell().match(text, position, line.end())
         assert found
         group = "quoted" if found["quote"] else "bare"
         cells.append(_Cell(found.start(group), found[group].rstrip()))
         position = found.end()
         if not found["separator"]:
-            return cells if len(cells) == len(table.labels) else None
-    return None if text[position : line.end()].strip() else cells
+            return cells if len(cells) == len(table.kinds) else None
+    has_more_cells = bool(text[position : line.end()].strip())
+    return None if has_more_cells and not table.is_certain else cells
 
 
 def _find_in_row(table: _Table, cells: list[_Cell]) -> Iterator[Span]:
-    kinds = [names.classify(label) for label in table.labels]
-    name_column, value_column = table.find_column(_NAME_COLUMNS), table.find_column(_VALUE_COLUMNS)
-    if name_column is not None and value_column not in (None, name_column):
-        kinds[value_column] = names.classify(cells[name_column].text)
+    kinds = table.kinds.copy()
+    if table.name_column is not None and table.value_column is not None:
+        kinds[table.value_column] = names.classify(cells[table.name_column].text)
     for kind, cell in zip(kinds, cells, strict=True):
         value = cell.text[:WINDOW]
         if not kind or not values.is_secret(kind, value) or values.is_prose(kind, value, False):

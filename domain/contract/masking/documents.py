@@ -31,6 +31,7 @@ _ROW = lazy(r'(?:\A|")[ \t]{0,80}+[|│]')
 _CELL = lazy(r"(?<=[|│])[^|│]++(?=[|│])")
 _RULE = lazy(r"[\s|│:+=─┼├┤-]++\Z")
 _LABEL = lazy(r"[a-z_][\w.-]*+(?: [a-z]++){0,2}\Z")
+_HEADING_WORD = lazy(r"(?:user ?(?:name)?|login|account|name|id|host|service|env(?:ironment)?)\Z")
 _CELL_MARKUP = " \t*`{}"
 
 
@@ -92,7 +93,7 @@ def find_in_tables(text: str) -> Iterator[Span]:
         is_wiki_heading = "||" in line[0] and line[0].rstrip().endswith("||")
         if not cells or is_wiki_heading:
             columns = kinds
-        elif is_first_row and is_ruled_off:
+        elif is_first_row and (is_ruled_off or _are_labels(cells)):
             columns = kinds
             yield from _find_in_row(cells, kinds, [], is_heading=True)
         else:
@@ -115,6 +116,12 @@ def _find_in_row(
         if (above and kind is Kind.PASSWORD) or is_label_and_value or values.looks_chosen(value[:WINDOW]):
             start = cell.start() + cell[0].index(value)
             yield Span(start, start + len(value))
+
+
+def _are_labels(cells: list[re.Match[str]]) -> bool:
+    """Tell a heading with no rule under it, `| user | password |`, from a setting, `| password | x |`."""
+    labels = [cell[0].strip(_CELL_MARKUP) for cell in cells]
+    return bool(_HEADING_WORD().match(labels[0])) and all(map(_LABEL().match, labels))
 
 
 def _classify_cell(cell: str) -> Kind | None:

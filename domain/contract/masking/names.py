@@ -90,7 +90,7 @@ def _classify(name: str) -> Kind | None:
     words = [word.lower() for word in _WORD.findall(name)]
     if words == ["key"]:
         return Kind.KEY
-    if name == "secretKey":
+    if name in ("secretKey", "existingSecretKey"):
         return Kind.SECRET_KEY
     if words[-1:] in (["salt"], ["pepper"]) and _OTHER_MEANINGS.isdisjoint(words):
         return Kind.TOKEN if name.isupper() else Kind.DOUBTFUL
