@@ -16,9 +16,10 @@ from ..domain.custody import StepsExported
 from ..domain.errors import Erased, UserError
 from ..domain.principal import OPERATOR
 from ..domain.recorded import IMPORT, Arrival, Recorded, run_key
-from ..domain.run.events import Event, RunErased, RunStarted, StepEvent
+from ..domain.run.events import AlertResolved, Event, RunErased, RunStarted, StepEvent, TicketAttached
 from ..domain.run.state import Diagnosis
 from ..domain.values import Json
+from ..store.log import reader as log
 from .ledger import Answer, Ledger
 from .shared_import import import_in_processes, is_worth_sharing
 from .spool import Spool, chunks, unpack
@@ -128,20 +129,28 @@ def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes
     [export] = ledger.append(f"export:{secrets.token_hex(8)}", [StepsExported(run_key=key)], sender)
     ledger.reads.note([key] if key else [], sender, "export")
     events = (recorded.event for recorded in (history if key else _log_before(ledger, export.position)))
-    return _lines(events)
+    return _write_lines(events)
 
 
-def _lines(events: Iterable[Event]) -> Iterator[bytes]:
+def count_runs_with_later_facts(ledger: Ledger, run: str | None) -> int:
+    """Counts the runs that have an attached ticket or a resolution. Neither is a step, so both are left out."""
+    kinds = (TicketAttached, AlertResolved)
+    if run is None:
+        return len(log.list_subjects_with(ledger.database, kinds))
+    return int(any(recorded.kind in kinds for recorded in ledger.history(run)))
+
+
+def _write_lines(events: Iterable[Event]) -> Iterator[bytes]:
     handoff_limits: dict[str, int] = {}  # only those that are not the default
     for event in events:
         if isinstance(event, RunStarted) and (limit := event.policy["max_handoff_bytes"]) != _HANDOFF_BYTES:
             handoff_limits[event.step["run"]] = min(limit, MAX_STEP_BYTES)
         if isinstance(event, StepEvent):
             limit = handoff_limits.get(event.step["run"], _HANDOFF_BYTES) if event.type == "handoff" else MAX_STEP_BYTES
-            yield _line(event, limit) + b"\n"
+            yield _write_line(event, limit) + b"\n"
 
 
-def _line(event: StepEvent, limit: int) -> bytes:
+def _write_line(event: StepEvent, limit: int) -> bytes:
     """With the time at which the step was received, unless that alone would take it past the limit."""
     sent = orjson.dumps(event.step)
     timed = orjson.dumps({**event.step, "at": event.received}) if event.received else sent

@@ -15,7 +15,7 @@ from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
 from ...domain.text import counted, normalize
 from ...ledger.ledger import Ledger
-from ...ledger.transcripts import Imported, current_diagnosis, export_steps, import_file
+from ...ledger.transcripts import Imported, count_runs_with_later_facts, current_diagnosis, export_steps, import_file
 from ...projections.checked import Checked
 from ..inputs import read_policy, read_transcript
 from ..options import AsJson, Db, PolicyFile
@@ -129,6 +129,9 @@ def export(
     """Print a transcript that imports, under the same policy, to the same verdicts."""
     with open_ledger(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
         file.writelines(export_steps(ledger, run, LOCAL))
+        if runs := count_runs_with_later_facts(ledger, run):
+            left_out = f"the attached ticket or the resolution of {counted(runs, 'run')} is left out"
+            say(f"A transcript holds only steps, so {left_out}. `causelog bundle` keeps them.", stderr=True)
 
 
 @app.command()

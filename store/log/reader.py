@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, cast
+
+from eventsourcing.persistence import EventStore
 
 from ...domain.recorded import RUN, Recorded
 from ...domain.run.events import BodyErased, Event, RunStarted
@@ -16,6 +18,11 @@ from .topics import RUN_BUNDLED, RUN_ERASED, TOPICS
 
 _KEYS_AT_ONCE = 400
 _ROWS_AT_ONCE = 20
+
+
+def open_event_store(reader: Reader) -> EventStore[str]:
+    """Gives the library's event store over our recorder and mapper. Every aggregate's history is loaded through it."""
+    return EventStore(MAPPER, Recorder(reader))
 
 
 def size(reader: Reader) -> int:
@@ -41,9 +48,24 @@ def feed(reader: Reader, after: int, limit: int) -> list[Recorded]:
     return list(map(MAPPER.to_domain_event, stored))
 
 
+def follow(reader: Reader, kind: type[Event], after: int) -> Iterator[Recorded]:
+    """Reads the events of one kind, from a position to the end of the log."""
+    recorder, topics = Recorder(reader), [TOPICS[kind]]
+    while stored := recorder.select_notifications(after, PAGE_EVENTS, topics=topics, inclusive_of_start=False):
+        yield from map(MAPPER.to_domain_event, stored)
+        after = stored[-1].id
+
+
+def list_subjects_with(reader: Reader, kinds: Sequence[type[Event]]) -> set[str]:
+    """Lists the subjects that have an event of one of these kinds, which is not erased."""
+    topics = [TOPICS[kind] for kind in kinds]
+    sql = f"SELECT subject FROM causelog_events WHERE topic IN ({marks(topics)}) AND body IS NOT NULL"
+    return {subject for (subject,) in reader.query(sql, topics)}
+
+
 def history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
     """A subject's events with a number above `after`. Large bodies are read through `reader` when they are needed."""
-    return list(map(MAPPER.to_domain_event, Recorder(reader).select_events(subject, gt=after)))
+    return list(cast(Iterator[Recorded], open_event_store(reader).get(subject, gt=after)))
 
 
 def rows_of(reader: Reader, subject: str, columns: str, last: int = MAX_POSITION) -> Iterator[tuple[Any, ...]]:
@@ -61,8 +83,8 @@ def rows_of(reader: Reader, subject: str, columns: str, last: int = MAX_POSITION
 
 def event_at(reader: Reader, subject: str, number: int) -> Event:
     """One event of a subject. Where there is none, it reads as erased."""
-    stored = Recorder(reader).select_events(subject, gt=number - 1, lte=number)
-    return MAPPER.to_domain_event(stored[0]).event if stored else BodyErased()
+    found = cast(Iterator[Recorded], open_event_store(reader).get(subject, gt=number - 1, lte=number))
+    return next((recorded.event for recorded in found), BodyErased())
 
 
 def last_number(reader: Reader, subject: str) -> int:

@@ -141,6 +141,8 @@ def test_a_run_and_its_reruns_count_for_a_ticket_that_is_attached_later(ledger, 
     size = ledger.size()
     assert (cli("attach-ticket", "p1", "ops-7", "--db", db).code, ledger.size()) == (0, size)
     assert ledger.replay("p1").identical
+    for run, count in (([], "2 runs"), (["p1"], "1 run")):
+        assert f"the resolution of {count} is left out" in cli("export", *run, "--db", db).err
 
 
 @sqlite_only
