@@ -1,10 +1,13 @@
 """Events about the ledger itself, and the decisions on holding and erasing a run."""
 
+from .contract.intake import step_type, text_field
 from .contract.masking import mask_text
 from .errors import Conflict, Erased, UserError
+from .recorded import run_key
 from .run.events import Event, HoldPlaced, HoldReleased, RunErased
 from .run.state import Diagnosis
 from .text import excerpt, has_text
+from .values import Json, is_run_key
 
 CUSTODY = "custody:store"
 """The subject of key rotations and accepted restores."""
@@ -48,6 +51,19 @@ def release_hold(diagnosis: Diagnosis, reason: str) -> HoldReleased:
     if diagnosis.run.hold is None:
         raise Conflict("This run is not on hold, so there is nothing to release.")
     return HoldReleased(reason=checked_text(reason))
+
+
+def find_source_key(step: Json) -> str | None:
+    """Gives the key of the run that a `run` step names as its source, if it names one."""
+    name = text_field(step, "rerunOf")
+    if name is None or step_type(step) != "run":
+        return None
+    return name if is_run_key(name) else run_key(name)
+
+
+def has_incident_text(start: Json) -> bool:
+    """Tells whether a `run` step holds a ticket's or an alert's text."""
+    return bool(start.get("context") or start.get("alert"))
 
 
 def check_erasable(diagnosis: Diagnosis, run: str) -> None:

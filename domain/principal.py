@@ -110,8 +110,13 @@ def check_role(sender: Principal, step: Json) -> None:
 
 def check_owner(sender: Principal, started_by: str | None, holder_of: HolderOf) -> None:
     """Raises Forbidden for a runner in a run that was started under another name."""
-    if sender.role != "runner" or started_by in (None, sender.key):
+    if sender.role != "runner" or started_by is None or started_by == sender.key:
         return
+    if not started_by.startswith(("token:", PERSON)):
+        raise Forbidden(
+            "This run belongs to another sender: it was imported, or made on the store itself. "
+            "Start a run with another id, or ask an admin."
+        )
     # People may choose their own names, so a name gives a person nothing.
     if is_person(sender.key) or not _is_one_name(holder_of(started_by).name, sender.name):
         raise Forbidden(

@@ -17,7 +17,7 @@ from ..store.tables.queue import DiagnosisQueue
 from ..store.writer.batch import Batch
 from .fixes import keep_result
 from .ledger import Ledger
-from .lineage import Member, with_reruns
+from .lineage import Member, add_late_reruns, with_reruns
 from .search import summaries
 
 RETENTION = "retention"
@@ -25,14 +25,14 @@ RETENTION = "retention"
 
 def hold(ledger: Ledger, run: str, reason: str, sender: str = LOCAL, release: bool = False) -> None:
     """Places a hold on a run, or releases it."""
-    key = _key_of(ledger, run)
+    key = _find_key(ledger, run)
     decide = custody.release_hold if release else custody.place_hold
     ledger.transact(lambda batch: batch.append(key, [decide(batch.diagnosis(key), reason)], sender), [key])
 
 
 def list_erasure(ledger: Ledger, run: str) -> list[Member]:
     """What erasing a run takes: the run itself, then its reruns through any depth."""
-    key = _key_of(ledger, run)
+    key = _find_key(ledger, run)
     if not log.exists(ledger.database, key):  # it still waits
         return with_reruns(ledger, Member(key, run, held=False))
     diagnosis = ledger.diagnosis(run)
@@ -41,28 +41,31 @@ def list_erasure(ledger: Ledger, run: str) -> list[Member]:
 
 def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> list[Member]:
     """Erases and gives all that `list_erasure` lists, unless one is on hold. Erasing again finishes what was left."""
-    members = list_erasure(ledger, run)
-    ledger.transact(partial(_erase_all, members=members, reason=reason, sender=sender), _keys(members))
+    listed_at = ledger.size()
+    listed = list_erasure(ledger, run)
+
+    def erase_all(batch: Batch) -> list[Member]:
+        members = add_late_reruns(batch, listed, listed_at)
+        for member in members:
+            custody.check_erasable(batch.diagnosis(member.key), member.run)
+        for member in members:
+            _erase_one(batch, member.key, reason, sender)
+        return members
+
+    members = ledger.transact(erase_all, _list_keys(listed))
     ledger.database.scrub()
     return members
 
 
-def _keys(members: Sequence[Member]) -> list[str]:
+def _list_keys(members: Sequence[Member]) -> list[str]:
     return [member.key for member in members]
 
 
-def _key_of(ledger: Ledger, run: str) -> str:
+def _find_key(ledger: Ledger, run: str) -> str:
     """The key of a run that is recorded, or whose diagnosis or spans still wait."""
     key = run if is_run_key(run) else run_key(run)
     is_waiting = DiagnosisQueue(ledger.database).has(key) or spans.is_waiting(ledger.database, key)
     return key if is_waiting else ledger.key(run)
-
-
-def _erase_all(batch: Batch, members: Sequence[Member], reason: str, sender: str) -> None:
-    for member in members:
-        custody.check_erasable(batch.diagnosis(member.key), member.run)
-    for member in members:
-        _erase_one(batch, member.key, reason, sender)
 
 
 def _erase_one(batch: Batch, key: str, reason: str, sender: str) -> None:
@@ -102,9 +105,11 @@ def expired(ledger: Ledger, days: int) -> Iterator[list[Member]]:
 
 def apply_retention(ledger: Ledger, days: int, scrubbed: int = 0) -> int:
     """Erases the expired runs, and gives their number. Up to position `scrubbed`, erased text has left the files."""
-    erased = 0
+    erased, listed_at = 0, ledger.size()
     for members in expired(ledger, days):
-        erased += ledger.transact(partial(_erase_if_expired, members=members, days=days), _keys(members))
+        work = partial(_erase_if_expired, listed=members, listed_at=listed_at, days=days)
+        erased += ledger.transact(work, _list_keys(members))
+        listed_at = ledger.size()
     # Not `if erased`: the last pass may have been cut short between its erasures and its scrub.
     sql = "SELECT 1 FROM causelog_events WHERE position > ? AND topic = ? LIMIT 1"
     if ledger.database.query(sql, [scrubbed, RUN_ERASED]):
@@ -112,8 +117,9 @@ def apply_retention(ledger: Ledger, days: int, scrubbed: int = 0) -> int:
     return erased
 
 
-def _erase_if_expired(batch: Batch, members: Sequence[Member], days: int) -> int:
-    """Asks the log again, under the lock: a hold or a step may have come since the index was read."""
+def _erase_if_expired(batch: Batch, listed: Sequence[Member], listed_at: int, days: int) -> int:
+    """Asks the log again, under the lock: a hold, a step or a rerun may have come since the index was read."""
+    members = add_late_reruns(batch, listed, listed_at)
     source = batch.summary(members[0].key)
     if source is None or not _is_expired(source.as_json(), _cutoff(days)):
         return 0

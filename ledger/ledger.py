@@ -8,11 +8,11 @@ from functools import partial
 from typing import Any, Self, TypeVar, cast
 
 from eventsourcing.application import AggregateNotFoundError, Repository
-from eventsourcing.persistence import EventStore
 
 from ..domain.contract.intake import Submission, parse_json, to_submission
 from ..domain.contract.policy import Policy
 from ..domain.contract.verdict import Verdict
+from ..domain.custody import find_source_key
 from ..domain.errors import NotFound, UserError
 from ..domain.principal import OPERATOR, Holder, Principal, check_owner, is_person
 from ..domain.recorded import LOCAL, RUN, Arrival, Recorded, run_key, stream_key
@@ -29,8 +29,7 @@ from ..projections.run_view import run_view
 from ..projections.summary import RunSummary
 from ..store.database import connect
 from ..store.log import reader as log
-from ..store.log.format import MAPPER
-from ..store.log.recorder import PAGE_EVENTS, Recorder
+from ..store.log.recorder import PAGE_EVENTS
 from ..store.tables import index
 from ..store.tables.leases import LEASE_SECONDS, Lease
 from ..store.tables.reads import find_name
@@ -72,7 +71,7 @@ class Ledger:
         except BaseException:
             self.database.close()
             raise
-        self._repository = Repository(EventStore(MAPPER, Recorder(self.database)))
+        self._repository = Repository(log.open_event_store(self.database))
         self._holders: dict[str, Holder] = {}
         self._appender = Appender(self.database, clock, self.holder_of)
         self.writer = Writer(self._appender, queue_bytes)
@@ -91,7 +90,7 @@ class Ledger:
 
     def submit(self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival) -> Future[list[Answer]]:
         """Queues steps. The answers come once they are durable. A step that is not the sender's to send is refused."""
-        runs = {run_key(submission.run) for submission in submissions}
+        runs = _list_runs_to_read(submissions)
         size = sum(submission.size for submission in submissions)
         return self.writer.submit(partial(self._judge, submissions, sender, arrival), runs, size)
 
@@ -121,7 +120,7 @@ class Ledger:
         self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival
     ) -> tuple[Draft, list[Answer]]:
         """Judges steps in the caller's thread. The answers hold only if the draft is then committed."""
-        draft = self._appender.start_draft({run_key(submission.run) for submission in submissions}, exact=True)
+        draft = self._appender.start_draft(_list_runs_to_read(submissions), exact=True)
         return draft, self._judge(submissions, sender, arrival, draft)
 
     def check_owner(self, sender: Principal, run: str) -> None:
@@ -173,7 +172,12 @@ class Ledger:
         return until(self.events(self.key(run)), cutoff)
 
     def diagnosis(self, run: str, cutoff: Cutoff = NOW) -> Diagnosis:
-        return diagnosis_of(self.history(run, cutoff), run)
+        """Loads a run with its scenarios, as they were at the cutoff."""
+
+        def fold_run(_: None, history: Iterable[Recorded]) -> Diagnosis:
+            return diagnosis_of(until(list(history), cutoff), run)
+
+        return self.aggregate(self.key(run), fold_run) or Diagnosis()
 
     def view(self, run: str, cutoff: Cutoff = NOW) -> RunView:
         return run_view(self.diagnosis(run, cutoff))
@@ -212,6 +216,12 @@ class Ledger:
 
     def lease(self, name: str, seconds: float = LEASE_SECONDS) -> Lease:
         return Lease(self.database, name, seconds)
+
+
+def _list_runs_to_read(submissions: Sequence[Submission]) -> set[str]:
+    """Lists the keys of the steps' runs, and of each source that a new rerun names, which must not be erased."""
+    sources = filter(None, (find_source_key(submission.step) for submission in submissions))
+    return {run_key(submission.run) for submission in submissions}.union(sources)
 
 
 def diagnosis_of(history: list[Recorded], name: str) -> Diagnosis:

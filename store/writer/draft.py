@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from ...domain.contract.intake import Submission, step_type
 from ...domain.contract.policy import Policy
 from ...domain.contract.verdict import Verdict
+from ...domain.custody import find_source_key, has_incident_text
 from ...domain.decide import judge
-from ...domain.errors import Unavailable, UserError
+from ...domain.errors import Erased, Unavailable, UserError
 from ...domain.principal import SCOPED, HolderOf, Principal, check_owner, check_reviewer, check_role, check_share
-from ...domain.recorded import Arrival, NewEvent, stream_key
+from ...domain.recorded import LOCAL, Arrival, NewEvent, stream_key
 from ...domain.run.bodies import HeldBodies
-from ...domain.run.events import Event, RunEvent
+from ...domain.run.events import Event, RunErased, RunEvent
+from ...domain.run.evolve import fold_events
 from ...domain.run.state import Diagnosis
 from ..database.base import Connection, Reader
 from ..log.format import MAPPER, Encoded
@@ -45,6 +47,7 @@ class Draft:
             self._bodies[key] = HeldBodies(StoredBodies(self._reader, self.read[key]))
         try:
             self._check_sender(run, submission, sender.sending(submission.step))
+            self._check_source(run, submission)
             if sender.person:
                 submission = submission._replace(person=sender.person)
             verdict, events, diagnosis = judge(run.diagnosis, submission, policy, self._bodies[key])
@@ -67,6 +70,20 @@ class Draft:
         check_share(sender, run.summary.authors)
         if step_type(submission.step) == "review":
             check_reviewer(sender, run.summary.authors, run.summary.people, self._holder_of)
+
+    def _check_source(self, run: RunState, submission: Submission) -> None:
+        """Refuses a rerun that brings an erased run's text back. It becomes a tombstone, so no later step is kept."""
+        source = find_source_key(submission.step)
+        if source is None or run.diagnosis.run.start or not has_incident_text(submission.step):
+            return
+        if self.state(source).diagnosis.run.erasure is None:
+            return
+        if not run.number:
+            erasure = [RunErased(reason="It is a rerun of a run that was erased.")]
+            self.add_to_run(run.key, erasure, LOCAL, "process", fold_events(erasure, run.diagnosis))
+        raise Erased(
+            "The run in `rerunOf` was erased with its text. Rerun it under a new id, with no `context` or `alert`."
+        )
 
     def add_to_run(self, key: str, events: Sequence[Event], sender: str, arrival: Arrival, after: Diagnosis) -> None:
         """Adds events to a run. `after` is the state that they lead to."""

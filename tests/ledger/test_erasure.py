@@ -114,14 +114,45 @@ def test_a_hold_on_a_rerun_stops_the_whole_erasure_through_the_api_too(reruns, c
 
 
 @pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
-def test_erasing_a_tombstone_by_its_key_takes_the_reruns_that_are_left_even_in_a_ring(store, cli):
-    cli(*ERASE)
-    sources = {"late": RUN, "later": "late", "a": "b", "b": "a"}
+def test_erasing_a_tombstone_by_its_key_takes_the_reruns_that_are_left_even_in_a_ring(store, cli, monkeypatch):
+    sources = {"left": RUN, "further": "left", "a": "b", "b": "a"}
     cli("import", "-", stdin=[steps.run(run=run, rerunOf=source, context=SECRET) for run, source in sources.items()])
+    with monkeypatch.context() as first_release:
+        first_release.setattr(erasure, "with_reruns", lambda ledger, source: [source])
+        cli(*ERASE)
+    assert runs_with_the_text(cli) == set(sources)
     assert cli("erase", run_key(RUN), *ERASE[2:]).code == 0
     assert runs_with_the_text(cli) == {"a", "b"}
     assert cli("erase", "a", *ERASE[2:]).code == 0
     assert runs_with_the_text(cli) == set()
+
+
+def test_a_rerun_that_starts_after_its_source_was_erased_keeps_no_step(store, ledger, cli, api):
+    ledger.record([steps.run(run="source")])  # so this ledger's cache has it, and is about to be wrong
+    cli("erase", "source", *ERASE[2:])
+    late = steps.diagnosis("late", rerunOf="source", context=SECRET)
+    late.append(steps.run(run="later", rerunOf=run_key("late"), context=None, alert={"description": SECRET}))
+    verdicts = api("runner").post("/v1/steps", json=late).json()["verdicts"]
+    assert {verdict["error"]["status"] for verdict in verdicts} == {410}
+    assert "`rerunOf` was erased" in verdicts[0]["error"]["detail"]
+    assert runs_with_the_text(cli) == {RUN}
+    assert (erased(cli), cli("verify").code) == (3, 0)
+
+
+@pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("command", [ERASE, ("retention", "--days", 30, "--yes")])
+def test_a_rerun_that_starts_during_an_erasure_is_erased_with_it(store, ledger, cli, monkeypatch, command):
+    cutoff, transact = datetime.now(UTC), Ledger.transact
+
+    def start_reruns_first(self, work, runs=()):
+        if run_key(RUN) in runs:
+            ledger.record([steps.run(run="late", rerunOf=RUN), steps.run(run="later", rerunOf="late", context=SECRET)])
+        return transact(self, work, runs)
+
+    monkeypatch.setattr(erasure, "_cutoff", lambda days: cutoff)
+    monkeypatch.setattr(Ledger, "transact", start_reruns_first)
+    assert cli(*command).code == 0
+    assert ledger.diagnosis("later").run.erasure and runs_with_the_text(cli) == set()
 
 
 def test_a_diagnosis_that_waits_can_be_held_and_erased_and_is_never_queued_again(ledger, api):

@@ -200,7 +200,7 @@ def test_an_erased_source_leaves_no_text_and_can_still_be_rerun_from_outside(use
     fix = user.show()
     assert (fix["sourceRuns"], fix["expectations"][0]["source"], fix["jira"]["ticket"]) == ([key], None, None)
     assert "causelog rerun" not in fix["nextAction"]
-    assert after(user, rerun("good"))["status"] == "verified"
+    assert after(user, rerun("good", context=None))["status"] == "verified"
     with pytest.raises(Refused, match="was erased"):
         user.add(id="another")
 
