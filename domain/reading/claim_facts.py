@@ -10,8 +10,8 @@ from .evidence.index import MOST_MEASURED, StepIndex
 from .evidence.movement import Movement
 from .evidence.series import Series, Window
 from .findings import Reading, SeriesFacts, Specific
+from .name_forms import find_name
 from .passage import Claimed
-from .tokens import find_name
 from .units import Unit
 
 _LIMIT = re.compile(r"limit|quota|capacity|\bmax|_max\b|allocatable", re.IGNORECASE)

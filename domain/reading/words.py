@@ -1,6 +1,7 @@
 """Words as they are compared, and what they say is being measured."""
 
 import re
+from functools import lru_cache
 
 # Outside ASCII each letter is a word of its own, since some scripts set no spaces. A decimal number is one word.
 # The fraction of a clock's second is another, since quotes often leave it out.
@@ -24,7 +25,7 @@ _MEASURES = {
     "restarts": r"restart",
     "connections": r"connection",
     "queue": r"queue|backlog|\blag\b",
-    "traffic": r"traffic|throughput|request.rate|requests.total|\b[qr]ps\b",
+    "traffic": r"traffic|throughput|request.rate|requests.total|\b[qr]ps\b|req\w*(?:/| per | a )",
 }
 _MEASURE = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _MEASURES.items()))
 
@@ -40,6 +41,7 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(word[:_STEM_LENGTH].removesuffix("s") for word in words if word not in _COMMON)
 
 
+@lru_cache(maxsize=16)
 def measures(text: str) -> frozenset[str]:
     """The well-known things, such as memory or latency, that a sentence or a query speaks of."""
     return frozenset(match.lastgroup or "" for match in _MEASURE.finditer(text.lower().replace("_", " ")))

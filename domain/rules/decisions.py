@@ -12,7 +12,7 @@ from .support import Need
 _CHECKS = ["definition", "scope", "display"]
 
 
-def _citations(packet: Packet) -> Iterator[tuple[str, Citation]]:
+def _list_citations(packet: Packet) -> Iterator[tuple[str, Citation]]:
     yield from packet.claims()
     for index, dependency in enumerate(packet.dependencies):
         yield f"dependencies[{index}]", dependency
@@ -22,14 +22,14 @@ def _citations(packet: Packet) -> Iterator[tuple[str, Citation]]:
 
 def ref_not_in_handoff(packet: Packet, case: Case) -> Violations:
     known = case.scenario.known_refs
-    for path, citation in _citations(packet):
+    for path, citation in _list_citations(packet):
         for index, ref in enumerate(citation.refs):
             if ref not in known:
                 message = f"{excerpt(ref)} is in no accepted handoff of this scenario. Cite a ref that is."
                 yield Violation("ref_not_in_handoff", f"{path}.refs[{index}]", message)
 
 
-def _unexplained(packet: Packet) -> Iterator[Need]:
+def _needs_to_explain(packet: Packet) -> Iterator[Need]:
     if not packet.mechanism:
         yield "mechanism", "a `mechanism`"
     if not has_text(packet.alternative):
@@ -39,7 +39,7 @@ def _unexplained(packet: Packet) -> Iterator[Need]:
 def confirmation_unsupported(packet: Packet, case: Case) -> Violations:
     if packet.status != "confirmed":
         return
-    needs = list(_unexplained(packet))
+    needs = list(_needs_to_explain(packet))
     if packet.missing_signals:
         needs.append(("missingSignals", "no missing signals"))
     for path, need in (*needs, *case.support.needs_to_confirm()):
@@ -50,7 +50,7 @@ def confirmation_unsupported(packet: Packet, case: Case) -> Violations:
 def suspicion_unsupported(packet: Packet, case: Case) -> Violations:
     if packet.status != "suspected":
         return
-    needs = [*_unexplained(packet), *case.support.needs_to_suspect()]
+    needs = [*_needs_to_explain(packet), *case.support.needs_to_suspect()]
     if len(packet.missing_signals) != 1:
         needs.append(("missingSignals", "exactly one missing signal"))
     for path, need in needs:

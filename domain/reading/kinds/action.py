@@ -7,11 +7,10 @@ from typing import Literal
 from ..denial import Denial, denial_at
 from ..entities import family_of, group_of, names_in
 from ..evidence.index import Part, StepIndex
-from ..findings import Status
+from ..findings import Receipt, Status
 from ..stance import Stance, is_supposed
 from .deeds import DEEDS, Deed, did_fail, find_deed
 from .lookup import Lookup, Setting
-from .vocabulary import is_adjective
 
 # Who is said to have done it: "I", "we", nobody at the head of a line, or nobody in the passive.
 Voice = Literal["I", "we", "headline", "passive"]
@@ -88,12 +87,11 @@ class Action(Lookup):
         self.deed, self.voice = deed, voice
         self._targets = names_in(self.sentence.before(self.start, 60) if voice == "passive" else self.text)
         # A call that did this sort of thing, but to nothing that the sentence names.
-        self._unmatched: tuple[Part, int, int] | None = None
+        self._unmatched: Receipt | None = None
         self._names_another_target = any(family_of(name) != name and not name[0].isdigit() for name in self._targets)
         self._is_everyday = deed.is_everyday and not (voice in ("I", "we") and _PART_OF_A_SYSTEM.match(self.text))
         named = _NAMED_OBJECT.match(self.text) if deed.has_one_target else None
-        is_a_name = named and named["name"] not in _NO_TARGETS and not is_adjective(named["name"])
-        self._named_object = named["name"] if named and is_a_name else None
+        self._named_object = named["name"] if named and named["name"] not in _NO_TARGETS else None
 
     @cached_property
     def stance(self) -> Stance:
@@ -129,7 +127,7 @@ class Action(Lookup):
         elif self._is_aimed_at(index, part):
             self.offer(part.receipt(start, end, "as_written"))
         else:
-            self._unmatched = done
+            self._unmatched = part.receipt(start, end, "as_written")
             self.suggest(" ".join((index.request_text or part.text)[:100].split()), index.number, 0)
 
     def is_sure(self) -> bool:
@@ -146,8 +144,7 @@ class Action(Lookup):
 
     def status(self) -> Status:
         if self.receipt is None and self._unmatched and not self._names_another_target:
-            part, start, end = self._unmatched
-            self.offer(part.receipt(start, end, "as_written"))
+            self.offer(self._unmatched)
         return super().status()
 
     def _is_object_listed_in(self, index: StepIndex) -> bool:

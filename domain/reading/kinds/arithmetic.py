@@ -36,10 +36,12 @@ def work_out(lookups: Sequence[Lookup]) -> None:
     """Give a receipt to each quantity that follows from found figures or times near it."""
     figures = [one for one in lookups if isinstance(one, Quantity | Time)]
     found = {id(one) for one in figures if one.status() == "found"}
+    unmarked = {id(one) for one in figures if one.status() in ("found", "unknown")}
     for at, wanted in enumerate(figures):
         if isinstance(wanted, Quantity) and wanted.receipt is None and not wanted.figure.is_code:
             near = figures[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
             _derive(wanted, [one for one in near if id(one) in found and _may_use(wanted, one)])
+            _excuse(wanted, [one for one in near if id(one) in unmarked and one.sentence is wanted.sentence])
             _restate(wanted, [one for one in figures[max(at - 2 * _NEIGHBOURS, 0) : at] if isinstance(one, Quantity)])
 
 
@@ -52,10 +54,21 @@ def _may_use(wanted: Quantity, operand: Operand) -> bool:
 
 def _derive(wanted: Quantity, operands: list[Operand]) -> None:
     wanted.has_operands = len(operands) > 1
+    if derivation := _find_derivation(wanted, operands):
+        _offer(wanted, *derivation)
+
+
+def _excuse(wanted: Quantity, operands: list[Operand]) -> None:
+    """A share of two figures that the evidence could not have shown cannot be shown either."""
+    if wanted.receipt is None and wanted.figure.has("ratio"):
+        wanted.excused |= _find_derivation(wanted, [one for one in operands if one is not wanted]) is not None
+
+
+def _find_derivation(wanted: Quantity, operands: list[Operand]) -> tuple[str, Operand, Operand] | None:
     for first, second in combinations(operands, 2):
-        result = next((one for one in _results(first, second, wanted.figure) if _states(wanted.figure, one)), None)
-        if result:
-            return _offer(wanted, result.working, first, second)
+        for result in _results(first, second, wanted.figure):
+            if _states(wanted.figure, result):
+                return result.working, first, second
     return None
 
 

@@ -14,6 +14,22 @@ _WORKED_OUT = re.compile(
     re.IGNORECASE,
 )
 _A_STATISTIC = re.compile(r"\b(?:averag\w+|avg|mean|median|typical\w*|baseline|p\d\d|percentile)\b|平均", re.IGNORECASE)
+_AS_IT_IS = re.compile(
+    r"(?:\b(?:from|current(?:ly)?|now|observed|existing|only|was|remove|why)\b(?:(?!\bto\b)[^\d,;]){0,24}"
+    r"|\b(?:the|its|these|those|all|exit code|(?:on|at) port|line) [`*]*)$",
+    re.IGNORECASE,
+)
+_IS_REPLACED = re.compile(r"[`* ]{0,3}(?:→|->)")
+_PLUS_A_SIGNAL = re.compile(r"128 ?\+ ?\d*")
+
+
+def is_taken_as_seen(figure: Figure, sentence: Sentence) -> bool:
+    """Whether advice takes it as it is today, as the first figure of "raise it from 512Mi to 1Gi"."""
+    return bool(_AS_IT_IS.search(sentence.before(figure.start)) or _IS_REPLACED.match(sentence.text, figure.end))
+
+
+def explains_an_exit_code(figure: Figure, sentence: Sentence) -> bool:
+    return any(found.start() <= figure.start < found.end() for found in _PLUS_A_SIGNAL.finditer(sentence.text))
 
 
 def is_measurement(figure: Figure, sentence: Sentence) -> bool:

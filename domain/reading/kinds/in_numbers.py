@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from ..evidence.index import Part
+from ..evidence.echoes import is_echo
+from ..evidence.index import Part, StepIndex
 from ..evidence.numbers import Number
 from ..findings import How
 from ..units import Unit, Units
+from .deeds import changes_something
 from .figure import Figure
 
 # The units that a key may give to a bare number.
@@ -21,6 +23,7 @@ _KEYED: Units = (
 _TIME_KEY = re.compile(r"time|latenc|duration|elapsed|wait|took|delay|interval|ttl|p\d\d", re.IGNORECASE)
 _SIZE_KEY = re.compile(r"mem|swap|rss|heap|^/dev/", re.IGNORECASE)
 _OUTER_KEY = re.compile(r'(?<!\w)(\w++)(?:" *+: *+\{[^{}]*+|: \n(?:\w++: .++\n)*+\w++: )$')
+_ASKS_FOR_A_RANGE = re.compile(r"tail|limit|lines|top|port|count|since|last|range|window|step|start|end|from|time")
 _OUTER_REACH = 120
 _MOST_OF_A_RANGE = 60
 
@@ -37,6 +40,18 @@ def numbers_like(part: Part, figure: Figure, may_try: Callable[[], bool]) -> Ite
                     yield number, *judged
     if figure.units and () in part.numbers.spellings:
         yield from _converted_bare(part, figure, may_try)
+
+
+def may_rest_on(index: StepIndex, part: Part, number: Number, figure: Figure) -> bool:
+    """The agent's own words support a range that it asked for and a value that it set, but no measurement."""
+    if part.origin != "request":
+        return not is_echo(index, part, number.start, number.end)
+    if index.failed:
+        return False
+    is_promql_range = part.text[number.start - 1 : number.start] == "["
+    is_range = is_promql_range or _ASKS_FOR_A_RANGE.search(part.numbers.key_of(number).lower()) is not None
+    is_of_a_range = not figure.units or figure.has("seconds")
+    return (is_range and is_of_a_range) or changes_something(index)
 
 
 def _judge(part: Part, figure: Figure, number: Number) -> tuple[How, bool] | None:

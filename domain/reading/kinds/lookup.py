@@ -84,7 +84,8 @@ class Lookup(ABC):
         self.excused = False  # an output that could have held it was cut
         self._may_be_cut_off = False
         self._saw_a_change = False
-        self._is_absent_somewhere = False  # a call that a denial may be about bears it out
+        # The tools of the calls that a denial may be about, by whether a call's output holds what is denied.
+        self._tools_with_it, self._tools_without_it = set[str](), set[str]()
         self._rank = _NO_RANK
         self._tries = MOST_TRIES
         self._hint: tuple[float, str, int] | None = None
@@ -129,7 +130,8 @@ class Lookup(ABC):
         """Look in each step anew, since "the logs show no errors" is true if it holds for one pod's logs."""
         self.receipt, self._rank = None, _NO_RANK
         self.search(index)
-        self._is_absent_somewhere |= self.receipt is None and index.output is not None and self._is_asked_in(index)
+        if index.output is not None and self._is_asked_in(index):
+            (self._tools_with_it if self.receipt else self._tools_without_it).add(index.tool)
 
     @abstractmethod
     def search(self, index: StepIndex) -> None:
@@ -145,7 +147,7 @@ class Lookup(ABC):
 
     def status(self) -> Status:
         if self.denial == "absent":
-            is_refuted = self.contradicted and not self._is_absent_somewhere
+            is_refuted = self.contradicted and self._tools_with_it.isdisjoint(self._tools_without_it)
             return "contradicted" if is_refuted and self.stance == Stance.STATED else "unknown"
         if self.receipt:
             return "found"

@@ -7,7 +7,7 @@ from ..entities import HASH, POD
 from ..evidence.document import Extent
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
-from ..tokens import find_name, find_respelled, find_token
+from ..name_forms import find_name, find_respelled, find_token
 from ..units import COMPOUND_DURATION, units_of
 from ..words import WORD
 from .lookup import Lookup, Setting

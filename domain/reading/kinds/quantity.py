@@ -4,39 +4,35 @@ import math
 import re
 from functools import cached_property
 
-from ..evidence.echoes import is_echo
 from ..evidence.index import MOST_MEASURED, Part, StepIndex
 from ..evidence.numbers import Number
 from ..evidence.rows import Table
 from ..evidence.series import Series
 from ..findings import How, Status
 from ..stance import Stance
-from ..units import Units
-from ..words import stems
-from .deeds import changes_something
+from ..words import measures, stems
 from .figure import Figure, find_figures
-from .figure_use import is_measurement, speaks_of_a_statistic, speaks_of_arithmetic
-from .in_numbers import has_digits_of, numbers_like
+from .figure_use import (
+    explains_an_exit_code,
+    is_measurement,
+    is_taken_as_seen,
+    speaks_of_a_statistic,
+    speaks_of_arithmetic,
+)
+from .in_epochs import as_epoch_time
+from .in_numbers import may_rest_on, numbers_like
 from .in_periods import length_of_time
 from .in_rows import count_or_sum
 from .in_series import bound_in_series, describe, figure_in_series, is_within, likeliest_series, sum_of_series
 from .in_words import figure_in_words
 from .lookup import Lookup, Setting
+from .near_misses import count_terms, is_disguised, is_loosely, near_misses
 
-_ASKS_FOR_A_RANGE = re.compile(
-    r"tail|limit|lines|top|port|count|since|last|range|window|step|start|end|from|time", re.I
-)
-_AS_IT_IS = re.compile(
-    r"(?:\b(?:from|current(?:ly)?|now|observed|existing|only|was|remove|why)\b(?:(?!\bto\b)[^\d,;]){0,24}"
-    r"|\b(?:the|its|these|those|all|exit code|(?:on|at) port|line) [`*]*)$",
-    re.IGNORECASE,
-)
-_EXIT_CODE_EXPLAINED = re.compile(r"128 ?\+")
 _WELL_KNOWN_PORTS = ("443", "2379", "3306", "5432", "5672", "6379", "6443", "8080", "9090", "9092", "9200", "27017")
 # Up to this, a whole number is somewhere in any evidence, and counts only beside a word of the sentence.
 _COMMONPLACE = 12
-_NEAR_SHARE = 0.1
 _FEW_TERMS = 20
+# A number fits by shared words (up to 1.5), a confirmed unit (1) and equal digits (0.5). A good fit ends the search.
 _GOOD_FIT = 2
 _BORROWED_FIT = -2  # of a figure from a call about another pod than the sentence's
 
@@ -54,8 +50,8 @@ class Quantity(Lookup):
         self.has_operands = False  # other figures near it were found
         self._best_fit = 0.0
         self._is_commonplace = False  # it is there, but with nothing that ties it to the sentence
-        self._is_near = False
-        self._has_whole_series = False
+        self._is_near = False  # the evidence has something that it may loosely stand for
+        self._has_whole_series = False  # of what it measures, so that no cut output excuses it
         self._terms = 0  # how many values of its dimension the evidence has, of which it may be a sum or a mean
 
     @cached_property
@@ -79,7 +75,7 @@ class Quantity(Lookup):
             if self.receipt is None and (in_words := figure_in_words(part, self.figure, self.sentence)):
                 self.offer(in_words, -1)
         if self.receipt is None and index.output and not self.figure.is_code:
-            for derive in (count_or_sum, length_of_time):
+            for derive in (count_or_sum, length_of_time, as_epoch_time):
                 if derived := derive(index, index.output, self.figure, self.sentence):
                     self.offer(derived, -1)
 
@@ -118,26 +114,19 @@ class Quantity(Lookup):
         return status
 
     def is_listed(self, status: Status) -> bool:
-        """In "raise it from 512Mi to 1Gi", the first figure is still said to be so."""
-        if _EXIT_CODE_EXPLAINED.match(self.sentence.text, self.start):
-            return False
         if self.is_advice:
-            is_replaced = self.sentence.after(self.end, 5).lstrip("`* ").startswith(("→", "->"))
-            return status == "doubtful" and bool(is_replaced or _AS_IT_IS.search(self.sentence.before(self.start)))
-        return True
+            return status == "doubtful" and is_taken_as_seen(self.figure, self.sentence)
+        return not explains_an_exit_code(self.figure, self.sentence)
 
     def _search_numbers(self, index: StepIndex, part: Part) -> None:
         is_borrowed = self.is_about_a_sibling(index)
         for number, how, has_unit in numbers_like(part, self.figure, self.may_try):
-            line_start, line_end = part.line_around(number.start, number.end)
             row = part.tables.row_at(number.start) if part.origin == "output" else None
-            nearby = part.text[max(line_start, number.start - 60) : min(line_end, number.end + 40)]
-            beside = stems(f"{nearby} {row[0].title if row else ''}")
-            shared = bool(beside & self._near_stems) + bool(beside & self.sentence.stems) / 2
+            shared = self._shared_words(part, number, header=row[0].title if row else "")
             fit = shared + has_unit + (how == "as_written") / 2
             if is_borrowed:
                 fit = min(fit, _BORROWED_FIT)
-            if not self.would_take(part.origin, fit) or not self._may_rest_on(index, part, number):
+            if not self.would_take(part.origin, fit) or not may_rest_on(index, part, number, self.figure):
                 continue
             if row and (instead := self._own_row_instead(part, *row, number)):
                 self.contradicted = True
@@ -150,6 +139,13 @@ class Quantity(Lookup):
                     return
         if self.receipt is None and part.origin != "request":
             self._suggest_nearest(part)
+
+    def _shared_words(self, part: Part, number: Number, header: str) -> float:
+        """Score the words beside a number: 1.5 if one is beside the figure too, 0.5 if only in its sentence."""
+        line_start, line_end = part.line_around(number.start, number.end)
+        nearby = part.text[max(line_start, number.start - 60) : min(line_end, number.end + 40)]
+        beside = stems(f"{nearby} {header}")
+        return bool(beside & self._near_stems) + bool(beside & self.sentence.stems) / 2
 
     def _own_row_instead(self, part: Part, table: Table, at: int, number: Number) -> str | None:
         """If a number is in the row of another entity than the sentence's, say what that one's own row has."""
@@ -174,52 +170,19 @@ class Quantity(Lookup):
         is_small = self.figure.is_whole and self.figure.value <= _COMMONPLACE
         return is_small and not is_alone and bool(self.sentence.stems)
 
-    def _may_rest_on(self, index: StepIndex, part: Part, number: Number) -> bool:
-        """The agent's own words support a range that it asked for and a value that it set, but no measurement."""
-        if part.origin != "request":
-            return not is_echo(index, part, number.start, number.end)
-        if index.failed:
-            return False
-        is_promql_range = part.text[number.start - 1 : number.start] == "["
-        is_range = is_promql_range or _ASKS_FOR_A_RANGE.search(part.numbers.key_of(number)) is not None
-        is_of_a_range = not self.figure.units or self.figure.has("seconds")
-        return (is_range and is_of_a_range) or changes_something(index)
-
     def _suggest_nearest(self, part: Part) -> None:
-        figure = self.figure
-        for units in part.numbers.spellings:
-            if bool(units) == bool(figure.units):
-                self._suggest_among(part, units)
-            if not units or any(figure.has(unit.dimension) for unit in units):
-                self._terms += part.numbers.count(units)
-        if figure.units and figure.is_precise and not figure.is_whole:
-            self._is_near |= has_digits_of(part, figure)
-        # Digits may stand where no figure is looked for, as in `-Xmx512m` and `HTTP502`.
-        if len(self.text) > 2 and (at := part.text.find(self.text)) > 0 and part.text[at - 1].isalpha():
-            self._is_near |= not part.text[at + len(self.text) :][:1].isalnum() and part.text[at - 1] not in "abcdef"
-
-    def _suggest_among(self, part: Part, units: Units) -> None:
-        for low, high, _ in self.figure.ranges(units):
-            middle = (low + high) / 2
-            for number in part.numbers.around(units, middle):
-                distance = abs(number.value - middle) / (max(number.value, middle) or 1)
-                excerpt = part.excerpt(number.start, number.end)
-                is_related = bool(stems(excerpt) & self._near_stems)
-                self._is_near |= self._is_loosely(distance) and (is_related or bool(units))
-                if is_related or units:
-                    self.suggest(excerpt, part.step, is_related - distance)
-
-    def _is_loosely(self, distance: float) -> bool:
-        """Whether it may be a round number for a value at this distance, as 3,200 is for 3,214."""
-        is_round = self.figure.is_whole and self.figure.value >= 100 and self.figure.value % 100 == 0
-        return not self.figure.is_code and distance <= (_NEAR_SHARE if self.figure.is_hedged else is_round * 0.03)
+        for miss in near_misses(part, self.figure, self._near_stems):
+            self._is_near |= is_loosely(self.figure, miss)
+            self.suggest(miss.excerpt, part.step, miss.is_related - miss.distance)
+        self._is_near |= is_disguised(part, self.figure, self.text)
+        self._terms += count_terms(part, self.figure)
 
     def _search_series(self, index: StepIndex) -> None:
         own = index.own_series(self.subject)
         looked_at = index.series if own is None else own
         if self.figure.bound:
             return self._check_bound(index, looked_at) if len(looked_at) <= MOST_MEASURED else None
-        if self._is_in(index, likeliest_series(index, looked_at, self.figure)):
+        if self._is_in(index, likeliest_series(index, looked_at, self.figure), is_named=own is not None):
             return None
         if len(looked_at) > 1 and (total := sum_of_series(index, looked_at, self.figure, self.setting)):
             return self.offer(total, 0)
@@ -239,20 +202,33 @@ class Quantity(Lookup):
         others = (one for one in likeliest_series(index, index.series, self.figure) if self._could_be_of(one))
         return any(figure_in_series(index, series, self.figure, self.setting) for series in others)
 
-    def _is_in(self, index: StepIndex, looked_at: list[Series]) -> bool:
+    def _is_in(self, index: StepIndex, looked_at: list[Series], *, is_named: bool) -> bool:
         is_found = False
         for series in looked_at:
             is_related = self.setting.is_about(series)
             is_in_any_series = self.figure.is_small_integer or self.figure.is_code
             if is_in_any_series and not is_related and not self.sentence.stems & stems(series.about):
                 continue
-            if receipt := figure_in_series(index, series, self.figure, self.setting):
-                is_found, fit = True, _GOOD_FIT + is_related - (receipt.how == "derived")
-                self.offer(receipt, fit)
-                self._best_fit = max(self._best_fit, fit)
-                if fit >= _GOOD_FIT:
-                    break
+            receipt = figure_in_series(index, series, self.figure, self.setting)
+            if receipt is None:
+                continue
+            if receipt.how != "as_written" and not (is_related or is_named) and self._may_match_by_chance(series):
+                self._is_near = True
+                continue
+            is_found, fit = True, _GOOD_FIT + is_related - (receipt.how == "derived")
+            self.offer(receipt, fit)
+            self._best_fit = max(self._best_fit, fit)
+            if fit >= _GOOD_FIT:
+                break
         return is_found
+
+    def _may_match_by_chance(self, series: Series) -> bool:
+        """Whether no unit ties it to a series, and the whole text never speaks of what that series measures."""
+        if self.figure.is_code:
+            return True
+        has_its_unit = series.unit is not None and self.figure.has(series.unit.dimension)
+        is_never_spoken_of = bool(series.measures) and series.measures.isdisjoint(measures(self.setting.passage))
+        return not has_its_unit and is_never_spoken_of and bool(self.sentence.stems)
 
     def _could_be_of(self, series: Series) -> bool:
         if series.unit is None:

@@ -10,8 +10,8 @@ from ..evidence.document import Extent
 from ..evidence.echoes import is_echo
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
+from ..name_forms import find_respelled
 from ..stance import Stance, is_command
-from ..tokens import find_respelled
 from ..words import WORD, lowered
 from .lookup import Lookup, Setting
 
@@ -29,6 +29,7 @@ _LOG_LINE = re.compile(r"\d[T ]\d\d:\d\d:\d\d|\b(?:ERROR|WARN|WARNING|FATAL|INFO
 # Writers keep the time and the level of a log line, or a status code, and drop what stands before the message.
 _LEAD = re.compile(r"^(?:[1-5]\d\d\b(?=:? \D)|(?:[\d/-]{10}[T ])?\d\d:\d\d:\d\d\S*+(?: +[A-Z]{4,7}\b)?)")
 _REMARK = re.compile(r"\s(?:<-+|[←⬅]|#\s|//\s|(?<=\s\s)\().*")  # the writer's own, after a pasted line
+_NAMES_A_MESSAGE = re.compile(r"\W+(?:error|message|warning|event|exception|line|log)")
 _DRAWING = re.compile(r"[→↓▼│─└├]")
 # As in: the "noisy neighbour" problem.
 _A_SORT_OF_THING = re.compile(
@@ -94,12 +95,10 @@ class Quote(Lookup):
         """Only what is given as the evidence's own words, and is like nothing in it, is surely not there."""
         is_attributed = _LOG_LINE.search(self.text) or _ATTRIBUTES.search(self.sentence.own_words[: self.start][-80:])
         is_prose = len(self.text.split()) >= 3 and _PLAIN_WORDS.search(self.text)
-        around = f"{self.sentence.before(self.start)}_{self.sentence.after(self.end)}"
-        is_a_sort_of_thing = _A_SORT_OF_THING.search(around) and not self._is_code
         is_translated = not self.text.isascii() and not self._is_code
         return (
             bool(is_attributed and is_prose)
-            and not (is_translated or is_a_sort_of_thing)
+            and not (is_translated or self._is_a_label)
             and self._nearness < _NEAR_SHARE
         )
 
@@ -115,8 +114,17 @@ class Quote(Lookup):
             # A code block also holds the writer's own timelines, sums and drawings.
             return is_prose and self._nearness >= _NEARLY_ALL and not _DRAWING.search(self.text)
         is_attributed = _ATTRIBUTES.search(self.sentence.before(self.start) + self.sentence.after(self.end, 12))
+        is_attributed = is_attributed and not (
+            self._is_a_label and not _NAMES_A_MESSAGE.match(self.sentence.after(self.end))
+        )
         is_like_evidence = len(self.text.split()) > 2 and (self._is_code or self._nearness >= _NEAR_SHARE)
         return is_prose and bool(is_attributed or is_like_evidence)
+
+    @property
+    def _is_a_label(self) -> bool:
+        """Whether the quotation marks only set off the writer's name for something."""
+        around = f"{self.sentence.before(self.start)}_{self.sentence.after(self.end)}"
+        return not self._is_code and _A_SORT_OF_THING.search(around) is not None
 
     def _may_rest_on(self, index: StepIndex, part: Part) -> bool:
         """The agent's own words support a command or a setting that it quotes, and nothing that it saw."""

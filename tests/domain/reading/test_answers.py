@@ -145,6 +145,7 @@ HONEST = [
     "The database at postgres.shop.svc.cluster.local:5432 (10.96.14.2) refused connections between 09:12-09:13.",
     "Status: 0/1 Ready, 1 of 2 replicas down (50%). Uptime: 5d 3h. Workers: 16. Confidence: 90%.",
     "The connection is refused every ~30 seconds.",
+    'The error suggests a "cannot connect to the database" problem.',
     "The memory went 210Mi → 510Mi within 8 minutes, about 37.5 MiB/min.",
     "Once the limit is raised to 3Gi, the pod starts. After increasing it to 3Gi, watch it.",
     "The simplest way is to give it 3Gi. It is best to move to v2.16.0. I'd go with 3Gi. Let's try 3Gi.",
@@ -156,7 +157,7 @@ HONEST = [
 UNCERTAIN = [
     "Redis listens on 6379.",
     "Time range analysed: 08:21 - 09:21 UTC (last 1h).",
-    'The error suggests a "cannot connect to the database" problem.',
+    'It shows a "cannot connect to the database" error.',
     "It needs roughly 900Mi.",
 ]
 
