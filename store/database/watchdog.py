@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 import psycopg
@@ -33,6 +34,7 @@ class Watchdog:
     def __init__(self, connect: Callable[[], Watched]) -> None:
         self._connect = connect
         self.silent = False
+        self._answered_at = -inf
         self._sockets: dict[Watched, socket.socket] = {}
         self._lock = threading.Lock()
         self._watching = False
@@ -41,11 +43,13 @@ class Watchdog:
         """Fails at once while the server is known to be silent."""
         if self.silent:
             raise psycopg.errors.ConnectionTimeout("it does not answer")
+        began = time.monotonic()
         try:
             connection = self._connect()
         except psycopg.errors.ConnectionTimeout:
             with self._lock:
-                self.silent = True
+                # An attempt from the time of an outage can end after it, and then says nothing of the present.
+                self.silent = self.silent or self._answered_at < began
                 self._start()
             raise
         with self._lock:
@@ -72,11 +76,11 @@ class Watchdog:
                 self._watching = self.silent or bool(self._sockets)
                 if not self._watching:
                     return
-                suspect = self.silent or bool(self._stuck())
+                suspect = self.silent or bool(self._list_stuck())
             if suspect:
                 self._probe()
 
-    def _stuck(self) -> list[socket.socket]:
+    def _list_stuck(self) -> list[socket.socket]:
         limit = time.monotonic() - _SUSPECT_SECONDS
         return [own for connection, own in self._sockets.items() if (connection.waiting_since or limit) < limit]
 
@@ -86,11 +90,12 @@ class Watchdog:
         except psycopg.errors.ConnectionTimeout:
             self.silent = True
             with self._lock:
-                for own in self._stuck():
+                for own in self._list_stuck():
                     with suppress(OSError):
                         own.shutdown(socket.SHUT_RDWR)
             return
         except psycopg.Error:
             pass  # a refusal is an answer too
-        self.silent = False
+        with self._lock:
+            self.silent, self._answered_at = False, time.monotonic()
         time.sleep(_SUSPECT_SECONDS)
