@@ -67,7 +67,11 @@ class Ledger:
         self.database = connect(db, create)
         try:
             self.origin = open_schema(self.database, create)
-            index.upgrade(self.database)
+            self.is_backup = not create and self.database.is_backup()
+            """Until something is recorded in a backup, not even its indexes are written."""
+            if not self.is_backup:
+                index.upgrade(self.database)
+            self.has_old_tags = index.is_left_outdated(self.database)
         except BaseException:
             self.database.close()
             raise
@@ -90,9 +94,16 @@ class Ledger:
 
     def submit(self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival) -> Future[list[Answer]]:
         """Queues steps. The answers come once they are durable. A step that is not the sender's to send is refused."""
+        self._prepare_to_write()
         runs = _list_runs_to_read(submissions)
         size = sum(submission.size for submission in submissions)
         return self.writer.submit(partial(self._judge, submissions, sender, arrival), runs, size)
+
+    def _prepare_to_write(self) -> None:
+        """Makes a backup an ordinary store, whose index is up to date."""
+        if self.is_backup:
+            index.upgrade(self.database)
+            self.is_backup = False
 
     def _judge(
         self, submissions: Sequence[Submission], sender: Principal, arrival: Arrival, draft: Draft
@@ -141,6 +152,7 @@ class Ledger:
 
     def transact(self, work: Callable[[Batch], T], runs: Collection[str] = ()) -> T:
         """Runs `work` under the append lock, and commits what it appended. Name the keys of the runs that it reads."""
+        self._prepare_to_write()
         return self.writer.transact(work, runs)
 
     def change(

@@ -9,6 +9,7 @@ from ..domain.text import has_text
 from ..projections.entries import TALLIES
 from ..projections.filters import NONE, RunFilter, tag_value
 from ..projections.summary_row import SummaryRow
+from ..projections.tags import tags_of
 from ..projections.words import split_words, words_of, words_of_failures
 from ..store.database.base import Database
 from ..store.log import reader as log
@@ -31,6 +32,7 @@ _HAS_TAG = "EXISTS (SELECT 1 FROM causelog_run_tags t WHERE t.tag IN ({}) AND t.
 _HAS_WORD = "EXISTS (SELECT 1 FROM causelog_run_words w WHERE w.word = {:d} AND w.run = r.position)"
 
 Row = TypeVar("Row")
+_TagFilter = tuple[list[int], bool]
 
 
 class Page(NamedTuple, Generic[Row]):
@@ -63,12 +65,15 @@ def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, s
     if words is None:
         return
     is_indexed = bool(words) and bring_up_to_date(ledger, catch_up_words)
-    sql = _write_query(ledger, only, words if is_indexed else set())
+    tags = list(_list_tags(ledger, only))
+    indexed_tags, other_tags = ([], tags) if ledger.has_old_tags else (tags, [])
+    sql = _write_query(ledger, only, indexed_tags, words if is_indexed else set())
     while True:
         rows = ledger.database.query(sql, [before, step])
         for _, subject, row in rows:
             summary = read_summary(ledger.database, subject, row)
-            if _passes_rest(summary, only) and (is_indexed or _has_words(ledger, summary, words)):
+            passes = _passes_rest(summary, only) and _has_tags(summary, other_tags)
+            if passes and (is_indexed or _has_words(ledger, summary, words)):
                 yield summary
         if len(rows) < step:
             return
@@ -77,6 +82,8 @@ def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, s
 
 def bring_up_to_date(ledger: Ledger, catch_up: Callable[[Database], None]) -> bool:
     """Let an index catch up with the log. False if it cannot, as in a store that may only be read."""
+    if ledger.is_backup:
+        return False
     try:
         catch_up(ledger.database)
     except Unavailable:
@@ -102,6 +109,12 @@ def _has_words(ledger: Ledger, summary: SummaryRow, words: set[str]) -> bool:
     return not missing
 
 
+def _has_tags(summary: SummaryRow, tags: Sequence[_TagFilter]) -> bool:
+    """Apply the filters of tags without the index."""
+    held = set(map(tag_number, tags_of(summary))) if tags else set()
+    return all(held.isdisjoint(any_of) != is_wanted for any_of, is_wanted in tags)
+
+
 def _passes_rest(summary: SummaryRow, only: RunFilter) -> bool:
     """Apply the filters that no tag answers."""
     if (only.build == NONE and summary["build"]) or (only.ticket == NONE and summary["ticket"]):
@@ -109,10 +122,9 @@ def _passes_rest(summary: SummaryRow, only: RunFilter) -> bool:
     return only.counted_in is None or any(TALLIES[only.counted_in].list_entries(summary, only))
 
 
-def _write_query(ledger: Ledger, only: RunFilter, words: set[str]) -> str:
+def _write_query(ledger: Ledger, only: RunFilter, tags: Sequence[_TagFilter], words: set[str]) -> str:
     """Write a query that still needs the position to stay before, and a limit. Its literals are our own integers."""
     ranked = word_index.rank_by_rarity(ledger.database, words)
-    tags = list(_list_tags(ledger, only))
     where = [_HAS_WORD.format(word) for word, _ in ranked]
     where += [("" if is_wanted else "NOT ") + _HAS_TAG.format(",".join(map(str, any_of))) for any_of, is_wanted in tags]
     # The rows of one word or one tag lead the query, and the other conditions are looked up for each.
@@ -128,7 +140,7 @@ def _write_query(ledger: Ledger, only: RunFilter, words: set[str]) -> str:
     return f"SELECT r.position, r.subject, r.summary FROM {source} WHERE {conditions} ORDER BY {order} DESC LIMIT ?"
 
 
-def _list_tags(ledger: Ledger, only: RunFilter) -> Iterator[tuple[list[int], bool]]:
+def _list_tags(ledger: Ledger, only: RunFilter) -> Iterator[_TagFilter]:
     """Yield for each filter the tags of which a run must have one, or, with False, none."""
     may_be_none = ("build", "ticket", *(TALLIES[only.counted_in].filters if only.counted_in else ()))
     for facet in _FACETS:

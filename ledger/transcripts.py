@@ -121,15 +121,21 @@ def current_diagnosis(ledger: Ledger, run: str) -> Diagnosis:
 
 
 def export_steps(ledger: Ledger, run: str | None, sender: str) -> Iterator[bytes]:
-    """The lines of a transcript, rejected steps too. The export is on record before its first line is read."""
+    """The lines of a transcript, rejected steps too. Unless it is of a backup, the export is recorded first."""
     key = None if run is None else ledger.key(run)
     history = ledger.events(key) if key else []
     if any(recorded.kind is RunErased for recorded in history):
         raise Erased("This run was erased, so it has no steps to export.")
+    end = ledger.size() + 1 if ledger.is_backup else _record_export(ledger, key, sender)
+    events = (recorded.event for recorded in (history if key else _log_before(ledger, end)))
+    return _write_lines(events)
+
+
+def _record_export(ledger: Ledger, key: str | None, sender: str) -> int:
+    """Records an export, and gives its position."""
     [export] = ledger.append(f"export:{secrets.token_hex(8)}", [StepsExported(run_key=key)], sender)
     ledger.reads.note([key] if key else [], sender, "export")
-    events = (recorded.event for recorded in (history if key else _log_before(ledger, export.position)))
-    return _write_lines(events)
+    return export.position
 
 
 def count_runs_with_later_facts(ledger: Ledger, run: str | None) -> int:

@@ -73,6 +73,10 @@ class Database(ABC):
     def takes_writes(self) -> bool:
         """False for a standby, and for any other store that can only be read."""
 
+    def is_backup(self) -> bool:
+        """Whether this is a backup that nothing has written to. Reading one must leave it as it is."""
+        return False
+
     @abstractmethod
     def scrub(self) -> None:
         """Removes deleted bytes from the files, as far as this database can."""

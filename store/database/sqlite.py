@@ -151,6 +151,10 @@ class Sqlite(Database):
     def takes_writes(self) -> bool:
         return os.access(self.location, os.W_OK)
 
+    def is_backup(self) -> bool:
+        """A backup is one file, and any write puts it into WAL mode."""
+        return self._writer is None and self.query("PRAGMA journal_mode") != [("wal",)]
+
     def scrub(self) -> None:
         """Rewrites the file and empties its WAL. Zeroing freed pages would miss copies left by page splits."""
         with self._writing() as writer:

@@ -123,6 +123,13 @@ def upgrade(database: Database) -> None:
                     refill(connection, database.dialect)
 
 
+def is_left_outdated(database: Database) -> bool:
+    """Whether the tags are still those of an earlier version. A damaged index is for `verify` to report."""
+    with suppress(UserError):
+        return _is_outdated(database)
+    return False
+
+
 def _is_outdated(reader: Reader) -> bool:
     """Looks at the oldest run, and at the newest, which an earlier version may have added during a rollout."""
     ends = (f"SELECT summary FROM causelog_runs ORDER BY position {order} LIMIT 1" for order in ("ASC", "DESC"))

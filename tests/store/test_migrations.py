@@ -39,3 +39,26 @@ def test_a_store_of_the_first_version_is_erased_copied_and_migrated(cli, db, mon
     assert cli("backup", "copy.db", "--db", db).code == 0
     assert cli("migrate", "--db", db).code == 0
     assert version_and_spans(db) == version_and_spans("copy.db") == (SCHEMA_VERSION, True)
+
+
+def test_reading_a_released_backup_changes_no_byte_and_misses_no_run(cli):
+    shutil.copy(RELEASED, "backup.db")
+    shutil.copy(RELEASED, "migrated.db")
+    cli("migrate", "--db", "migrated.db")
+    questions = [
+        ("runs", "--json"),
+        ("runs", "--json", "--arrival", "import"),
+        ("runs", "--json", "--text", "checkout"),
+        ("failures", "--json"),
+        ("rejections", "--json"),
+        ("export",),
+    ]
+    for question in questions:
+        answer = cli(*question, "--db", "backup.db").out
+        assert answer == cli(*question, "--db", "migrated.db").out and len(answer) > 60
+    verify = ("verify", "--key", RELEASED.with_name("verifier.key"), "--json", "--db", "backup.db")
+    assert cli(*verify).code == cli("restore", "backup.db", "--db", "new.db").code == 0
+    assert Path("backup.db").read_bytes() == RELEASED.read_bytes()
+
+    assert cli("hold", "checkout-cpu", "--reason", "Case 7.", "--db", "backup.db").code == 0
+    assert cli(*verify).json["ok"] and cli(*verify).json["indexChecked"]
