@@ -39,7 +39,7 @@ $(VENV)/.lint: $(VENV)/.test
 	$(INSTALL) --editable '.[lint]'
 	@touch $@
 
-.venv-peers/.ready: benchmarks/peers.txt constraints.txt
+.venv-peers/.ready: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --requirement $<
+	.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

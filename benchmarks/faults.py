@@ -23,11 +23,13 @@ from support.causelog import samples
 from support.servers import eventually
 
 RIGS = {"postgres": PostgresRig, "sqlite": SqliteRig}
+OF_WRITERS = ("api", "import")
 
 
 def storm(rig, rounds):
     """Each round has every fault once. Steps are acknowledged before and after each. Gives the log."""
-    load = rig.load = Load(rig.servers, rig.token, Random(rig.random.random()))
+    load = rig.load = Load(rig.servers, rig.token, Random(rig.random.random()), rig.agent_settings())
+    rig.callback(load.agent.kill_gateway)
 
     def progress():
         goal = len(load.acknowledged) + 50
@@ -59,7 +61,7 @@ def whole_log(client):
 
 def step_faults(rig, events):
     codes = defaultdict(list)
-    for body in (event["body"] for event in events if "step" in event["body"]):
+    for body in (event["body"] for event in events if "step" in event["body"] and event["arrival"] in OF_WRITERS):
         codes[body["step"]["id"]].append(sorted(violation[0] for violation in body["violations"]))
     yield from (f"{name} is in the log {len(found)} times" for name, found in codes.items() if len(found) > 1)
     yield from (f"{name} was imported, and is lost" for name in rig.imported if name not in codes)
@@ -68,6 +70,30 @@ def step_faults(rig, events):
             yield f"{name} was acknowledged, and is lost"
         elif sorted(violation["code"] for violation in verdict["violations"]) != codes[name][0]:
             yield f"{name} is in the log with another verdict than its writer got"
+
+
+def steps_by_run(events):
+    runs = defaultdict(list)
+    for step in (event["body"]["step"] for event in events if "step" in event["body"]):
+        runs[step["run"]].append(step)
+    return runs
+
+
+def trace_faults(rig, events):
+    runs = steps_by_run(events)
+    if not rig.load.exporter.runs:
+        yield "no trace was acknowledged"
+    for run in rig.load.exporter.runs:
+        if (types := [step["type"] for step in runs[run]]) != ["run", "tool_call", "answer"]:
+            yield f"the trace {run} became the steps {types}"
+
+
+def outbox_faults(rig, events):
+    runs = steps_by_run(events)
+    for run, results in rig.load.agent.results.items():
+        recorded = [step["output"] for step in runs[run] if step["type"] == "tool_call"]
+        if not results or recorded != results:
+            yield f"{run} has {len(recorded)} calls, which are not the agent's {len(results)} in their order"
 
 
 def feed_faults(rig, events):
@@ -110,6 +136,8 @@ def server_faults(rig, _):
 
 CHECKS = {
     "each acknowledged step is there once, with its verdict": step_faults,
+    "each acknowledged trace became one whole run": trace_faults,
+    "each call through the gateway or the hook is there once, in order": outbox_faults,
     "the reader of the feed missed nothing": feed_faults,
     "verify passes, and all is sealed": verify_faults,
     "every run replays identically": replay_faults,
@@ -127,6 +155,8 @@ def passes(store, folder, seed, rounds):
     verdicts = Counter("duplicate" if v["duplicate"] else v["verdict"] for _, v in rig.load.acknowledged)
     print(f"{store}: seed {seed}, {rounds} x ({', '.join(rig.FAULTS)}), {time.monotonic() - started:.0f} s")
     print(f"  {len(events):,} events; answers: {dict(verdicts)}; retries: {dict(rig.load.refusals)}")
+    calls = {run: len(results) for run, results in rig.load.agent.results.items()}
+    print(f"  {len(rig.load.exporter.runs):,} traces; tool calls: {calls}")
     for name, faults in found.items():
         print(f"  {'FAILED' if faults else 'ok':6}  {name}", *faults[:5], sep="\n          ", flush=True)
     return not any(found.values())

@@ -5,8 +5,10 @@ import threading
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
+from random import Random
 
 import httpx
+from faults_agents import Agent, Exporter
 
 from support import steps
 from support.causelog import leading, samples
@@ -40,10 +42,12 @@ def chunks(random):
 
 
 class Load:
-    def __init__(self, servers, token, random):
+    def __init__(self, servers, token, random, agent_settings):
         self._servers, self._token = servers, token
         self._chunks = chunks(random)
-        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._lock, self.stopping = threading.Lock(), threading.Event()
+        self.exporter = Exporter(self, Random(random.random()))
+        self.agent = Agent(self, agent_settings)
         self._threads = []
         self._bursts = itertools.count()
         self.acknowledged = []
@@ -59,6 +63,9 @@ class Load:
             self._spawn(self._write, number)
         self._spawn(self._follow, 0)
         self._spawn(self._watch, 0)
+        self.agent.start_gateway()
+        for work in (self.exporter.export, self.agent.keep_calling, self.agent.keep_hooking):
+            self._spawn(work, 0)
 
     def burst(self, count, size):
         """More writers, with one large step each."""
@@ -68,10 +75,12 @@ class Load:
 
     def stop(self):
         """Each writer first gets its last steps in, and the reader then reads on to the end."""
-        self._stopping.set()
+        self.stopping.set()
         for thread in self._threads:
             thread.join()
+        self.agent.finish()
         with self._servers[0].client(self._token) as client:
+            self.exporter.wait_for_runs(client)
             while self._read_page(client):
                 pass
 
@@ -90,16 +99,21 @@ class Load:
 
     def _write(self, clients):
         turns = itertools.cycle(clients)
-        while not self._stopping.is_set():
+        while not self.stopping.is_set():
             with self._lock:
                 chunk = next(self._chunks)
             self._send(turns, chunk)
 
-    def _send(self, clients, chunk):
+    def post(self, clients, path, body):
+        """Tries one client after the other, until a server answers."""
         deadline = time.monotonic() + _GIVE_UP_SECONDS
-        while (reply := self._ask(next(clients), "POST", "/v1/steps", json=chunk if chunk[1:] else chunk[0])) is None:
+        while (reply := self._ask(next(clients), "POST", path, json=body)) is None:
             if time.monotonic() > deadline:
-                raise TimeoutError(f"No server took {chunk[0]['id']} within {_GIVE_UP_SECONDS} s.")
+                raise TimeoutError(f"No server took a request to {path} within {_GIVE_UP_SECONDS} s.")
+        return reply
+
+    def _send(self, clients, chunk):
+        reply = self.post(clients, "/v1/steps", chunk if chunk[1:] else chunk[0])
         for step, verdict in zip(chunk, reply.get("verdicts", [reply]), strict=True):
             self.acknowledged.append((step["id"], verdict))
 
@@ -122,7 +136,7 @@ class Load:
 
     def _follow(self, clients):
         for client in itertools.cycle(clients):
-            if self._stopping.wait(0.02):
+            if self.stopping.wait(0.02):
                 return
             self._read_page(client)
 
@@ -134,7 +148,7 @@ class Load:
 
     def _watch(self, clients):
         """Two scrapes are never of one moment, so an overlap is one replica leading before and after the other."""
-        while not self._stopping.wait(0.1):
+        while not self.stopping.wait(0.1):
             with suppress(httpx.HTTPError):
                 before, other, after = (leading(samples(clients[n])) for n in (0, 1, 0))
                 self.overlaps += before & other & after

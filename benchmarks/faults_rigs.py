@@ -24,7 +24,7 @@ QUEUE_BYTES = 200_000
 class Rig(ExitStack):
     """Two replicas that share a store and a signing key, and nothing else."""
 
-    FAULTS = ("kill_replica", "freeze_replica", "fill_queue", "fill_disk", "import_beside")
+    FAULTS = ("kill_replica", "freeze_replica", "fill_queue", "fill_disk", "import_beside", "kill_gateway")
 
     def __init__(self, folder, random):
         super().__init__()
@@ -41,6 +41,9 @@ class Rig(ExitStack):
             "CAUSELOG_SIGNING_KEY": str(self.folder / "key.pem"),
             "CAUSELOG_LEASE_SECONDS": str(LEASE_SECONDS),
         }
+
+    def agent_settings(self):
+        return {**self.settings("agent"), "CAUSELOG_URL": self.servers[0].url, "CAUSELOG_TOKEN": self.token}
 
     def command(self, *arguments, **options):
         line = [COMMAND, *map(str, arguments), "--db", self.db]
@@ -70,6 +73,14 @@ class Rig(ExitStack):
         server.start()
         eventually(server.is_ready, 60)
         eventually(self._leader)  # some replica has taken the sealer over
+
+    def kill_gateway(self):
+        """While its replica is down, so that the next gateway finds steps in the outbox."""
+        server = self.servers[0]
+        server.kill()
+        self.load.agent.die_with_steps_waiting()
+        server.start()
+        eventually(server.is_ready, 60)
 
     def fill_queue(self):
         """Nothing commits while this holds the append lock."""

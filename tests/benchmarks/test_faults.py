@@ -32,11 +32,15 @@ def test_nothing_is_lost_under_faults_and_a_loss_would_show(faults, store, tmp_p
         assert [fault for check in faults.CHECKS.values() for fault in check(rig, events)] == []
         assert set(rig.load.refusals) == {"no answer", "queue full", "store unavailable"}
 
-        last = next(event for event in reversed(events) if "step" in event["body"])
+        last = next(event for event in reversed(events) if event["arrival"] == "api")
         without = [event for event in events if event is not last]
         assert "is lost" in next(faults.step_faults(rig, without))
         assert "2 times" in next(faults.step_faults(rig, [*events, last]))
         assert list(faults.feed_faults(rig, without))
+        for arrival, check in [("otlp", "trace_faults"), ("gateway", "outbox_faults"), ("hook", "outbox_faults")]:
+            call = next(e for e in events if e["arrival"] == arrival and e["body"]["step"]["type"] == "tool_call")
+            assert list(getattr(faults, check)(rig, [event for event in events if event is not call]))
+            assert list(getattr(faults, check)(rig, [*events, call]))
         with closing(connect(rig.db)) as database, database.locked() as connection:
             connection.query(UNGUARD[store])
             connection.query("UPDATE causelog_events SET body = ? WHERE position = ?", [b"{}", last["position"]])

@@ -9,16 +9,20 @@ import pytest
 @pytest.fixture
 def workload(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    from speed import workload
+    from measures import workload
 
     return workload
 
 
-def test_the_workload_has_steps_of_2_kb_that_reach_the_rules_and_the_masking(workload, cli, ledger, db):
-    runs, steps, events = workload.write_transcript(path := Path("steps.jsonl"), 240)
+@pytest.mark.parametrize(("size", "step_bytes"), [("COMPACT", 2200), ("FULL", 7400)])
+def test_the_workload_reaches_the_rules_the_reader_and_the_masking(workload, size, step_bytes, cli, ledger, db):
+    runs, steps, events = workload.write_transcript(path := Path("steps.jsonl"), 120, getattr(workload, size))
     imported = cli("import", path, "--json", "--db", db).json
 
-    assert 1900 < path.stat().st_size / steps < 2400
+    assert path.stat().st_size / steps == pytest.approx(step_bytes, rel=0.1)
     assert (imported["accepted"], imported["rejected"], ledger.size()) == (steps - runs // 5, runs // 5, events)
     assert {ledger.view(f"run-{number}")["outcome"] for number in range(runs)} == {"diagnosed"}
     assert "[masked]" in json.dumps(ledger.view("run-0"))
+    verdicts = ledger.record(map(json.loads, workload.run_steps(runs + 1, getattr(workload, size))))
+    found = {specific["kind"] for one in verdicts for specific in one.specifics if specific["status"] == "found"}
+    assert found >= {"quantity", "name", "time", "quote"}

@@ -7,11 +7,13 @@ from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx
 
-from support.causelog import COMMAND
+from causelog.ledger.ledger import Ledger
+from causelog.ledger.tokens import Tokens
+from support.causelog import COMMAND, PLAIN
 from support.servers import eventually, free_port
 
 _PEERS = str(Path(__file__).with_name("peers.py"))
@@ -22,16 +24,17 @@ class Row(NamedTuple):
     unit: str
     ours: float
     baseline: float
-    at_least: float | None = None
-    at_most: float | None = None
+    against: str
+    """What the baseline is."""
 
-    @property
-    def ratio(self) -> float:
-        return self.ours / self.baseline
 
-    @property
-    def is_met(self) -> bool:
-        return (self.at_least or 0) <= self.ratio <= (self.at_most or self.ratio)
+class Served(NamedTuple):
+    port: int
+    token: str = "unused"
+
+    def client(self) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return httpx.Client(base_url=f"http://127.0.0.1:{self.port}", headers=headers, timeout=60, **PLAIN)
 
 
 def _peaks(pid: int) -> dict[int, int]:
@@ -55,14 +58,22 @@ class Rig:
     repeats: int
     seconds: float
     events: int
+    earlier_command: Path | None
+    answers: list[Path]
 
-    def timed(self, *arguments: object) -> float:
+    def take_turns(self, *sides: Callable[[], Any]) -> list[tuple[Any, ...]]:
+        """Gives each side's results. Turns spread the machine's slow moments over all of them."""
+        rounds = [[side() for side in sides] for _ in range(self.repeats)]
+        return list(zip(*rounds, strict=True))
+
+    def time_command(self, *arguments: object, command: str | Path = COMMAND, core: int | None = None) -> float:
         """The seconds of a command, run as a user would. Its start-up counts."""
+        confined = [] if core is None else ["taskset", "--cpu-list", str(core)]
         started = time.perf_counter()
-        subprocess.run([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([*confined, command, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - started
 
-    def megabytes(self, *arguments: object) -> float:
+    def weigh_command(self, *arguments: object) -> float:
         """The peak memory of a command, summed over its processes."""
         peaks: dict[int, int] = {}
         with subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
@@ -74,38 +85,41 @@ class Rig:
         return sum(peaks.values()) / 1024
 
     def peer(self, *arguments: object) -> float:
-        """The rate of a baseline. Its start-up does not count."""
-        return float(subprocess.check_output([self.peers_python, _PEERS, *map(str, arguments)]))
+        """The figure of a baseline. Its start-up does not count."""
+        return float(subprocess.check_output([self.peers_python, "-P", _PEERS, *map(str, arguments)]))
 
     @contextmanager
-    def our_server(self, db: str, role: str = "runner") -> Generator[tuple[int, str]]:
-        """Gives its port and a token."""
-        token = subprocess.run(
-            [COMMAND, "token", "create", "--role", role, "--db", db], check=True, capture_output=True, text=True
-        ).stdout.strip()
-        with self._server([COMMAND, "serve", "--db", db, "--port"]) as port:
-            yield port, token
+    def our_server(self, db: str, *options: object) -> Generator[Served]:
+        with Ledger(db) as ledger:
+            token, _ = Tokens(ledger).create("runner")
+        with self._serve([COMMAND, "serve", "--db", db, *map(str, options), "--port"]) as port:
+            yield Served(port, token)
 
     @contextmanager
-    def peer_server(self, db: str) -> Generator[tuple[int, str]]:
-        with self._server([self.peers_python, _PEERS, "serve", db]) as port:
-            yield port, "unused"
+    def stock_server(self, db: str) -> Generator[Served]:
+        with self._serve([self.peers_python, "-P", _PEERS, "serve", db]) as port:
+            yield Served(port)
 
     @contextmanager
-    def _server(self, command: list[str]) -> Generator[int]:
+    def phoenix_server(self, db: str) -> Generator[Served]:
+        with self._serve([self.peers_python, "-P", _PEERS, "phoenix", db, str(self.folder)]) as port:
+            yield Served(port)
+
+    @contextmanager
+    def _serve(self, command: list[str]) -> Generator[int]:
         port, log = free_port(), self.folder / "server.log"
         with log.open("a") as output, subprocess.Popen([*command, str(port)], stdout=output, stderr=output) as server:
 
-            def answers() -> bool:
+            def is_up() -> bool:
                 if server.poll() is not None:
                     raise RuntimeError(log.read_text())
                 try:
-                    return bool(httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False))
+                    return bool(httpx.get(f"http://127.0.0.1:{port}/healthz", **PLAIN))
                 except httpx.TransportError:
                     return False
 
             try:
-                eventually(answers, 60)
+                eventually(is_up, 300)
                 yield port
             finally:
                 server.terminate()

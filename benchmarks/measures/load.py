@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import uvloop
 
-from .workload import run_steps
+from .workload import Size, run_steps
 
-_WARM_SECONDS = 1
+_WARM_SECONDS = 0.5
 
 
 class Load(NamedTuple):
@@ -20,8 +20,8 @@ class Load(NamedTuple):
     """Of a request, in milliseconds."""
 
 
-def bodies(runs: Iterator[int], batch: int) -> Iterator[bytes]:
-    steps = chain.from_iterable(map(run_steps, runs))
+def bodies(runs: Iterator[int], batch: int, size: Size) -> Iterator[bytes]:
+    steps = chain.from_iterable(run_steps(run, size) for run in runs)
     return steps if batch == 1 else iter(lambda: b"[" + b",".join(islice(steps, batch)) + b"]", None)
 
 

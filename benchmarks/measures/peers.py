@@ -1,13 +1,15 @@
 """The baselines. This file runs in the peers' own environment, and imports nothing of Causelog.
 
-Usage: peers.py serve DB PORT, or peers.py WORK DB TRANSCRIPT [COUNT], which prints the rate a second.
+Usage: peers.py FUNCTION ARGUMENTS. One that is not a server prints its figure.
 """
 
 import json
+import os
 import sqlite3
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -75,6 +77,38 @@ def serve(db: str, port: str) -> None:
     uvicorn.run(app, host="127.0.0.1", port=int(port), access_log=False, log_level="error")
 
 
+def phoenix(db: str, folder: str, port: str) -> None:
+    """Phoenix on loopback, with usage reporting and downloads off, and its own defaults for storage."""
+    os.environ.update(
+        PHOENIX_HOST="127.0.0.1",
+        PHOENIX_PORT=port,
+        PHOENIX_WORKING_DIR=folder,
+        PHOENIX_SQL_DATABASE_URL=db if _is_postgres(db) else f"sqlite:///{db}",
+        PHOENIX_TELEMETRY_ENABLED="false",
+        PHOENIX_ALLOW_EXTERNAL_RESOURCES="false",
+    )
+    from phoenix.server import app, main
+
+    app.GrpcServer = lambda *_, **__: nullcontext()  # it would listen on every address, and no setting stops that
+    sys.argv[1:] = ["serve"]
+    main.main()
+
+
+def groundlens(answers: str) -> float:
+    """The mean milliseconds of CPU for an answer, with nothing stored. The first only warms up."""
+    from groundlens import verify
+
+    seconds = []
+    for case in map(json.loads, _lines(answers)):
+        # It takes no question as evidence, so that is one more passage: both sides then search the same text.
+        texts = [case["question"], *(call["output"] or call.get("error") for call in case["calls"])]
+        passages = [(str(number), text) for number, text in enumerate(texts) if text]
+        started = time.process_time()
+        verify(case["answer"], passages)
+        seconds.append(time.process_time() - started)
+    return 1000 * sum(seconds[1:]) / len(seconds[1:])
+
+
 def langgraph(db: str, transcript: str) -> float:
     """The checkpoint saver's `put`, in process, with one changed channel."""
     from langgraph.checkpoint.base import empty_checkpoint
@@ -134,5 +168,6 @@ def read(db: str) -> float:
 
 
 if __name__ == "__main__":
-    work = {function.__name__: function for function in (serve, langgraph, insert, fill, read)}[sys.argv[1]]
+    functions = (serve, phoenix, groundlens, langgraph, insert, fill, read)
+    work = {function.__name__: function for function in functions}[sys.argv[1]]
     print(work(*sys.argv[2:]))
