@@ -1,4 +1,37 @@
-"""Who is asking, and whether their role allows it."""
+"""Who is asking, and whether their role allows it.
+
+Every route but `/healthz` and `/readyz` needs a bearer token, or a person's JWT. Jira's webhook has a signature
+instead.
+
+- `admin`: sends any step, but no `review` of a run that this token wrote. It reads all. Also: tokens, holds,
+  erasure, and all that a runner does.
+- `runner`: sends any step but `review`, in its own runs. It reads all runs. Also: mints scoped tokens for its runs
+  and revokes its own; starts diagnoses; records fixes.
+- `reviewer`: sends `review`. It reads all runs.
+- `auditor`: sends nothing. It reads all runs. Also: lists tokens and reads.
+- `monitor`: sends nothing. It reads `/metrics` alone.
+- `evidence`: sends `handoff` and `acquisition_error`, in one scenario. It reads `GET /v1/scope`: its route, its open
+  question, the schemas of its two steps.
+- `diagnostic`: sends `question` and `packet`, in one scenario. It reads the same, with the ticket's context and the
+  accepted handoffs; never a raw report.
+
+A scoped token needs a routed scenario. It lasts an hour unless `seconds` says otherwise, a day at most, and never
+longer than the token that minted it. Other tokens expire only if given `seconds`. A scoped token sends at most 2,000
+steps.
+
+A run belongs to the name of the token that sent its `run` step. Runner tokens of that name can write to it, so give
+a rotated token the name of the old one. A token with no name shares its runs with none. An admin can write to any
+run, and only an admin to one that was imported or that Causelog's own runner made.
+
+A person's steps have the sender `person:` and a hash of issuer and subject, the same by both ways in. Their name is
+in the event's body, so an erasure takes it. `show`, the console, `known` and the postmortem give the name; in JSON
+it is `person`. `causelog runs --sender NAME` finds a person's runs. Steps that are made from a person's OTLP spans
+have the key, and the name only if that person has read a run.
+
+Whoever sent a run's steps cannot review it, and gets a 403. A token counts as a person's if it has their name, or if
+they minted it with their JWT, directly or through other tokens. So mint an agent's token with `causelog token
+create`.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated

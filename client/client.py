@@ -1,4 +1,26 @@
-"""Recording steps and reading runs over HTTP. Safe to share between threads."""
+"""Recording steps and reading runs over HTTP. Safe to share between threads.
+
+- `send(step)`, `send_all(steps)`: a `Verdict` for each step: `id`, `status`, `accepted`, `rejected`, `violations`,
+  `waived`, `duplicate`, `error`, `specifics`; for an `answer` also `support`, and `feedback` for the agent.
+- `check(step)`: the verdict that `send` would get. Nothing is recorded.
+- `run(id, as_of=, recorded_by=, position=)`: the run as `causelog show --json` prints it.
+- `mint(role, run, scenario, seconds=)`, `scope()`: a scoped token, and what such a token may read.
+- `flush(wait=30)`, `close()`: deliver the outbox, and close the client. A `with` block closes the client.
+
+The client masks each step and gives it an `id` and an `at`. It then retries timeouts, lost connections, 408, 429 and
+502 to 504 for `wait` seconds (30). The ledger knows a resend by its id, so nothing is recorded twice. One client
+serves many threads, and its calls block: from async code, use `asyncio.to_thread`. For a private certificate
+authority, pass `tls=ssl.create_default_context(cafile=...)`.
+
+- `Undelivered`: no answer within `wait`; the steps may be recorded. What to do: send its `steps` again: they have
+  their ids.
+- `Unrecorded`: a step is past a limit, names no run, or is not this token's to send. What to do: read its
+  `verdicts`; the other steps are recorded.
+- `Refused`: the request failed as a whole, as with a revoked token or an unknown run. What to do: read its `status`,
+  `code` and message.
+
+All three are a `causelog.domain.errors.UserError`, as is the `Unavailable` that a read raises when no answer comes.
+"""
 
 import json
 import ssl

@@ -1,4 +1,30 @@
-"""Steps on disk, one a file, named in the order in which they were made. Several processes may share a folder."""
+"""Steps on disk, one a file, named in the order in which they were made. Several processes may share a folder.
+
+`send` writes the step to the folder, and a thread delivers what is there, oldest first. `send` raises nothing. It
+waits for the verdict for at most `wait` seconds (1), and not at all once the ledger is known to be down or behind.
+
+- `accepted`, `rejected`: recorded.
+- `queued`: on disk, and not judged yet. Carry on. If it is rejected later, the ledger records that and the client
+  logs it.
+- `unrecorded`: `error` says why. The client logs it, and later steps go on.
+
+- **Time.** A step's `at` is when you called `send`, so late delivery misses no deadline. `at` counts as content: if
+  you name a step yourself so as to send it twice, give its `at` too.
+- **Restarts.** The next client on the folder delivers what a stopped or killed process left. Before a short-lived
+  job loses its disk, call `flush()`, which is false if steps still wait.
+- **On disk** is one file for each step, masked and readable by its owner alone. Only the disk limits their number.
+  With the disk full and the ledger down, a step is `unrecorded`.
+- **A step that the ledger will not record** moves to `refused/` in the folder, beside a file with the reason. So
+  does one on which the server itself fails five times. Move it back to send it again. Of a step past a limit only
+  the reason is kept. Erasing a run does not reach this folder.
+- **A wrong token or address** refuses no step: all of them wait for a client that has the right one.
+- **Reads** need the ledger. `run`, `check`, `mint` and `scope` first wait for the outbox, and raise `Unavailable` if
+  it cannot be delivered within `wait`.
+- **Sharing.** Processes that use one token and one ledger may share a folder. Make the client after a fork, not
+  before.
+
+The client logs through `logging`, as `causelog.client`. Watch for its errors, or for files in `refused/`.
+"""
 
 import os
 import re

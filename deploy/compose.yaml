@@ -2,7 +2,7 @@
 name: causelog
 
 x-causelog: &causelog
-  image: causelog:0.1.0
+  image: causelog:0.2.0
   pull_policy: never
   read_only: true
   tmpfs: [/tmp]

@@ -7,7 +7,7 @@ resources:
 images:
   - name: causelog
     newName: registry.example/causelog # where you pushed the image
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: causelog-sql
     files: [postgres/grants.sql]

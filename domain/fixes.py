@@ -53,12 +53,15 @@ Id = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank), AfterVal
 
 class Expectations(BaseModel, frozen=True, extra="forbid"):
     absent_codes: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
-    """Violation or failure codes that the rerun must not show."""
+    """None of these codes is among its rejections, waived rules or bounded failures. A rejection counts even if the
+    agent repaired it.
+    """
     artifact_refs: list[Id] | None = Field(default=None, max_length=100)
-    """Exactly the refs that must cross its handoffs."""
+    """Exactly these refs crossed its accepted handoffs, in any order."""
     errors_kept: list[Masked] | None = Field(default=None, min_length=1, max_length=100)
-    """Acquisition errors that must stay explicit."""
+    """Each of these codes is among its acquisition errors. A failed tool call is `tool_failed`."""
     closed_by: Annotated[Literal["packet", "reserve"], CaseInsensitive] | None = None
+    """Every scenario was closed this way."""
     answer: Annotated[Literal["supported"], CaseInsensitive] | None = None
     """How the last answer of a run of tool calls must stand."""
 
@@ -70,13 +73,21 @@ class Expectations(BaseModel, frozen=True, extra="forbid"):
 
 
 class Proposal(BaseModel, frozen=True, extra="forbid"):
-    """A fix as its file states it."""
+    """A fix as its file states it.
+
+    A fix is refused if every source run already meets all its expectations, since that would prove nothing. So is
+    one whose `absent_codes` has a code that is neither Causelog's nor that of a failure in any run. A fix cannot be
+    edited: adding the same file again changes nothing, and a different one needs a new `id`. Secrets in it are
+    masked. Its text stays in the log when a run is erased, so keep customers' data out of it.
+    """
 
     id: Annotated[Id, Field(max_length=200)]
     owner: Masked
     problem: Masked
     source_runs: list[RunId] = Field(min_length=1, max_length=100)
+    """The runs that showed the problem."""
     expect: Expectations
+    """What a rerun must show. Give one expectation at least."""
 
 
 Expected = dict[str, str | list[str]]

@@ -1,6 +1,19 @@
 """Times as people type them. A time is read one way or refused with the repair; nothing is guessed.
 
-A step's times are stricter: see `values.instant`.
+Times inside a step are stricter, and must be RFC 3339.
+
+Every option, parameter and form field takes these forms:
+
+- With an offset: `2026-08-04T14:41Z`, `2026-08-04T16:41:00.000+0200`, `2026-08-04 22:41 UTC+8`.
+- With a zone's name: `2026-08-04 14:41:00 UTC`, `Aug 4, 2026 4:41 PM CEST`, `2026-08-04 16:41 Europe/Berlin`.
+- Unix time: `1785854460`, or `1785854460000` in milliseconds.
+- A day, which starts at midnight UTC: `2026-08-04`, `4 Aug 2026`.
+
+A time with no zone or no year, a date such as `04/08/2026`, a zone such as `CST` and a local time at which the
+clocks changed are refused, with the repair.
+
+A cutoff without a fraction includes its whole second, so a step is found at the time that is printed for it. The
+`--cutoff` of a diagnosis does so for the ticket that it reads; the run records it as typed.
 """
 
 import re

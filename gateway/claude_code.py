@@ -1,4 +1,16 @@
-"""Claude Code's hooks: each event becomes a turn, and an unsupported answer is sent back."""
+"""Claude Code's hooks: each event becomes a turn, and an unsupported answer is sent back.
+
+A session becomes the run `claude-code-SESSION`, or `CAUSELOG_RUN`. `CAUSELOG_TICKET` and `CAUSELOG_BUILD` apply too.
+
+- At Stop, an unsupported answer goes back to the agent with its repairs, at most twice for each prompt. After that
+  it stands as `unsupported`, and the user is told.
+- The hook never blocks on its own failure or on bad usage: it exits 1 with the reason. If the ledger is down, the
+  answer passes unchecked, and the user is told.
+- A gateway that Claude Code starts joins the session's run, and a call that both see is recorded once, by the
+  gateway. After `/clear` the gateway stays in the old session's run, and the hook records the new one whole. If you
+  give the gateway a `--run`, set `CAUSELOG_RUN` to the same.
+- A subagent's calls are evidence. Its report is not, and is left out.
+"""
 
 from collections.abc import Callable
 from typing import Any

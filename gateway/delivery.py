@@ -1,4 +1,16 @@
-"""Takes the steps in the outbox to the ledger, oldest first, and has answers judged."""
+"""Takes the steps in the outbox to the ledger, oldest first, and has answers judged.
+
+Steps first go, masked, to an outbox under `gateway/` in the data folder, so no call waits for the ledger. The hook
+leaves their delivery to a short-lived process in the background. An answer waits for its verdict for 5 s at most (15
+s with a store), and not at all when the ledger is known to be down.
+
+What an outage leaves is delivered by the next gateway or hook with the same ledger and token, or by `causelog
+flush`, which exits 1 while steps still wait. Run it before a job loses its disk. Steps that a server refused for
+their token go with the next token.
+
+A call is written just after the agent gets its result, so a gateway that is killed with SIGKILL can lose the last
+one. An answer waits for the calls of every gateway that shares its data folder, but not for those on other machines.
+"""
 
 from hashlib import sha256
 from http import HTTPStatus

@@ -2,6 +2,17 @@
 
 A restore, or a failover to a standby that lagged, gives used positions to other events. So a position alone does not
 say where a reader stopped. A cursor does: it names the event too.
+
+`GET /v1/events?cursor=0&limit=100` gives `{"events", "cursor", "next", "size"}`: the whole log, in commit order. A
+consumer that stores `cursor` and passes it back misses nothing, on any replica. If a restore or a failover has lost
+events that it had read, it gets a 409 `history_changed`, and must go back to an earlier cursor.
+
+`after=POSITION`, with `next`, pages by position, which cannot tell two histories apart. It is refused only by a
+replica that remembers a lost seal, and only until the loss is accepted.
+
+An event has `position`, `topic`, `subject` (its run's key, or a token's), `number` within that subject,
+`recordedAt`, `sender`, `arrival` and `body`. An erased body is null. A consumer that keeps bodies should drop a
+subject's at `RunErased.v1`. A `size` below your `after` means that the store was restored from a backup.
 """
 
 from hashlib import sha256

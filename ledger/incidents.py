@@ -1,4 +1,20 @@
-"""An incident's runs, found by a ticket, a run or an alert, and what is recorded about it later."""
+"""An incident's runs, found by a ticket, a run or an alert, and what is recorded about it later.
+
+An alert's run has no ticket, so `known`, `report` and the console's `/tickets/NAME` also take a run's id, or an
+alert's name for its latest page. They then cover that run, its reruns and the related pages. A ticket of the same
+name comes first.
+
+- **Related pages** began within 30 minutes of each other and share a name: a `service`, `deployment`, `statefulset`,
+  `daemonset`, `pod`, `node`, `host` or `instance` label, or an instance in a confirmed or suspected finding. They do
+  not differ in `cluster`, `namespace`, `env`, `environment` or `region`. This shows a likely link, and proves no
+  common cause.
+- **The postmortem's timeline** has the changes, onsets, pages and recoveries. Each run's own steps follow it.
+- **A ticket** can be attached once, to a run that has none, and cannot be changed. The run and its reruns then count
+  for that ticket, and a live run's outcome goes to its Jira comment.
+
+Erasing a run takes its resolution, its ticket and its links. A bundle holds the resolution and the attached ticket.
+An exported transcript has only steps, so it holds neither.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta

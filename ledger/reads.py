@@ -1,4 +1,19 @@
-"""Notes who read which run. A request pays for a look-up in memory, and a thread does the writing."""
+"""Notes who read which run. A request pays for a look-up in memory, and a thread does the writing.
+
+A row is one reader's first read of one run in an hour, by one way:
+
+- `api`, `console`: a successful request that names the run or its ticket, and `GET /v1/scope`.
+- `feed`: each run with an event on a page of `GET /v1/events`.
+- `bundle`, `export`: a bundle or an export of the run, by command too.
+
+- Lists, searches and totals across runs are not noted, nor is anything else that a command reads from the store
+  itself.
+- Reads are stored within a second, off the request's path. A replica that is killed loses that second.
+- They are rows in `causelog_reads`, and no seal covers them. Backups hold them. On PostgreSQL, the servers' role
+  cannot delete them.
+- After an erasure the run's reads stay, under its key and the readers' keys. People's names go, except the eraser's.
+  A list still names a person who has read another run.
+"""
 
 import threading
 from collections.abc import Callable, Iterable

@@ -1,4 +1,10 @@
-"""Finding runs through the index, newest first."""
+"""Finding runs through the index, newest first.
+
+Words and totals have indexes that follow the log. A server keeps them near its end, and each query takes in the
+rest, so the first one after a large import or an upgrade is slow. In a store that may only be read, and for totals
+by ticket, entity or run, or under a filter that picks whole runs, the runs are read one by one. `verify` does not
+check these two indexes: after `causelog rebuild` they rest on the log alone.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice

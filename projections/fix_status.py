@@ -1,4 +1,28 @@
-"""A fix's status, derived from its rollouts and the reruns that followed. Each source run is judged on its own."""
+"""A fix's status, derived from its rollouts and the reruns that followed. Each source run is judged on its own.
+
+- `candidate`: No rollout is recorded, however well a replay or a rerun goes.
+- `optimized_unverified`: A rollout is recorded, and a source run that failed has no rerun that counts yet.
+- `verified`: For each source run that failed, the latest rerun that counts meets every expectation.
+- `regressed`: For any source run, the latest rerun that counts fails one.
+
+A run counts if it:
+
+- names a source run in `rerunOf`, and no other ticket than that run's;
+- with `--recorded` or `mcp --replay`, found a recording for every query or call, since one live answer might have
+  changed its course;
+- has that run's cutoff or, where it had none, its start time as `cutoff`;
+- has the latest rollout's `build`, letter for letter;
+- began after that rollout was recorded, by the order of the log and not by anybody's clock;
+- has finished, with a response, an answer or an abort. The latest is the one that finished last.
+
+A pass that could not have failed does not count: that of a rerun whose own source already met the expectations, or
+of one that had no scenario or was aborted before any handoff. Where only `absent_codes` is expected, some ref must
+have crossed a handoff. A run of tool calls passes only with an answer that is not `unchecked`. `fix show` lists the
+ten newest reruns that do not count, each with its reason.
+
+A rollout of another build starts again at `optimized_unverified`. Erasing a rerun takes its evidence and leaves the
+status. The ledger takes a run's `build` on its sender's word, so have the deployment set `CAUSELOG_BUILD`.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""Rows as CSV that a spreadsheet opens as text."""
+"""Rows as CSV that a spreadsheet opens as text.
+
+CSV is UTF-8 with a byte order mark. Text that a spreadsheet would run, round or turn into a date, such as `=1+1`,
+`107505301260286111` or `DEC-12`, gets a leading `'`. For exact values, read the JSON.
+"""
 
 import csv
 import io

@@ -1,4 +1,22 @@
-"""The webhook bodies of Alertmanager and Grafana, which share one shape."""
+"""The webhook bodies of Alertmanager and Grafana, which share one shape.
+
+An episode is one alert from when it began to fire. Its fingerprint and start time make the run's id, such as
+`alert-8025aff4592117a7-20260730T091500.000Z`.
+
+- A firing alert: starts one run, for that alert alone; other alerts appear at most as related risks.
+- The same episode again, to any replica, even after its run was erased: starts nothing.
+- A resolved alert, even in a firing group: its end is recorded on its run, as `resolvedAt`; an episode that is
+  already queued is still diagnosed.
+- The same alert, firing anew: starts a new run.
+- An alert with no labels or no start time: it is listed under `unreadable` in the reply and counted in the server's
+  log; the others are taken.
+
+The labels `alertname`, `service` and `severity`, and the annotations `summary`, `description` and `message`, fill
+the run's alert. `runbook_url` ends its description.
+
+`DatasourceNoData` and `DatasourceError`, and a rule that fires for want of data, say that Grafana could not see.
+Their runs end `inconclusive` and say so, whatever the rule was about.
+"""
 
 import re
 from collections.abc import Mapping

@@ -24,11 +24,17 @@ class Endpoint(Options):
     """An HTTP server. A key that ends in `_env` names the environment variable that holds a secret."""
 
     url: str
+    """With its path prefix, if it has one. Redirects are not followed."""
     token_env: str | None = None
+    """The variable with a bearer token."""
     username: str | None = None
+    """For basic authentication. For TiDB Dashboard, a SQL account."""
     password_env: str | None = None
+    """The variable with that user's password."""
     headers: dict[str, str] = {}
+    """More headers, such as `{ X-Scope-OrgID = "prod" }`."""
     ca_file: str | None = None
+    """A PEM file to trust in place of the usual authorities."""
 
     @field_validator("url")
     @classmethod

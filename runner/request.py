@@ -77,10 +77,15 @@ class Limits(_Frozen):
     """The `[runner]` table of causelog.toml."""
 
     deadline_seconds: float = Field(default=600, gt=0, le=86_400)
+    """For each scenario."""
     query_seconds: float = Field(default=30, gt=0, le=3600)
+    """For each attempt at a query."""
     retries: int = Field(default=2, ge=0, le=5)
+    """How often a query is tried again after a transient error or a timeout."""
     repairs: int = Field(default=2, ge=0, le=5)
+    """How often an agent may repair a rejected step."""
     max_scenarios: int = Field(default=4, ge=1, le=16)
+    """For each run."""
 
     @property
     def finalization_seconds(self) -> float:

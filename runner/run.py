@@ -1,4 +1,27 @@
-"""One diagnosis: discovery, routes, the scenarios side by side, reconciliation and the response."""
+"""One diagnosis: discovery, routes, the scenarios side by side, reconciliation and the response.
+
+The runner has five roles, and runs its scenarios side by side.
+
+- Scenario Router: sees the report, firing alerts and instance names; later, each decision. It writes routes, the
+  reconciliation.
+- Diagnostic Agent, one a scenario: sees the report, its route and its handoffs; never a provider or a compact
+  report. It writes the question, packets.
+- Evidence Agent, one a scenario: sees its route, the question and compact reports; never a packet. It writes plans
+  of queries, handoffs.
+- Provider Executor, which is code: sees plans. It writes queries, acquisition errors, a handoff's coverage and refs.
+- Final Response Agent: sees the report and the reconciled conclusions. It writes the response's wording.
+
+Everything is masked before an agent sees it, and credentials stay inside the provider. The loop guarantees this:
+
+- **Repairs.** A rejected step goes back to its author with the violations, `repairs` times. If it is still rejected,
+  the scenario ends in a reserve. If the reconciliation or the response fails, a plain one written by code stands in.
+- **Rounds.** At most the policy's `max_rounds` (4), of 12 batches and 48 queries each, under one deadline.
+- **The evidence deadline** comes 60 s before it, or a third of the time if that is less. There, acquisition is
+  interrupted and the current handoff is asked for once, with 10 s at most to come.
+- **Reserve.** If no packet comes, code closes the scenario and keeps the facts of its handoffs. No model is called.
+- **Ctrl-C**, SIGTERM or an error aborts the run and reserves its scenarios. The server's sweeper does so for a
+  runner that was killed.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence

@@ -1,4 +1,13 @@
-"""Starts the queued diagnoses, a bounded number at a time."""
+"""Starts the queued diagnoses, a bounded number at a time.
+
+Urgent alerts start first, then the rest in order of arrival. One replica at a time runs the queue.
+
+- A request waits through restarts, and is deleted once its run has started.
+- The queue holds 10,000 requests or 64 MiB. Past that the reply is 503, which Alertmanager retries.
+- A request that cannot start becomes an aborted run that says why.
+- A diagnosis that a crash or a shutdown cuts off is not started again. The sweeper closes it, and `causelog rerun`
+  repeats it.
+"""
 
 import threading
 import time
@@ -23,6 +32,7 @@ class QueueSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     concurrency: int = Field(default=2, ge=1, le=64)
+    """How many diagnoses run at once."""
 
 
 class QueueWorker:

@@ -1,4 +1,17 @@
-"""Closes what a dead runner left open, so that its facts are kept and its run does not wait for ever."""
+"""Closes what a dead runner left open, so that its facts are kept and its run does not wait for ever.
+
+The sweeper closes what a dead runner left open. It acts only on a run with no step recorded for `quiet_seconds`,
+never on an imported run, and not in the first `quiet_seconds` after its own start. Its steps have the sender
+`sweeper`.
+
+- For an open scenario past its deadline, it sends `reserve`, which keeps the scenario's facts.
+- For a run of Causelog's own runner with no open scenario and no reconciliation, silent for a further
+  `deadline_seconds` of `[runner]`; with `diagnose --server`, only after it missed a scenario's deadline, it sends
+  `abort`.
+
+Another runner's run is never aborted, so that it can still come back and reconcile. A run that stopped between its
+reconciliation and its response keeps its outcome, and stays open.
+"""
 
 import time
 from datetime import datetime, timedelta
@@ -32,6 +45,7 @@ class SweeperSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     quiet_seconds: float = Field(default=120, gt=0, le=86_400)
+    """How long a run must have had no step before the sweeper acts on it."""
 
 
 class Sweeper:

@@ -1,4 +1,31 @@
-"""Makes runs of the spans that wait, once their trace has ended or gone quiet."""
+"""Makes runs of the spans that wait, once their trace has ended or gone quiet.
+
+Spans are masked and durable before the reply. A run is made once its root has come and no span has followed for a
+second, or after a quiet time with no root. Any replica takes spans, and a doubled one counts once. If a late span
+brings evidence or tokens, the answer is recorded and judged again after it.
+
+- 64 MiB a request, also once inflated, and 100,000 spans. Past that: 413.
+- 512 MiB of waiting spans. Past that: 503, as in an outage, which exporters retry.
+- 15 minutes for a call's result. Past that: the call is recorded without an output.
+- One day after a span was taken. Past that: a copy of it is no longer known by its id, and its tokens may count
+  again.
+
+Erasing a run takes its waiting spans too, and later ones are refused.
+
+A span or its resource can have these attributes, for example through `OTEL_RESOURCE_ATTRIBUTES`.
+
+- `causelog.run`, else `gen_ai.conversation.id`, `session.id` or OpenLLMetry's thread id names the run, which joins
+  traces. Without one, the run is the trace, by its id.
+- `causelog.ticket` names the ticket.
+- `causelog.build`, else `service.version` names the build.
+- `causelog.environment`, else `deployment.environment.name` names the environment.
+- `causelog.rerun_of` names the run that this one repeats.
+
+They are read when the run starts, and only the ticket also later. If an agent can be silent for longer than the
+quiet time, put them on the resource or on every span, and not only on the root, which comes last. Where only the
+model's client is traced, the calls of one loop are joined by their first tool call. A trace with no agent in it
+makes no run. A run takes spans only from tokens with the name of the one that started it.
+"""
 
 import time
 from collections import defaultdict
@@ -42,7 +69,9 @@ class TraceSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     settle_seconds: float = Field(default=1, ge=0, le=600)
+    """How long to wait for more spans once a trace's root has come."""
     quiet_seconds: float = Field(default=30, ge=0, le=600)
+    """How long to wait for more spans of a trace with no root."""
 
 
 class _Trace(NamedTuple):

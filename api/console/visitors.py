@@ -1,4 +1,15 @@
-"""Who is looking at a page, and whether a form really came from them."""
+"""Who is looking at a page, and whether a form really came from them.
+
+A token's session lasts 12 hours and works on every replica. It ends sooner if you sign out, or if its token is
+revoked or expires. The demo's link signs in one browser, once. Pages also take `Authorization: Bearer TOKEN`; the
+API takes no cookie.
+
+- The cookie is `HttpOnly` and `SameSite=Lax`. It is also `Secure` over HTTPS, or behind a proxy that sends
+  `X-Forwarded-Proto: https`. The store holds only its hash.
+- Each form carries a proof of its session, and a form from another site is refused. A proxy must pass `Host` on.
+- The content security policy allows no inline script or style, no other host and no framing. Pages are not cached.
+- A sender's text is always escaped, and control characters are shown as signs, such as ␀.
+"""
 
 import hmac
 import json

@@ -1,4 +1,18 @@
-"""The HTTP server: uvicorn, with the limits on connections and on a request's head that it lacks."""
+"""The HTTP server: uvicorn, with the limits on connections and on a request's head that it lacks.
+
+One replica has these limits:
+
+- About 512 MiB for the bodies under way, once parsed. Other routes than `/v1/steps` get none of the second half.
+  Past that: 503, or 413 for one request that alone needs more.
+- 32 MiB for a body to `/v1/steps`, and 4 MiB for any other. Past that: 413.
+- 30 seconds for a body. Past that: 408.
+- 10 seconds and 64 KiB for a request's line and headers. Past that: the connection is closed.
+- 2,000 connections. Past that: new ones are closed.
+- 16 connections to PostgreSQL, and one to probe it. Past that: a wait of 10 seconds, then 503.
+
+On SIGTERM or Ctrl-C the server stops listening, gives the requests under way 20 seconds, and gives the workers 15
+more. It commits what is queued, seals it, frees its leases and exits 0. Allow 60 seconds before SIGKILL.
+"""
 
 import asyncio
 import socket

@@ -33,7 +33,15 @@ def erase(
     yes: Yes = False,
     db: Db = None,
 ) -> None:
-    """Destroy the text of a run and of its reruns for good. Without --yes, only list them. Every proof still holds."""
+    """Destroy the text of a run and of its reruns for good. Without --yes, only list them. Every proof still holds.
+
+    The run becomes a tombstone, listed under its key, and its id cannot be used again. If it or a rerun is on hold,
+    nothing is erased. A diagnosis that waits in the queue can be erased too. A later rerun is refused if its `run`
+    step has a context or an alert.
+
+    On SQLite it rewrites the whole file, which needs up to twice the store's size in free space, and writers wait
+    meanwhile. If it is interrupted, or a long read is in its way, run it again.
+    """
     with open_ledger(db, must_exist=True) as ledger:
         source, *reruns = erasure.list_erasure(ledger, run)
         say(f"To erase: the run {_described(source)}")
@@ -59,7 +67,10 @@ def hold(
     release: Annotated[bool, typer.Option("--release", help="End the hold.")] = False,
     db: Db = None,
 ) -> None:
-    """Keep a run from erasure and retention."""
+    """Keep a run from erasure and retention.
+
+    A run has one hold at a time. A second one for another reason is refused, so that no release ends it unawares.
+    """
     with open_ledger(db, must_exist=True) as ledger:
         erasure.hold(ledger, run, reason, release=release)
     say("The hold is released." if release else "The run is on hold.")
@@ -112,7 +123,12 @@ def migrate(db: Db = None) -> None:
 
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE")], db: Db = None) -> None:
-    """Copy one moment of the store into a new file, and its latest seal into FILE.seal. The key is not copied."""
+    """Copy one moment of the store into a new file, and its latest seal into FILE.seal. The key is not copied.
+
+    A backup is an unencrypted SQLite file, whichever store it came from. It holds the log with its tokens' hashes,
+    the seals and stamps, the reads, the waiting diagnoses and the workers' positions. Commands that only read leave
+    it byte for byte, and so does `export`, which is then not recorded.
+    """
     with open_ledger(db, must_exist=True) as ledger:
         events, seal_file = back_up(ledger.database, file)
     say(f"Copied {counted(events, 'event')} to {file}" + (f", with its seal in {seal_file}." if seal_file else "."))

@@ -40,7 +40,12 @@ def diagnose(
     policy: PolicyFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Diagnose a ticket, an alert or, given neither, what is firing. Exits 1 if the run is aborted."""
+    """Diagnose a ticket, an alert or, given neither, what is firing. Exits 1 if the run is aborted.
+
+    It exits 0 for any conclusion, `inconclusive` included. It takes up to 8 attachments of 16 MiB, and keeps the
+    name, size, SHA-256 and first 16,000 characters of each, masked. They may be UTF-8, UTF-16, Windows-1252 or GB
+    18030.
+    """
     from ...runner.request import DiagnosisRequest  # no other start should wait for the runner
     from ..wiring import runner
 
@@ -67,7 +72,13 @@ def rerun(
     policy: PolicyFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Diagnose a run's incident again with today's agents, seeing nothing after its cutoff."""
+    """Diagnose a run's incident again with today's agents, seeing nothing after its cutoff.
+
+    The cutoff is the original's or, where it had none, its start. The new run never posts to Jira by itself.
+    Providers must still hold the incident's data, unless --recorded is given. Then a query is answered from the
+    original's report of the very same request, and any other is `missing`, so it suits runs of Causelog's own
+    runner. Playbooks keep the original's routes, unless the report names an instance that the provider knows.
+    """
     from ..wiring import runner
 
     print_diagnosis(runner.rerun(run, recorded, build, db, policy), as_json)

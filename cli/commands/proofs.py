@@ -93,7 +93,11 @@ def key(
     ] = None,
     retired: Annotated[bool, typer.Option("--retired", help="Add the earlier keys, which older bundles need.")] = False,
 ) -> None:
-    """Print the verifier key, with which anybody can check a seal."""
+    """Print the verifier key, with which anybody can check a seal.
+
+    A rotation is an event that names the old key, so the new key is enough for `verify`. An old key never vouches
+    for a new one, and a bundle needs the key of its day, which --retired prints.
+    """
     if to and not rotate:
         raise UserError("--to names the key to rotate to. Add --rotate.")
     settings = load_settings()
@@ -121,7 +125,12 @@ def verify(
     index: Annotated[bool, typer.Option(help="Also compare the index with a rebuild, which takes longer.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Check every event, seal and index row. Exits 1 on a fault, and names the first."""
+    """Check every event, seal and index row. Exits 1 on a fault, and names the first.
+
+    It reads one snapshot, so it can run beside a server or on a backup. It exits 2 if it could not check. Without
+    --key it trusts the signing key of this machine. Events under a seal given as --against are excused from
+    --within, so keep one from the day on which witnessing began.
+    """
     trusted, kept = read_verifiers(keys or []), [read_seal(path) for path in against or ()]
     witnesses = Witnesses(
         trusted=read_witnesses(time_roots or [], witness_keys or []),

@@ -37,7 +37,13 @@ def show(
     position: Position = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a run: its conclusion with receipts, its checkpoints and timeline, now or at a cutoff."""
+    """Show a run: its conclusion with receipts, its checkpoints and timeline, now or at a cutoff.
+
+    With --as-of, each scenario, and the run itself, stops before its first accepted step that is later. Later
+    rejected steps are left out, and a reconciliation or an abort is held back if a scenario stopped. A step with no
+    `at` is kept until its scenario or run has stopped. A sender can backdate `at`, but not the time that
+    --recorded-by goes by.
+    """
     with open_ledger(db) as ledger:
         whole = ledger.history(run)
         history = until(whole, Cutoff(as_of, recorded_by, position))
@@ -64,7 +70,17 @@ def replay(
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """Judge recorded steps again, and show what changes. Writes nothing. Exits 1 unless all is identical."""
+    """Judge recorded steps again, and show what changes. Writes nothing. Exits 1 unless all is identical.
+
+    It judges rejected steps too, and compares verdicts, codes and checkpoints, never messages.
+
+    A run keeps its ruleset, unless `--rules N` or a `rules` key in the given policy file names another. Replay
+    judges the reading that was recorded with each step, as long as the accepted steps before it are unchanged.
+    Otherwise, and with `--rules`, it reads the evidence again and says so.
+
+    With --json, each of `runs` has `identical`, `firstDivergence`, `changes`, `readAgain` and the replayed run as
+    `after`.
+    """
     if every == bool(runs):
         raise UserError("Name the runs to replay, or give --all, but not both.")
     other = read_policy(policy)
@@ -109,7 +125,11 @@ def diff(
     db: Db = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show what changed between two runs in setup, routes, questions, evidence, failures and conclusions."""
+    """Show what changed between two runs in setup, routes, questions, evidence, failures and conclusions.
+
+    Step ids, step times and deadlines are no difference. Scenarios are paired by id, or else by entity. It exits 0
+    whether or not the runs differ.
+    """
     with open_ledger(db) as ledger:
         found = compare(ledger, a, b)
     (print_json if as_json else print_diff)(found)

@@ -21,7 +21,11 @@ def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Run the demo, and serve its store.")] = False,
     processes: Annotated[int, typer.Option(min=1, max=64, help="Replicas on this port, one for each core.")] = 1,
 ) -> None:
-    """Serve the HTTP API and the web console, and run the background workers."""
+    """Serve the HTTP API and the web console, and run the background workers.
+
+    With --processes, it stops if one of them dies. A scrape of /metrics then reaches any one of them, and its series
+    carry the label `process`. So where you alert on metrics, give each replica a port of its own instead.
+    """
     from ..wiring.server import run_server  # slow to import, and no other command needs it
 
     if demo and db:

@@ -49,7 +49,10 @@ def check(
     policy: PolicyFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Judge an agent's answer or a transcript, with no store. Exits 1 if a step is rejected."""
+    """Judge an agent's answer or a transcript, with no store. Exits 1 if a step is rejected.
+
+    For a folder, it sums up by model and build. It exits 2 if a file cannot be read, or there is no run to check.
+    """
     source = Source(path, form, Labels(ticket, build, model))
     checked = Checked(read_policy(policy or load_settings().policy) or Policy())
     for where, submission in source.read_steps():
@@ -79,7 +82,12 @@ def import_(
     policy: PolicyFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record an agent's runs or a transcript, rejected steps too. Importing them again adds nothing."""
+    """Record an agent's runs or a transcript, rejected steps too. Importing them again adds nothing.
+
+    It reads the whole file first. If a line is unreadable, it names the line, records nothing and exits 2. A step
+    that is too deep or too large, or has a secret in an id, is named and left out alone, also with exit code 2.
+    Rejected steps are recorded like any other, and do not change its exit code. If it is interrupted, run it again.
+    """
     source = Source(path, form, Labels(ticket, build, model))
     with open_ledger(db, policy, create=True) as ledger:
         submissions = (submission for _, submission in source.read_steps(partial(current_diagnosis, ledger)))
@@ -126,7 +134,11 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A file, in place of standard output.")] = None,
     db: Db = None,
 ) -> None:
-    """Print a transcript that imports, under the same policy, to the same verdicts."""
+    """Print a transcript that imports, under the same policy, to the same verdicts.
+
+    It holds masked steps and their times, and no senders, positions or proofs. For those, make a bundle. It says
+    when it leaves out an attached ticket or a resolution.
+    """
     with open_ledger(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
         file.writelines(export_steps(ledger, run, LOCAL))
         if runs := count_runs_with_later_facts(ledger, run):

@@ -34,7 +34,9 @@ class _AgentsTable(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     playbooks: list[str] = []
+    """Files or folders of your own playbooks. One with the name of a shipped playbook replaces it."""
     model: Json | None = None
+    """Has a language model drive the agents, in place of the playbooks."""
 
 
 def build_equipment(settings: Settings) -> Equipment:

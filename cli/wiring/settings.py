@@ -22,22 +22,50 @@ _PUBLIC_URL = re.compile(r"https?://[\w.:\[\]-]+(/\w[\w.-]*)*/?", re.ASCII)
 
 
 class Settings(BaseSettings):
+    """The variables of the environment.
+
+    An option wins over its variable. Settings are read at the start, and only the signing key's file is read again.
+    A bad setting stops the start with a message and exit code 2.
+
+    Some commands read further variables:
+
+    - `CAUSELOG_URL`, `CAUSELOG_TOKEN`: the server that the gateway and the hook record to, and a runner's token for
+      it.
+    - `CAUSELOG_RUN`, `CAUSELOG_TICKET`: the run that the gateway and the hook record to, and its ticket.
+    - `CAUSELOG_BUILD`: the build that new runs say they ran on.
+    - `CAUSELOG_JIRA_TOKEN`, `CAUSELOG_JIRA_WEBHOOK_SECRET`: the secrets for Jira.
+    """
+
     model_config = SettingsConfigDict(env_prefix="CAUSELOG_", env_ignore_empty=True)
 
     home: Path = Field(default_factory=lambda: user_data_path("causelog"))
+    """The data folder, by default the user's. It holds the default store, the signing key and the last seal."""
     db: str | None = None
+    """A SQLite path on a local disk, or a `postgresql://` URL. By default, `ledger.db` in the data folder."""
     db_password_file: Path | None = None
+    """The password for `CAUSELOG_DB`. It is never sent to a `--db`."""
     policy: str | None = None
+    """The policy file that new runs freeze."""
     config: Path | None = None
+    """The settings file. By default, `causelog.toml` in the current folder, else in the data folder."""
     signing_key: Path | None = None
+    """An Ed25519 key in PEM, by default made in the data folder. Give every replica the same one."""
     tls_cert: Path | None = None
+    """A certificate chain in PEM. The server then speaks only HTTPS. Restart it after a renewal."""
     tls_key: Path | None = None
+    """The certificate's unencrypted key."""
     lease_seconds: float = Field(default=LEASE_SECONDS, ge=1, le=3600)
+    """How long the workers of a dead replica wait for another."""
     queue_bytes: int = Field(default=QUEUE_BYTES, ge=1)
+    """The bytes that may wait for a commit. Past that, writes get a 503."""
     retention_days: int | None = Field(default=None, ge=1, le=36500)
+    """erase runs that have had no step for this long."""
     public_url: str | None = None
+    """The address that people open, with any path prefix."""
     reads_per_minute: int = Field(default=12_000, ge=0)
+    """The rate limit of each token or person, on each replica. 0 is no limit."""
     writes_per_minute: int = Field(default=120_000, ge=0)
+    """The same for every request that is no `GET`. A request with many steps counts once."""
 
     @field_validator("public_url")
     @classmethod

@@ -18,7 +18,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       initContainers:
         - name: migrate
-          image: causelog:0.1.0
+          image: causelog:0.2.0
           args: [migrate]
           env:
             - name: CAUSELOG_DB

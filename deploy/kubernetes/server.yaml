@@ -29,7 +29,7 @@ spec:
             matchLabels: { app.kubernetes.io/name: causelog }
       containers:
         - name: causelog
-          image: causelog:0.1.0
+          image: causelog:0.2.0
           args: [serve, --host, 0.0.0.0, --port, "8787"]
           ports:
             - { name: http, containerPort: 8787 }

@@ -58,6 +58,18 @@ _Ending = Literal[
 ]
 Code = Literal[_Id, _Shape, _Order, _Scope, _Questions, _Evidence, _Decisions, _Reading, _Ending]
 
+GROUPS = {
+    "Reading": _Reading,
+    "Decisions": _Decisions,
+    "Evidence": _Evidence,
+    "Questions": _Questions,
+    "Scope": _Scope,
+    "Order": _Order,
+    "Id and shape": Literal[_Id, _Shape],
+    "The end of a run": _Ending,
+}
+"""The codes by the headings under which the reference lists them."""
+
 ALL_CODES: frozenset[Code] = frozenset(get_args(Code))
 WAIVABLE: dict[int, frozenset[Code]] = {
     1: frozenset(get_args(Literal[_Scope, _Decisions])),

@@ -1,4 +1,29 @@
-"""From outside input to a submission: limits, odd values, masking, and the keys that reveal a resend."""
+"""From outside input to a submission: limits, odd values, masking, and the keys that reveal a resend.
+
+A step is recorded with its verdict, accepted or rejected, because a replay under a fixed rule needs what was
+refused. Steps count in the order of their arrival, never by `at`.
+
+- A step holds up to 4 MiB in 64 levels, and a request up to 1,000 steps in 32 MiB. More is not recorded.
+- After 10,000 steps, a run takes only a `review` and the steps that end it (`reserve`, `reconciliation`, `response`,
+  `answer`, `abort`), and only if they are accepted.
+
+Also not recorded: what is no JSON object, names no run, is for an erased run, or is not its sender's to send. A
+run's id may not be `run:` with 32 hex digits, which is how the ledger names a run once it is erased.
+
+NUL and 64-bit integers come back exactly. A lone surrogate becomes U+FFFD. `NaN`, `Infinity` and longer integers
+become strings.
+
+A step that is sent again is known by its `id`. If it has:
+
+- The `id` and content of an earlier one in its run and scenario: the earlier verdict, with `duplicate: true`.
+  Nothing is written.
+- The `id` of an accepted step, with other content: `step_id_reused`.
+- The `id` of a rejected step, with other content: judged anew.
+- No `id`: always judged. Only `import` recognizes it, by a running hash of its run's lines, so a file that has grown
+  adds just what is new.
+
+Content is compared after masking. Key order and spacing are no content; a given `at` is.
+"""
 
 import json
 import math

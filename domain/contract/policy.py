@@ -19,19 +19,34 @@ _YEAR_SECONDS = 366 * 86400
 
 
 class Policy(BaseModel, frozen=True, extra="forbid"):
+    """A TOML file, given as `--policy` or `CAUSELOG_POLICY`. A run freezes it, and no step can choose one."""
+
     rules: int = Field(default=NEWEST_RULES, ge=1, le=NEWEST_RULES, strict=True)
+    """The version of the rules: 1 or 2."""
     max_rounds: int = Field(default=4, ge=1, le=1000, strict=True)
+    """How many rounds of evidence a scenario may take."""
     max_handoff_bytes: int = Field(default=262144, ge=1, lt=2**63, strict=True)
+    """The size of a handoff, as compact UTF-8 JSON."""
     ref_glob: Text = "scenarios/{scenario}/compact/*"
+    """The form of a ref. `*` crosses `/`."""
     pseudo_ref_prefixes: tuple[Text, ...] = ("attachment:", "summary:")
+    """Refs that start so are dropped from a handoff, and do not have it rejected."""
     min_explained_share: float = Field(default=0.5, ge=0, le=1, strict=True)
+    """How much of the symptom a confirmed cause must explain."""
     urgent_severities: Names = ("p0", "p1", "critical")
+    """Alerts of these severities are diagnosed first."""
     managed_tiers: Names = ("starter", "essential", "premium")
+    """TiDB tiers that the service scales."""
     customer_managed_tiers: Names = ("dedicated",)
+    """TiDB tiers that the customer scales."""
     clock_slack_seconds: int = Field(default=120, ge=0, le=_YEAR_SECONDS, strict=True)
+    """How much later than its result a cause may seem to start. Ruleset 2."""
     max_lag_seconds: int = Field(default=3600, ge=0, le=_YEAR_SECONDS, strict=True)
+    """How long before its result a change or an event may be. Ruleset 2."""
     tidb_components: Names = ("tidb", "tikv", "pd", "tiflash", "ticdc", "tiproxy")
+    """A route on one of these, or with a `tier`, opens a TiDB scenario. Ruleset 2."""
     waived: tuple[str, ...] = ()
+    """Codes of rules that are reported and reject nothing. Use it to observe an agent before you enforce."""
 
     @field_validator("waived")
     @classmethod

@@ -39,7 +39,21 @@ class Place(Finding):
 
 
 class Receipt(Finding):
-    """Where a specific was found, and how it follows from what stands there."""
+    """Where a specific was found, and how it follows from what stands there.
+
+    - `step`: The step's number in the run.
+    - `source`: `output` (a report or a tool's output), `error`, `context` (a ticket, an alert or a prompt),
+      `request` (the agent's own arguments) or `review`.
+    - `place`: A JSON Pointer into the step, with offsets in code points. For a series: its number in the step, with
+      a `point` (an epoch time), or a `statistic` and its `window`.
+    - `how`: `as_written`, `rounded`, `converted` or `derived`. A derived one has its `working`, and the other places
+      in `operands`.
+    - `says`: What stands at the place, up to 200 characters. `verify-bundle` confirms it, but does not redo the
+      working.
+
+    A specific that is not found may have a `hint`: the nearest thing that the evidence says. Hints and `says` are
+    copied from reports, so a token that may not read raw reports gets neither.
+    """
 
     step: int
     source: Origin
@@ -55,7 +69,16 @@ class Receipt(Finding):
 
 
 class Specific(Finding):
-    """Something in a text that can be looked up. Offsets count code points of the text at `path`."""
+    """Something in a text that can be looked up. Offsets count code points of the masked text at `path`.
+
+    A verdict lists the specifics of its step as `{path, start, end, text, kind, status, receipt}`. The status is:
+
+    - `found`: It has a receipt, and supports its text.
+    - `contradicted`: The named entity's own series or row says otherwise. This rejects the step.
+    - `not_found`: It is nowhere. This rejects the step.
+    - `doubtful`: It is nowhere, but of a sort that honest writers often reword or work out. It is only marked.
+    - `unknown`: The evidence could not have shown it, as when an output was cut or never recorded. It has no effect.
+    """
 
     path: str
     start: int

@@ -1,4 +1,15 @@
-"""Evidence: a handoff belongs to its round, cites canonical refs and keeps the executor's coverage."""
+"""Evidence: a handoff belongs to its round, cites canonical refs and keeps the executor's coverage.
+
+Pseudo refs are removed from a handoff's ref fields, and a fact left with no ref becomes a gap. The log keeps the
+step as it was sent.
+
+A fact with a specific that is `not_found` or `contradicted` becomes a gap too. The handoff is accepted, as `partial`
+if the fact was required, and the fact's refs stay known. A fact with no report is kept, and marked `unchecked`.
+
+Where a `query` step set an entry for a ref, entries that only a handoff tied to that ref support nothing, though a
+query that failed still counts against absence. Every coverage status but `ok` and `verified_empty` is a bounded
+failure.
+"""
 
 from collections.abc import Iterator
 

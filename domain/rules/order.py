@@ -1,4 +1,16 @@
-"""The order stage. Order is arrival order, never `at`."""
+"""The order stage. Order is arrival order, never `at`.
+
+A scenario goes `route`, `question`, then in each round any `query`, `acquisition_error` and `handoff` steps and a
+`packet`. A packet that asks for refinement opens the next round with its own question. Any other accepted packet, or
+a `reserve`, closes the scenario. A run goes `run`, `discovery` and scenarios, `reconciliation`, `response`, or ends
+in `abort` before its reconciliation. `acquisition_error` and `reserve` need only the route.
+
+A conversation is `run`, then `prompt`, `tool_call` and `answer` steps in any order. It takes `abort` and `review`,
+and no scenario or `reconciliation`. A run of scenarios takes none of its steps.
+
+A packet that asks for refinement in round `max_rounds` is accepted. It closes the scenario, and
+`round_limit_reached` joins the bounded failures.
+"""
 
 from ..contract.codes import Code
 from ..contract.steps import ScenarioStep, Step, Turn

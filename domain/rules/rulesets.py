@@ -1,6 +1,17 @@
-"""Each ruleset: the shapes of its steps, and the content rules of each step in the order in which they report.
+"""The versions of the rules, and which rules judge each step.
 
-A released ruleset never changes. A new rule goes into the newest one, and its code into `contract.codes`.
+A step passes four stages: id, shape, order and content. Its verdict lists the violations of the first stage that
+fails, 100 at most, each as `{code, path, message}`. Rules read no clock.
+
+The policy key `rules` names the ruleset. A run is judged, shown, replayed and checked under its own for good, and a
+released ruleset never changes. Ruleset 2 is the default. Runs of release 0.1.0 are under ruleset 1, which differs in
+this:
+
+- Nothing is read. It has none of the reading codes, no conversations, and no `change` or `state` claims.
+- `workload`, `evidenceRefinement` and `customerReply` are required. Every scenario is a TiDB scenario.
+- No claim needs an anchor or another query, and series are not looked at. A mechanism must **coincide** with its
+  result: their intervals overlap, and their entities match or are linked.
+- It has `quote_not_in_evidence`, and `question_has_provider_syntax` cannot be waived.
 """
 
 from collections.abc import Callable, Mapping

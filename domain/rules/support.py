@@ -1,4 +1,44 @@
-"""The terms of ruleset 1 for how far the evidence supports a decision. They go by the labels of its claims."""
+"""The terms of ruleset 1 for how far the evidence supports a decision. They go by the labels of its claims.
+
+The rules use these terms. They settle what the contract leaves open, and are part of it.
+
+- Canonical ref: Matches the policy's `ref_glob`, with the scenario's id taken literally. It has no backslash, and no
+  segment that is empty, `.` or `..`.
+- Pseudo ref: Starts with one of `pseudo_ref_prefixes`.
+- Known refs: The canonical refs anywhere in the scenario's accepted handoffs, of any round.
+- Coverage: A status and a ref for each `queryId`. A `query` step sets both, anew if repeated. A handoff may add a
+  `queryId`, or a ref where there is none.
+- Shows presence: One of the coverage entries of the claim's `refs`, narrowed to its `queryIds`, is `ok` or
+  `top_n_limited`. If that query gave an interval, it overlaps the claim's.
+- Shows absence: The claim has such entries, and each is `ok` or `verified_empty`. If a query gave an interval, it
+  contains the claim's. To rule a scenario out it must also rest on `verified_empty` alone, on series that do not
+  move, or on another report that anchors it or lacks what it quotes as absent.
+- Covers, match: An entity covers another of its component if it has no instance, or the same one. Two match if
+  either covers the other.
+- Linked: Dependencies that show presence lead from one entity to the other, or from the other to the one, each `to`
+  matching the next `from`. A fork therefore links nothing. Two entities of one component need a single dependency
+  between exactly those two.
+- Aligned: The basis is `direct`, the interval overlaps the route's window, and the route's entity covers the claim's
+  or is linked to it. A `change` or `event` may be `max_lag_seconds` before the window. A `change`, `state` or
+  `event` on a component is aligned with a route on one of its instances.
+- Anchored: A quantity, trend or quote of the claim is found in the report of a query that it rests on and that shows
+  presence. A quote needs two words, or a whole number or name. A name or a time also anchors a `change`, `state` or
+  `event`.
+- Admitted: An observation that is aligned, shows presence and is anchored. A `result` on a series also needs that
+  series to move in its interval, or to stand at a limit that the evidence gives.
+- Leads to: A mechanism leads to a result if their entities match or are linked, it starts at most
+  `clock_slack_seconds` after the result starts, and it ends at most that long before. A `change` or `event` may be
+  `max_lag_seconds` earlier, and happens at the times that its statement gives, whatever its interval says.
+- Another query: A query with another id and another report, among those that anchor a claim.
+- Evidence class: The claim's own, but `metric` if it rests only on series and is neither `process_cpu` nor
+  `top_sql`.
+- TiDB scenario: Its route has a `tier`, or a component among `tidb_components`.
+- Proven identity: It shows presence, with linkage `top_sql`, `slow_query_record`, or `prev_stmt` with a `linkKey`.
+- Mode: `payload` if the run's `alert` has a non-blank field or label; else `ticket` if it has a `ticket` or
+  `context`; else `auto_discovery`.
+- Effective time: Of a `question`, `handoff` or `packet`: the latest `at` among itself and the scenario's accepted
+  steps of those types.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property

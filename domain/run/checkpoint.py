@@ -1,4 +1,37 @@
-"""What the ledger derives from a scenario: its checkpoint and its bounded-failure inventory."""
+"""What the ledger derives from a scenario: its checkpoint and its bounded-failure inventory.
+
+Each accepted packet or reserve writes a checkpoint in the same transaction. `causelog show RUN --json` gives each
+scenario's current one, beside its route, questions, coverage, handoffs and decision.
+
+- `state`, `round`: `open` or `closed`. The round is 0 before the question.
+- `execution`: `running` while open. After a packet, the last handoff's lifecycle. After a reserve, `partial` with an
+  observation and `failed` with none.
+- `status`, `attribution`, `gates`, `observations`, `counterEvidence`: Those of the latest packet, or of the reserve.
+- `revisedStatus`: The reconciliation's revision, if any.
+- `artifactRefs`, `waived`: The known refs and the waived codes, sorted.
+- `humanRequired`: True once an accepted packet has a `backend_scale_out` mitigation.
+- `boundedFailures`: the inventory.
+
+A gate's reason comes from typed facts, never from its prose:
+
+- `identity`: `identity_proof_admitted`; else `identity_correlation_only` if the attribution is `correlated`; else
+  `identity_evidence_unavailable`.
+- `transaction_shape`: `transaction_shape_admitted` or `transaction_shape_unavailable`.
+
+A **reserve** needs no model. It is `inconclusive` and `unresolved`, with both gates unavailable in a TiDB scenario,
+and its observations are the distinct facts of all accepted handoffs. Of an earlier packet only the `humanHandoff`
+survives.
+
+The inventory lists what was not learned, as `{kind, code, round, detail}`. `causelog failures` lists it across runs.
+
+- `acquisition_error`: the error's. There is one for each distinct code, message and `queryId`. Well-formed errors
+  count even in a handoff that was rejected while the scenario was open.
+- `coverage`: the status. There is one for each query whose status is neither `ok` nor `verified_empty`.
+- `gap`: `gap`. There is one for each distinct gap. A `complete` handoff replaces the earlier gaps of its round.
+- `gate`: its reason. There is one for each `bounded_failure` gate of the latest packet, and none after a reserve.
+- `limit`: `round_limit_reached`, `deadline_reserve`, `no_current_handoff`. There is one for each refinement past
+  `max_rounds`; reserve; reserve in a round with no accepted handoff.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal

@@ -1,4 +1,14 @@
-"""A server that answers from a run's recorded calls, and calls nothing."""
+"""A server that answers from a run's recorded calls, and calls nothing.
+
+- A call must have the same tool and arguments. Equal calls get their recordings in order, and then the last again.
+- Any other call fails, and the rerun then counts neither for nor against a fix.
+- Results are the recorded ones, so secrets are masked. `input_required` rounds are skipped.
+- A gateway serves the calls that went to its own COMMAND or URL. If it names none, or one that RUN never called, it
+  serves them all. So an imported run can be replayed too, with tools that have no descriptions.
+- The ledger must answer when a replay starts.
+
+With several gateways, give them all one new `--run`.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Callable

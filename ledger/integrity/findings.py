@@ -1,4 +1,21 @@
-"""What a verification of a store finds, and its report."""
+"""What a verification of a store finds, and its report.
+
+A fault names a position in the log, and has one of these kinds:
+
+- `edited`: the event differs from what was hashed, or its body is gone with no erasure on record.
+- `put_back`: the event was erased, and its body is there again. Causelog serves it to nobody; `erase` the run again.
+- `removed`, `inserted`, `reordered`: the event is missing, was added, or stands elsewhere.
+- `cut_short`: the log ends here, and a seal or a stamp covers more.
+- `seal`: a seal is damaged, of another store, or not signed by your key. This one has no position.
+- `stamp`: a witness that you named stamped another history from here on, stamped it too late, or has no stamp in the
+  store.
+- `index`: the rows of the run that starts here differ from a rebuild, so queries may be wrong until `causelog
+  rebuild`.
+
+If a forger also computed every later hash again, only seals and stamps are left to tell: the fault then names the
+range between the last seal that holds and the first that does not. A pass also reports erasures, accepted restores,
+and any events that no seal covers yet.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal

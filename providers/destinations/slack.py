@@ -31,9 +31,12 @@ _REPAIRS = {
 
 class SlackOptions(Options):
     channel: str
+    """The channel's id, from its details in Slack."""
     token_env: str
+    """The variable that holds the bot token."""
     api_url: BaseUrl = "https://slack.com/api"
     ca_file: str | None = None
+    """A PEM file to trust in place of the usual authorities."""
 
     @field_validator("channel")
     @classmethod

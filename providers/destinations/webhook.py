@@ -22,7 +22,11 @@ _KEY_BYTES = range(24, 65)
 class WebhookOptions(Options):
     url: ExactUrl
     secret_env: str
+    """The variable that holds the secret: `whsec_` and 24 to 64 bytes in base64. To rotate it, give both with a
+    space between, and each signs.
+    """
     ca_file: str | None = None
+    """A PEM file to trust in place of the usual authorities."""
 
 
 class Webhook:

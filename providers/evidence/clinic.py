@@ -20,6 +20,16 @@ class Routes(Options):
 
 
 class ClinicOptions(Endpoint):
+    """PingCAP's Clinic.
+
+    Clinic publishes no query API. The default routes and headers follow public client code, and were tested against
+    a fake only. Expect to adjust them.
+
+    The ids are sent as `X-OrgID`, `X-Org-Id`, `X-ClusterID` and `X-Cluster-Id`, with `X-OrgType: cloud`; `headers`
+    overrides any of them. `instances` maps a name in the metrics to its address in TopSQL. If Clinic refuses a range
+    for its number of samples, the runner asks once for the later half.
+    """
+
     org_id: str
     cluster_id: str
     routes: Routes = Routes()

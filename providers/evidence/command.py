@@ -20,8 +20,21 @@ MAX_OUTPUT_BYTES = 1024 * 1024
 
 
 class CommandOptions(ProgramOptions):
+    """A program that is run for each request. It reads one JSON object, writes one of at most 1 MiB, and exits 0.
+
+    - `{"report": {...}, "coverage": "ok"}`: The coverage is `ok`, `top_n_limited` (something was left out),
+      `aggregate_only` or `empty`. Only the runner decides what an empty answer means.
+    - `{"error": {"code": "...", "message": "...", "transient": true}}`: Only a transient error is retried. After the
+      code `provider_auth_bounded_failure` or `provider_unsupported`, the run stops using that operation.
+
+    `providers/base.py` defines each request, and `providers/report_models.py` each report. A report of another
+    shape, or with data from outside the range, fails its query.
+    """
+
     operations: frozenset[str] = Field(min_length=1)
+    """Those that it answers, such as `metric_range`."""
     timeout_seconds: float = Field(default=60, gt=0)
+    """After this it is killed, with its children."""
 
 
 class Command:

@@ -53,6 +53,18 @@ class _Index(Options):
 
 
 class _FilesOptions(Options):
+    """Answers from a folder of saved replies.
+
+    Its `index.toml` lists what it holds, as in `examples/tidb-incident`. A `[[metric_range]]` has the `query` and
+    the `file` of a reply of `/api/v1/query_range`. A `[[top_sql]]` has `component`, `instance`, `step_seconds` and
+    the `file` of a reply of `/topsql/v1/summary`. A `[[slow_query]]` has the `instance` and the `file` of a slow
+    log.
+
+    An entry with `status = 401`, or any other error status, fails as the live server did. Answers are cut to the
+    instance and the range asked for. PromQL is not evaluated: a query must be a saved one, with more label matchers
+    at most. Any other is an error, since an empty answer could pass for proof of absence.
+    """
+
     path: str
 
 

@@ -9,6 +9,16 @@ from .program import ProgramOptions
 
 
 class AllowedTool(Options):
+    """A tool of an MCP server that model agents may call.
+
+    - **Allow only tools that read**, and give the server credentials that only read. Causelog cannot tell what a
+      tool does, or hold it to the route's instance. A call that times out is tried again.
+    - A tool with no `end_argument` shows the present, so it is not called in a rerun or with `--cutoff`. The refusal
+      is recorded.
+    - The output's text is masked, and kept up to 128 KiB. If it is cut, or has an image, the query is
+      `top_n_limited`.
+    """
+
     arguments: dict[str, Any] = Field(default_factory=dict)
     """These replace an agent's, such as to hold a tool to one namespace."""
     end_argument: str | None = None
@@ -18,6 +28,7 @@ class AllowedTool(Options):
 
 class _Tools(Options):
     tools: dict[str, AllowedTool] = Field(default_factory=dict)
+    """The tools that agents may call, as a list of names or a table for each. None by default."""
 
     @field_validator("tools", mode="before")
     @classmethod

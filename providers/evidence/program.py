@@ -12,8 +12,13 @@ _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT")
 
 class ProgramOptions(Options):
     command: list[str] = Field(min_length=1)
+    """The program and its arguments. It runs with no shell, in the folder of `causelog.toml`."""
     secrets_env: list[str] = Field(default_factory=list)
+    """Variables to pass on, beside `PATH`, `HOME`, `LANG`, `LC_ALL`, `TZ` and `TMPDIR`. Their values are masked in
+    its answers, if they have 8 characters or more.
+    """
     env: dict[str, str] = Field(default_factory=dict)
+    """More variables, with their values."""
 
 
 def find_program(setup: Setup, options: ProgramOptions) -> tuple[list[str], dict[str, str]]:

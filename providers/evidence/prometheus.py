@@ -23,7 +23,24 @@ _SERIES_SAMPLE = 100
 
 
 class PrometheusOptions(Endpoint):
+    """Prometheus, Thanos, Mimir or VictoriaMetrics.
+
+    At a past cutoff, alerts are read from the `ALERTS` series.
+
+    - A reply has `warnings` or `isPartial`: the query is `top_n_limited`, with the error `provider_partial_reply`
+      and the server's reason. It rules nothing out.
+    - A series is a native histogram: the same, with the advice to ask for `histogram_quantile`, `histogram_count` or
+      `histogram_sum`.
+    - Two servers scraped the same target: series that differ only in a replica label count once, before anything
+      adds them up. A query that names the label is left alone.
+    - The index lists a series that began later: a query confirms each list of series, so none from after the cutoff
+      is shown.
+    """
+
     replica_labels: tuple[Annotated[str, Field(pattern=r"^[a-zA-Z_][a-zA-Z0-9_]*$")], ...] = USUAL_LABELS
+    """Labels that tell replicas apart. `replica` does not count where it is an exporter's own. Finding them costs
+    one `series` request for each selector, so set `[]` where the server merges replicas itself.
+    """
 
 
 class _Reply(NamedTuple):

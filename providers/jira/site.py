@@ -34,13 +34,23 @@ class Site(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, hide_input_in_errors=True)
 
     url: str
+    """The site, with its context path if it has one. A Cloud token with scopes needs
+    `https://api.atlassian.com/ex/jira/CLOUD_ID`.
+    """
     edition: Edition = "cloud"
+    """On Data Center, the token is a personal access token."""
     email: str | None = None
+    """The token's account. Cloud only."""
     account: str | None = None
+    """The id that the token must belong to, as `jira doctor` prints it."""
     projects: tuple[str, ...] = ()
+    """The projects whose tickets get a comment, and whose webhooks start runs."""
     write: bool = True
+    """`false` keeps reading tickets and taking webhooks, and writes nothing."""
     console_url: str | None = None
+    """Where people reach this server, for the link to the run. Required while the writer is on."""
     timeout_seconds: float = Field(10, gt=0, le=30)
+    """For each request, at most 30."""
 
     @model_validator(mode="before")
     @classmethod

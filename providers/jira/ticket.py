@@ -1,4 +1,14 @@
-"""A ticket as it stood at a cutoff, as text for a diagnosis."""
+"""A ticket as it stood at a cutoff, as text for a diagnosis.
+
+The run gets the summary, description, priority, status, labels and comments as they stood at the cutoff, masked, and
+without Causelog's own comment. Fields are restored from the ticket's history. Jira keeps no earlier text of a
+comment, so one that was edited later is left out and recorded as a gap. So is a comment that is restricted to a role
+or group. A date from the editor's picker reads as `2026-08-03`. A comment deleted since cannot be known. Attachments
+are not read. Of a thread over 200,000 characters, the newest comments are kept.
+
+Agents' internal comments are read too, so read the customer-safe summary before you send it. A run with a `--cutoff`
+is live and posts like any other: add `--purpose simulation` to look back without posting.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass

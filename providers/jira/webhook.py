@@ -1,4 +1,17 @@
-"""Jira's webhooks. One is only a prompt to read the ticket again: nothing that it says of the ticket is used."""
+"""Jira's webhooks. One is only a prompt to read the ticket again: nothing that it says of the ticket is used.
+
+Whether an event starts a run:
+
+- Issue created: yes.
+- Issue updated: if its summary or description changed; on Data Center, also for a comment.
+- Comment created or updated: unless it is restricted to a role or group.
+
+The signature is the only credential, and without a secret the route refuses everything. Each change starts one run,
+however often it is delivered. Changes by Causelog's account or to its comment start none, and neither do tickets of
+unlisted projects. The event is only a prompt: the ticket is read again through the API. If Jira cannot be read then,
+the answer is 503, which Cloud retries and Data Center may not. An automation rule that answers every edit of a
+comment with a comment would start runs without end: exempt Causelog's account from such a rule.
+"""
 
 import hashlib
 import hmac

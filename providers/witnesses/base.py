@@ -14,7 +14,9 @@ TIMEOUT_SECONDS = 10
 
 class WitnessOptions(Options):
     interval_seconds: float = Field(300, ge=1, le=86400)
+    """How often a server asks, if the log has grown. One that is down is asked again within a minute."""
     ca_file: str | None = None
+    """A PEM file to trust in place of the usual authorities."""
 
 
 class NotStamped(Exception):

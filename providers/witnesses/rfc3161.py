@@ -23,8 +23,11 @@ class _Reply(core.Sequence):
 
 
 class AuthorityOptions(WitnessOptions):
+    """A time-stamping authority. It is sent the SHA-256 of the tree's head, and vouches for the time."""
+
     url: ExactUrl
     root_file: str
+    """The authority's root certificate."""
 
 
 class TimeAuthority:

@@ -19,8 +19,16 @@ _PROBLEMS = {
 
 
 class TlogOptions(WitnessOptions):
+    """A C2SP witness. It is sent the seal and a consistency proof.
+
+    It vouches for the time, and that it signed no other history. Give its operator what `causelog key` prints, also
+    after a rotation. If it refuses a fork, `causelog seal` exits 1, the alert `CauselogForkRefused` fires, and the
+    console's Integrity page says so, until it signs again.
+    """
+
     url: BaseUrl
     key: str
+    """The witness's Ed25519 verifier key."""
 
 
 class TlogWitness:

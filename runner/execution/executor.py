@@ -1,4 +1,34 @@
-"""The Provider Executor: it runs a scenario's queries on its route's providers, and records what came of each."""
+"""The Provider Executor: it runs a scenario's queries on its route's providers, and records what came of each.
+
+The executor records every query, and treats trouble in these ways:
+
+- Transient error, or timeout: tried again, `retries` times.
+- A recognized shape rejection, such as Prometheus's point limit: one changed request, kept in the query's `meta`. It
+  costs no round.
+- Refused login, unsupported operation: that operation is not sent again in the run.
+- A reply that says it is partial: kept as `top_n_limited`, with the error `provider_partial_reply`. If it is empty,
+  it is `unclassified_empty`.
+- The same request again: answered from the first.
+- A range past the cutoff, `@`, or a negative `offset`; at a cutoff, a tool that cannot be confined to it: refused as
+  `query_past_cutoff`.
+- A selector or TopSQL request that names neither the route's instance nor an observed dependency; a start over 7
+  days before the window; a provider that the route does not name; an operation whose scope cannot be checked:
+  refused as `query_out_of_scope`.
+
+A route names its `provider`, and any further ones in `meta.moreProviders`. A query on one of those has
+`meta.provider`. No provider stands in for another. A route with no instance may read all that its provider serves.
+Rules and metadata have no history, so at a past cutoff they are today's.
+
+An empty metric result gets one validation query, and only the executor classifies it:
+
+- `verified_empty`: The query ends in a comparison, and without it every series has samples all through the range.
+- `missing`: The validation is empty too, as with a renamed metric.
+- `unexplained_empty`: The series exist, but do not explain the empty result.
+- `unclassified_empty`: No validation was possible. Also any empty result of another operation.
+
+A report holds at most 128 KiB. It keeps its times, its unit and what was asked, and counts the rows that it left
+out.
+"""
 
 import asyncio
 import json

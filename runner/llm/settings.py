@@ -16,14 +16,29 @@ _PROMPTS = Path(__file__).parent / "prompts"
 
 class ModelOptions(Options):
     name: str = Field(min_length=1)
+    """The model, as the endpoint names it."""
     api: Literal["openai", "anthropic"] = "openai"
+    """`openai` (Chat Completions) or `anthropic` (Messages)."""
     url: Annotated[str, AfterValidator(plain_url)] | None = None
+    """By default the vendor's. For `openai`, it usually ends in `/v1`."""
     api_key_env: str | None = None
+    """The variable with the key: by default `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`. With a `url` there is no
+    default, so that a vendor's key never goes to another server unasked.
+    """
     output: Literal["tool", "native", "prompted"] = "tool"
+    """How structured output is asked for: a `tool` call, the server's `native` JSON Schema mode, or `prompted` in
+    the text.
+    """
     max_tokens: int = Field(default=8192, ge=1)
+    """For one answer."""
     timeout_seconds: float = Field(default=120, gt=0)
+    """For one request. The scenario's deadline applies as well."""
     report_characters: int = Field(default=12_000, ge=1000)
+    """How much of each report the model sees."""
     prompts: str | None = None
+    """A folder with your own `common.md`, `router.md`, `diagnostic.md`, `evidence.md` or `response.md`. Each
+    replaces its namesake in `runner/llm/prompts`.
+    """
 
 
 @dataclass(frozen=True)

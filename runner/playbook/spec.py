@@ -42,12 +42,19 @@ class Gauge(_Table):
     unit: str = ""
     evidence_class: EvidenceClass = "metric"
     queries: Templates
+    """PromQL. The first that has data is used."""
     shape: Literal["rise", "drop", "ramp", "limit", "end"] = "rise"
+    """`rise` and `drop` leave the level by more than the noise. `ramp` is a rise that began where it first left its
+    level. `limit` is over `threshold` (0.9) of `capacity`. `end` is a drop in which an ended series counts as 0.
+    """
     min_change: float = Field(default=0, gt=0)
+    """The smallest change that counts."""
     min_ratio: float = Field(default=0.1, ge=0)
+    """The smallest change that counts, as a share of the level."""
     threshold: float | None = None
     """Past this it is abnormal, whatever its history."""
     capacity: Template | None = None
+    """A query for the limit. At 90% of it, a person is asked to evaluate a scale-out."""
 
     @model_validator(mode="after")
     def _says_what_is_abnormal(self) -> Self:
@@ -67,14 +74,18 @@ class Signal(Gauge):
 
     id: Id
     harmless_below: float | None = None
+    """A signal that stays under this all through the window is ruled out."""
     maximum: float | None = None
+    """A value past this is out of range, and casts doubt on the metric."""
     zero_may_be_missing: bool = False
+    """Whether a signal that is 0 all through the window is a gap."""
 
 
 class Sign(Gauge):
     """One of the series in which a condition shows."""
 
     required: bool = False
+    """Whether it must be abnormal too."""
 
 
 class Advice(_Table):
@@ -87,7 +98,25 @@ class Advice(_Table):
 
 
 class Check(Advice):
-    """A condition of a workload, or of what it relies on. The first sign is its mechanism."""
+    """A condition of a workload, or of what it relies on. The first sign is its mechanism.
+
+    An inspection reads the workload's replica count, limits, images and revisions from kube-state-metrics. A rollout
+    or a cut is blamed if it came at most 15 minutes before the onset, or an hour before the condition that followed
+    from it.
+
+    A check is a condition with up to four `signs`. The first must have begun with the trouble, at most
+    `lead_minutes` before it. A further sign, or a change, confirms it. The first of a playbook's `checks` that fits
+    is taken.
+
+    The shipped checks are tied to a workload in these ways:
+
+    - `oom-kill`, `crash-loop`, `throttling`, `bad-config`, `no-replicas`: its pods, which are named after it.
+    - `neighbour`: the nodes of its pods.
+    - `pool`, `no-consumers`, `message-surge`: its own name as `application`, `job` or `consumergroup`.
+    - `database-cpu`, `database-disk`: PostgreSQL sessions whose user or application has its name.
+    - `cache-eviction`, `cache-misses`, `certificate`: a name that holds its own, as `search-redis` does. One that
+      only shares its namespace is suspected, unless it is named after another workload.
+    """
 
     id: Id
     says: Text
@@ -113,7 +142,11 @@ class _Cause(Advice):
 
 
 class Breakdown(_Cause):
-    """The signal's parts, in its own unit: one series for each value of `label`."""
+    """The signal's parts, in its own unit: one series for each value of `label`.
+
+    Splits the signal by a label, and computes each part's share of the rise. It confirms if its `evidence_class`
+    differs from the signal's, or one of its `signs` is abnormal; otherwise `needs` is the missing signal.
+    """
 
     method: Literal["breakdown"]
     part: Text
@@ -126,6 +159,11 @@ class Breakdown(_Cause):
 
 
 class TopSqlCause(_Cause):
+    """Splits the signal by SQL digest.
+
+    TopSQL's "others" row is never a workload.
+    """
+
     method: Literal["top_sql"]
 
 
@@ -136,15 +174,29 @@ class _CallGraph(_Cause):
 
 
 class Dependencies(_CallGraph):
+    """Follows observed calls, up to 8 hops and 200 services.
+
+    It weighs each rise by its traffic, and descends from the heaviest while something below carries half of it. From
+    four samples on, it clears a dependency whose rise began over two minutes from the symptom's, or is far more than
+    its caller shows. A rival rise, or a quiet link, leaves it suspected.
+    """
+
     method: Literal["dependencies"]
     calls: Template
 
 
 class Callers(_CallGraph):
+    """Follows lost traffic upstream, up to 6 hops."""
+
     method: Literal["callers"]
 
 
 class Commits(_Cause):
+    """Groups the 100 slowest COMMIT records by their `Prev_stmt`, and compares their time with the added commit time.
+
+    It confirms only with a link key, the write size and a dominant phase.
+    """
+
     method: Literal["commits"]
     calls: Template
 
@@ -179,24 +231,36 @@ def _find_shipped_check(check: Any) -> Any:
 class Playbook(_Table):
     name: Id
     component: Text
+    """The kind of thing that it examines."""
     alerts: tuple[Text, ...] = ()
+    """The names of the alerts that it is for."""
     words: tuple[Text, ...] = Field(min_length=1)
+    """Beginnings of words, in any case, that route a report to it."""
     vague_words: tuple[Text, ...] = ()
-    """These count only in a ticket that names an instance."""
+    """These count only in an alert's name, or in a ticket that names an instance."""
     general: bool = True
     """Whether it is worth a look when a report names its instance, but has none of its words."""
     instances: Text | tuple[Listing, ...]
+    """A selector that lists what exists, or several."""
     instance_label: Text = "instance"
+    """The label that names an instance in results. With `workload`, queries give a series for each `pod`, and the
+    highest stands for its workload.
+    """
     alert_labels: tuple[Text, ...] = ("instance",)
+    """The alert's labels that may name the instance."""
     narrow_by: tuple[Text, ...] = ()
+    """The alert's labels that narrow the signal, such as `mountpoint`."""
     workload_named_alike: bool = False
     """Whether the workload that runs an instance may only share a word with its name."""
     step_seconds: int = Field(default=60, ge=15, le=900)
     rate_seconds: int = Field(default=120, ge=1)
     baseline_hours: float = Field(default=3, gt=0, le=160)
+    """How much is read before the window. With too little history, the window's first minutes stand in."""
     signal: Signal
     causes: tuple[Annotated[Cause, Field(discriminator="method")], ...] = Field(default=(), max_length=4)
+    """Each takes a round, until one settles it."""
     checks: tuple[Annotated[Check, BeforeValidator(_find_shipped_check)], ...] = Field(default=(), max_length=12)
+    """Names of shipped checks, or tables of your own."""
     itself: Itself | None = None
 
     @model_validator(mode="after")

@@ -1,4 +1,15 @@
-"""A playbook's queries: their variables, and the matchers that keep them within an alert's cluster."""
+"""A playbook's queries: their variables, and the matchers that keep them within an alert's cluster.
+
+`$rate` is `rate_seconds` as a duration. Every selector must hold one of these patterns for `=~`:
+
+- `$instance`, `$host` stands for the instance; its host on any port.
+- `$pods`, `$named` stands for the pods of a workload with that name; any name that holds it.
+- `$namespace`, `$node`, `$database` stands for in a check: the workload's namespace, nodes and database hosts.
+- `$culprit` stands for in a further sign: the value of `label` that the first sign or the breakdown found.
+
+With `instances = "$services"` and `instance_label = "service"`, a query may be `$latency`, `$errors`, `$calls`,
+`$edges_from` or `$edges_to`, which read the request metrics.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,15 @@
-"""Keeps one Slack message true for each run, or for the pages of one outage. It may be killed at any point."""
+"""Keeps one Slack message true for each run, or for the pages of one outage. It may be killed at any point.
+
+A run has one message, which is edited when the run reopens, answers again, is reviewed, gets a ticket, or its alert
+stops firing. The pages of one outage share a message for two hours, led by the firmest conclusion.
+
+- An agent's words are plain text. They mention nobody, hide no link, and Slack fetches no address in them.
+- Erasing a run takes it out of its message, and deletes a message that has no other run. Notifications, replies and
+  Slack's own archives are out of reach.
+- A message that was deleted, or that the workspace no longer lets the app edit, is replaced when there is news.
+- The channel's history is read only after a post has failed, to see whether it arrived. Without that scope Causelog
+  posts again, which can leave a copy that it neither updates nor erases.
+"""
 
 from datetime import timedelta
 

@@ -1,4 +1,25 @@
-"""Sends a webhook one message for each time that a run finishes, in order, and one when it is erased."""
+"""Sends a webhook one message for each time that a run finishes, in order, and one when it is erased.
+
+A body is `{"type", "timestamp", "data"}`. A message can come more than once, always with the same `webhook-id` and
+content. One run's messages come in order.
+
+- `run.finished`: each time that a run finishes. `data`: the run as it stood then.
+- `run.erased`: a run that was sent, or may have been, is erased. Delete your copy. `data`: `key` and `position`.
+
+- `run`, `key`, `position`, `link`: the run's id and key, the position of its event in the log, and its page, or null
+  without a public URL.
+- `alert`, `ticket`, `outcome`, `abortReason`, `resolvedAt`: as in `causelog show`, or null.
+- `conclusions`: `{status, text}`, the firmest first: a mechanism that is `confirmed` or `suspected`, or an answer
+  that is `supported` or `unchecked`.
+- `unsupportedAnswer`: the answer, if the evidence does not support it. It is then not in `conclusions`.
+- `found`, `tally`, `notFound`: how much was found, as a sentence and as counts, and what was not.
+- `unknown`: failed calls, gaps and missing signals.
+- `humanRequired`, `humanReasons`, `waived`, `review`, `reopened`: whether and why a person is needed, the rules that
+  policy waived, the latest review's decision, and whether the run is open again.
+
+A conclusion is cut at 4,000 characters, any other text at 500, and a list at 20 entries. Treat all text as an
+agent's.
+"""
 
 from collections.abc import Mapping
 from hashlib import sha256

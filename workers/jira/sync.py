@@ -1,6 +1,30 @@
 """One attempt to make a ticket's comment true: check, create a placeholder, verify, write, read back.
 
 It may be killed at any point and started again. It raises `JiraError` for whatever it cannot be sure of.
+
+Each sync holds a lock on the issue. Its intent, each attempt and answer, the readback and any failure are events.
+
+1. **Check** the account, that the ticket is a customer request in a listed service project, and that the account is
+   an agent there. On any doubt nothing is written. There is no fallback to a plain comment.
+2. **Find** our comment by its marker, a comment property, and its author.
+3. If there is none, **create a placeholder** that says "Review in progress." A create that gets no answer is not
+   sent again for at least a minute, while the writer looks for it.
+4. **Verify** that the service desk calls it internal. A new placeholder is edited once and verified again, so a site
+   that publishes on edit shows only the placeholder, until it is deleted.
+5. **Write** the text, and **read back** its visibility, marker and body.
+
+- A person edits the comment: At the next sync it records their text, masked, on the run that they edited, and
+  overwrites it. Restricted text is not recorded.
+- A person deletes it: It creates it again at the next sync.
+- A person publishes it: It writes no more, and is `blocked` until the comment is internal again or deleted.
+- A write, even of the placeholder, is read back as public: It writes the placeholder, deletes the comment if it may,
+  and **stops all writes**. Find the cause, then run `jira resume`.
+- Two of our comments exist: It keeps the older.
+
+Jira has no conditional write and no unique key. So a comment that a person publishes in the instant between the
+check and the write can show the new text until the readback takes it back, an edit made in that instant is
+overwritten unrecorded, and a duplicate placeholder can exist for a while. Between syncs the writer does not watch
+the comment.
 """
 
 import time

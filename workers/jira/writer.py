@@ -1,4 +1,28 @@
-"""The Jira writer: finds in the log which tickets' comments are owed, and syncs each."""
+"""The Jira writer: finds in the log which tickets' comments are owed, and syncs each.
+
+- A live run on a listed project is reconciled, responded to or aborted, or gets an answer, even a refused one: The
+  server writes the comment.
+- A replay, a simulation or an import: None, until a person runs `jira sync`.
+- A run that ended while the writer was off: None, until a person runs `jira sync`. A server that was only down
+  catches up.
+- A review of a run that the comment took in, or its conversation going on: The server refreshes the comment.
+- Such a run is erased, by hand or by retention: The comment falls back to an earlier run, or says that none is on
+  record. Emails already sent and Jira's backups are out of reach.
+
+Recording never waits for Jira. After an outage or a 429 the writer tries again, at most about 5 minutes apart, or
+later if `Retry-After` asks. After a refusal it tries again too, at intervals that grow to about 6 hours. Each ticket
+has its own schedule.
+
+`causelog jira status` shows one of these states for each ticket:
+
+- `none`: No comment was asked for.
+- `due`: It waits for the writer.
+- `delayed`: Jira did not answer, or asked us to wait.
+- `blocked`: A check failed. The reason says what to repair.
+- `written_not_verified`: A write was sent, and no readback has confirmed it.
+- `verified`: Fresh reads showed the comment to be internal, ours and as intended.
+- `exposed`: The comment was read back as public, and taking it back has not succeeded yet.
+"""
 
 import structlog
 

@@ -1,4 +1,25 @@
-"""Masking a text: each finder says where secrets stand, and those places are replaced."""
+"""Masking a text: each finder says where secrets stand, and those places are replaced.
+
+Before a step is judged or stored, these become `[masked]`, in JSON at any depth and in text, escaped or not:
+
+- the value of a name like a password, secret, token, API key, `Authorization` or `Cookie`: in JSON, YAML, `.env`,
+  INI, TOML, HCL, XML, `name`/`value` lists, options, wiki or Markdown labels and tables, CSV, TSV and psql tables,
+  and the values of an `INSERT`;
+- a salt, and a setting named `key` with a random value;
+- the data of a Kubernetes Secret;
+- a password in a URL, a connection string, SQL (`IDENTIFIED BY`) or a well-known command (`mysql -p`, `curl -u`);
+- private keys, JWTs, bearer tokens, signed URLs' signatures, chat webhooks, and well-known vendors' tokens.
+
+What only speaks of a secret stays: errors (`invalid token: expired`), names and references (`secretName: db`),
+paths, placeholders, counts, digests and other SQL. Masking again changes nothing.
+
+Ids are never masked, since two could become one. The id of a run, scenario, step, query, call or fix, and each
+reference to one, is kept exactly. One that holds a secret (`job?token=Zq81x7Lm`) is refused, and its step not
+recorded.
+
+Masking goes by pattern. It misses personal data, a table with no heading, a secret with neither a name nor a known
+form, and one that reads like a message or a Secret's name (`secret: my-db`). Erase a run that holds one.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache

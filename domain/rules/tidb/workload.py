@@ -1,4 +1,11 @@
-"""A packet may name a SQL workload, or blame it, only as far as its evidence links the two."""
+"""A packet may name a SQL workload, or blame it, only as far as its evidence links the two.
+
+What `causal_confirmed` needs depends on the symptom:
+
+- `cpu`: Admitted `top_sql` and `process_cpu` observations on one and the same entity.
+- `sql_latency`: An admitted `mechanism` observation of a class other than those two.
+- `commit_latency`: The same, a `transactionShape`, and linkage `prev_stmt` or `slow_query_record` with a `linkKey`.
+"""
 
 from collections.abc import Iterator
 

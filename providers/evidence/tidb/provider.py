@@ -19,10 +19,53 @@ from .top_sql import fetch_top_sql
 
 
 class TidbOptions(Options):
+    r"""A TiDB cluster. Give the sources that you have: a TiDB playbook needs metrics and TopSQL in one provider.
+
+    **Instances.** A route may name an instance by its address, its host, its pod (`tikv-2` for
+    `tikv-2.peer.svc:20160`) or TiKV's status port (`:20180` for `:20160`). A name that fits no instance, or several,
+    is an error.
+
+    **TopSQL.** Digests are ranked by their CPU within the range, summed over plans. A point is the cores used in the
+    bucket that ends at its time. `others` holds the CPU of everything not listed: it counts toward a share, and is
+    never a workload. TopSQL is pushed once a minute, so a bucket that ends in the last 90 seconds before the cutoff
+    is not read.
+
+    **Slow Query.** A statement counts if it ran at any moment of the range. TiDB logs it when it finishes, so the
+    provider looks up to an hour past the range, and never past the cutoff. Each record has its digest, SQL (masked,
+    then cut to 1,500 characters), instance, connection, transaction and execution interval. A query may choose up to
+    twelve more fields:
+
+    - Planning: `Parse_time`, `Compile_time`, `Optimize_time`, `Wait_TS`, `Index_names`, `Stats`, `Plan_digest`\*.
+    - Reading: `Cop_time`, `Process_time`, `Wait_time`, `Cop_proc_max`, `Cop_wait_max`, `Cop_proc_addr`,
+      `Cop_wait_addr`, `Request_count`, `Process_keys`, `Total_keys`, `Rocksdb_key_skipped_count`,
+      `Rocksdb_block_read_byte`, `Result_rows`\*.
+    - Committing: `Prewrite_time`, `Commit_time`, `Get_commit_ts_time`, `Write_keys`, `Write_size`,
+      `Prewrite_region`, `IsExplicitTxn`\*.
+    - Waiting: `LockKeys_time`, `Resolve_lock_time`, `Local_latch_wait_time`, `Backoff_time`, `Commit_backoff_time`,
+      `Backoff_types`, `Exec_retry_time`, `Txn_retry`, `Write_sql_response_total`.
+    - Other: `Mem_max`, `Disk_max`, `DB`, `Succ`, `Is_internal`.
+
+    \* From a log file only. Users, client hosts and plans never leave the provider.
+
+    `Prev_stmt` is reported only on the COMMIT record that holds it. It gets a `linkKey`, which proving an identity
+    needs, only if that record has a real transaction id or a connection id. Nothing is inferred from neighbouring
+    records.
+
+    The Dashboard searches all of a statement for each word of `text`, and returns its first 1,000 bytes. A sign-in
+    that fails because the Dashboard cannot reach TiDB is reported as that, and tried again.
+
+    A log is read in one pass for each query, in bounded memory. Rotated and compressed logs are not read. A damaged
+    or cut-off record, or a full page of 500 from the API, makes the report `top_n_limited`, so it proves no absence.
+    """
+
     prometheus: PrometheusOptions | None = None
+    """For metrics. It has the keys of a Prometheus provider."""
     ng_monitoring: Endpoint | None = None
+    """For TopSQL, which must be switched on in the cluster."""
     dashboard: Endpoint | None = None
+    """For TopSQL and slow queries, where `ng_monitoring` or `slow_logs` is not given."""
     slow_logs: dict[str, str] = Field(default_factory=dict)  # instance = file
+    """The path of each instance's slow log, by its address."""
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:

@@ -1,4 +1,15 @@
-"""When a ticket says that the trouble began. A time is read one way or reported as unread, never guessed."""
+"""When a ticket says that the trouble began. A time is read one way or reported as unread, never guessed.
+
+`--since` overrides the ticket. A start with no single reading is reported as a gap, and the last hour is diagnosed.
+
+- `2026-07-30T09:25Z`, `Jul 30 5:25 PM UTC+8`, `11:25 CEST yesterday`, `09:25-09:40 UTC`: that time.
+- `since 09:25 UTC`: the last such time before the ticket was written, or before the cutoff.
+- `started 20 minutes ago`: counted from the same moment.
+- Several times: the first after a word such as "since", else the first after one such as "at", else the earliest
+  within a week of the latest.
+- `09:25` with no zone, `09:25 CST`, `07/06/2026`, a time beside another day that it may be on, or one past the
+  cutoff: unread.
+"""
 
 import re
 import unicodedata
