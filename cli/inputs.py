@@ -56,7 +56,7 @@ def read_transcript(path: str) -> Iterator[tuple[str, Submission | UserError]]:
     name = "standard input" if path == "-" else path
     with opened_file(path) as file:
         opening: list[bytes] = []
-        steps = _read_steps(_values(file, name, opening), name)
+        steps = _read_steps(_read_values(file, name, opening), name)
         try:
             first = list(islice(steps, 1))
         except UserError:
@@ -89,7 +89,7 @@ def _read_steps(values: Iterator[tuple[str, Any]], name: str) -> Iterator[tuple[
             raise UserError(f"{name}, {where}: {error}") from None
 
 
-def _values(file: IO[bytes], name: str, opening: list[bytes]) -> Iterator[tuple[str, Any]]:
+def _read_values(file: IO[bytes], name: str, opening: list[bytes]) -> Iterator[tuple[str, Any]]:
     """Yields each JSON value. `opening` gets all that was read for the first, since a pipe cannot be read again."""
     first = True
     for number in count(1):
@@ -101,14 +101,14 @@ def _values(file: IO[bytes], name: str, opening: list[bytes]) -> Iterator[tuple[
             continue
         if first and text.startswith(b"["):
             opening.append(file.read(_ARRAY_BYTES + 1 - len(line)))
-            items = _parsed(line + opening[-1], _ARRAY_BYTES, name, number)
+            items = _parse(line + opening[-1], _ARRAY_BYTES, name, number)
             yield from ((f"item {index}", item) for index, item in enumerate(items, 1))
             return
         first = False
-        yield f"line {number}", _parsed(text, MAX_REQUEST_BYTES, name, number)
+        yield f"line {number}", _parse(text, MAX_REQUEST_BYTES, name, number)
 
 
-def _parsed(data: bytes, limit: int, name: str, number: int) -> Any:
+def _parse(data: bytes, limit: int, name: str, number: int) -> Any:
     if len(data) >= limit:
         raise UserError(f"{name}, line {number}: This is over {limit // 2**20} MiB. Write one step on each line.")
     try:
@@ -148,10 +148,10 @@ def alert_of(name: str | None, pairs: Sequence[str]) -> Json | None:
 def attachments(paths: Sequence[str]) -> tuple[Attachment, ...]:
     if len(paths) > MAX_ATTACHMENTS:
         raise UserError(f"A run takes {MAX_ATTACHMENTS} attachments at most. Leave some out.")
-    return tuple(map(_attachment, paths))
+    return tuple(map(_read_attachment, paths))
 
 
-def _attachment(path: str) -> Attachment:
+def _read_attachment(path: str) -> Attachment:
     with opened_file(path) as file:
         data = file.read(_ATTACHMENT_BYTES + 1)
     if len(data) > _ATTACHMENT_BYTES:

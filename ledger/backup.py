@@ -44,7 +44,7 @@ def copy_store(source: Database, target: Database) -> int:
         if log.size(writer):
             raise Conflict(f"{target.location} holds events already. Choose a new file or an empty database.")
         after = 0
-        while rows := log.page(reader, _EVENT, after):
+        while rows := log.read_page(reader, _EVENT, after):
             writer.insert("causelog_events", rows)
             after = rows[-1][0]
         _copy_seals(reader, writer)

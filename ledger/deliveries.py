@@ -43,7 +43,7 @@ def ticket_delivery(ledger: Ledger, ticket: str) -> Delivery:
     return delivery_at(ledger, delivery_key(ticket))
 
 
-def comment_ids(ledger: Ledger, ticket: str) -> list[str]:
+def list_comment_ids(ledger: Ledger, ticket: str) -> list[str]:
     """Our comment on the ticket, if it has one."""
     return [comment] if (comment := ticket_delivery(ledger, ticket).comment) else []
 
@@ -51,7 +51,7 @@ def comment_ids(ledger: Ledger, ticket: str) -> list[str]:
 def all_deliveries(ledger: Ledger) -> Iterator[Delivery]:
     keys = ledger.subjects(DELIVERY)
     for start in range(0, len(keys), _AT_ONCE):
-        for key, rows in log.histories(ledger.database, keys[start : start + _AT_ONCE]).items():
+        for key, rows in log.read_histories(ledger.database, keys[start : start + _AT_ONCE]).items():
             yield delivery_of(key, (decode(header, body) for header, body in rows))
 
 
@@ -115,7 +115,7 @@ def erased_among(ledger: Ledger, runs: Collection[str]) -> set[str]:
     return {recorded.subject for recorded in _of_runs(ledger, list(runs), RunErased)}
 
 
-def events_between(ledger: Ledger, after: int, last: int, kinds: Sequence[type[Event]]) -> list[Recorded]:
+def read_events_between(ledger: Ledger, after: int, last: int, kinds: Sequence[type[Event]]) -> list[Recorded]:
     """The feed, for a follower that need not decode every report in it."""
     where = f"position > ? AND position <= ? AND topic IN ({marks(kinds)})"
     return _select(ledger, where, [after, last, *(TOPICS[kind] for kind in kinds)])
@@ -169,7 +169,7 @@ def ticket_status(ledger: Ledger, ticket: str) -> TicketStatus:
     view = delivery_view(ledger, delivery)
     edits = [
         OverwrittenEdit(editor=edit.editor, editedAt=edit.edited_at, text=edit.text)
-        for edit in kept_edits(ledger, delivery.runs)
+        for edit in list_kept_edits(ledger, delivery.runs)
     ]
     return {**view, "ticket": view["ticket"] or ticket, "stopped": stop_view(ledger), "overwrittenEdits": edits}
 
@@ -192,7 +192,7 @@ def delivery_view(ledger: Ledger, delivery: Delivery) -> DeliveryView:
     }
 
 
-def kept_edits(ledger: Ledger, runs: Collection[str]) -> list[CommentEditKept]:
+def list_kept_edits(ledger: Ledger, runs: Collection[str]) -> list[CommentEditKept]:
     """What people had written into the comment before we overwrote it."""
     events = (recorded.event for recorded in _of_runs(ledger, list(runs), CommentEditKept))
     return [event for event in events if isinstance(event, CommentEditKept)]

@@ -10,7 +10,7 @@ from ..domain.values import instant, is_run_key
 from ..projections.filters import RunFilter
 from ..projections.summary_row import SummaryRow
 from ..store.log import reader as log
-from ..store.log.erased import first_put_back
+from ..store.log.erased import find_first_put_back
 from ..store.log.topics import RUN_ERASED
 from ..store.tables import spans
 from ..store.tables.queue import DiagnosisQueue
@@ -70,7 +70,7 @@ def _find_key(ledger: Ledger, run: str) -> str:
 
 def _erase_one(batch: Batch, key: str, reason: str, sender: str) -> None:
     diagnosis = batch.diagnosis(key)
-    if diagnosis.run.erasure is not None and first_put_back(batch.connection, key) is None:
+    if diagnosis.run.erasure is not None and find_first_put_back(batch.connection, key) is None:
         return
     event = custody.erase(diagnosis, reason)
     keep_result(batch, key, sender)

@@ -110,7 +110,7 @@ def keep_result(batch: Batch, key: str, sender: str) -> None:
     if not (batch.diagnosis(key).run.start or {}).get("rerunOf"):
         return
     history = batch.history(key)
-    for subject in log.subjects(batch.connection, "fix"):
+    for subject in log.list_subjects(batch.connection, "fix"):
         fix = fold_fix(None, batch.history(subject))
         if fix and isinstance(rerun := weigh(add_tickets(fix, batch.diagnosis), history), Rerun):
             kept = FixRerunErased(run_key=key, source_key=rerun.source_key, finished=rerun.finished, met=rerun.met)

@@ -216,11 +216,11 @@ class Ledger:
 
     def subjects(self, kind: str) -> list[str]:
         """The keys that start with `kind` and a colon, oldest first."""
-        return log.subjects(self.database, kind)
+        return log.list_subjects(self.database, kind)
 
     def feed(self, after: int, limit: int = PAGE_EVENTS) -> list[Recorded]:
         """The next events of the whole log. A reader that resumes after the last position it saw misses none."""
-        return log.feed(self.database, after, limit)
+        return log.read_feed(self.database, after, limit)
 
     def size(self) -> int:
         """The last position."""

@@ -16,13 +16,13 @@ _MOST_NAMED = 5
 
 def find_key(reader: Reader, typed: str) -> str | None:
     run = find_whole_id(reader, typed)
-    return run and _key_of(run)
+    return run and _to_key(run)
 
 
 def find_whole_id(reader: Reader, typed: str) -> str | None:
     """An id that is written out in full wins over one that only begins so. Raises if several begin so."""
     for run in dict.fromkeys((typed, typed.strip())):
-        if log.exists(reader, _key_of(run)):
+        if log.exists(reader, _to_key(run)):
             return run
     found = _list_beginning_with(reader, typed.strip())
     if len(found) > 1:
@@ -32,7 +32,7 @@ def find_whole_id(reader: Reader, typed: str) -> str | None:
     return found[0] if found else None
 
 
-def _key_of(run: str) -> str:
+def _to_key(run: str) -> str:
     return run if is_run_key(run) else run_key(run)
 
 

@@ -76,7 +76,7 @@ class SpanIntake:
 
     def _find_foreign(self, traces: dict[str, PackedTrace], sender: Principal) -> dict[str, Forbidden]:
         runs = {key: run_key(trace.run) for key, trace in traces.items() if trace.has_agent}
-        started_by = log.starters_of(self._ledger.database, list(set(runs.values())))
+        started_by = log.find_starters(self._ledger.database, list(set(runs.values())))
         foreign: dict[str, Forbidden] = {}
         for key, run in runs.items():
             try:
@@ -99,7 +99,7 @@ class SpanIntake:
 
 
 def _find_erased(connection: Connection, traces: dict[str, PackedTrace], states: set[tuple[str, int]]) -> set[str]:
-    runs = log.erased_among(connection, list({run_key(trace.run) for trace in traces.values()}))
+    runs = log.find_erased(connection, list({run_key(trace.run) for trace in traces.values()}))
     return {key for key, trace in traces.items() if run_key(trace.run) in runs or (key, State.ERASED) in states}
 
 

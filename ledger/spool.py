@@ -11,7 +11,7 @@ _CHUNK_BYTES = 4 * 2**20
 _LENGTH_BYTES = 8
 
 
-def chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
+def split_into_chunks(submissions: Iterable[Submission]) -> Iterator[list[Submission]]:
     """Groups steps into commits. A full one goes on a little where that lets it end with a run."""
     chunk: list[Submission] = []
     size = 0

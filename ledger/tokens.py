@@ -102,7 +102,7 @@ class Tokens:
 
     def all(self) -> list[Token]:
         """Oldest first."""
-        histories = log.histories(self._ledger.database, self._ledger.subjects("token"))
+        histories = log.read_histories(self._ledger.database, self._ledger.subjects("token"))
         folded = (fold_token(None, starmap(decode, rows)) for rows in histories.values())
         tokens = {token.key: token for token in folded if token}
         return [with_minter(token, tokens.get(token.created_by)) for token in tokens.values()]

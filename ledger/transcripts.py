@@ -22,7 +22,7 @@ from ..domain.values import Json
 from ..store.log import reader as log
 from .ledger import Answer, Ledger
 from .shared_import import import_in_processes, is_worth_sharing
-from .spool import Spool, chunks, unpack
+from .spool import Spool, split_into_chunks, unpack
 
 _HANDOFF_BYTES = Policy().max_handoff_bytes
 _STEPS_PER_NOTICE = 1000
@@ -82,7 +82,7 @@ def import_file(
         spool = Spool(file)
         refused: dict[int, UserError] = {}
         with progress("Reading", None) as done:
-            for chunk in chunks(map(ImportKeys().keyed, _set_aside(submissions, refused))):
+            for chunk in split_into_chunks(map(ImportKeys().keyed, _set_aside(submissions, refused))):
                 spool.write(chunk)
                 done(spool.steps)
         imported = Imported(spool.steps + len(refused))
@@ -106,7 +106,7 @@ def _record(ledger: Ledger, spool: Spool, arrival: Arrival) -> Generator[Answer]
 
 def import_steps(ledger: Ledger, submissions: Iterable[Submission], arrival: Arrival = IMPORT) -> Iterator[Answer]:
     """Yields each step's answer, once it is durable. A chunk is sent only after the one before it is in."""
-    waiting = chunks(submissions)
+    waiting = split_into_chunks(submissions)
     chunk = next(waiting, None)
     while chunk:
         answers = ledger.submit(chunk, OPERATOR, arrival)

@@ -47,7 +47,7 @@ class Selector:
 
 def selectors(query: str) -> list[Selector]:
     return [
-        Selector(token["selector"], token.span(), token["metric"], _matchers(token["selector"]))
+        Selector(token["selector"], token.span(), token["metric"], _parse_matchers(token["selector"]))
         for token in _TOKEN.finditer(query)
         if token["selector"]
     ]
@@ -87,7 +87,7 @@ def moves_in_time(query: str) -> bool:
     return bool(re.search(r"@|\boffset\b(?!\s*\d\w*)", code, re.IGNORECASE))
 
 
-def unfiltered(query: str) -> str | None:
+def strip_filter(query: str) -> str | None:
     """`x` for `x > 0`: the expression whose samples a final comparison filters."""
     found = _FILTER.fullmatch(query)
     return found[1].strip() if found else None
@@ -99,11 +99,11 @@ def any_of(names: list[str]) -> str:
     return json.dumps(pattern, ensure_ascii=False)[1:-1]
 
 
-def _matchers(selector: str) -> tuple[Matcher, ...]:
-    return tuple(Matcher(_unquoted(label), op, _unquoted(value)) for label, op, value in _MATCHER.findall(selector))
+def _parse_matchers(selector: str) -> tuple[Matcher, ...]:
+    return tuple(Matcher(_unquote(label), op, _unquote(value)) for label, op, value in _MATCHER.findall(selector))
 
 
-def _unquoted(text: str) -> str:
+def _unquote(text: str) -> str:
     if text[0] in "\"'":
         return re.sub(r"""\\([\\"'])""", r"\1", text[1:-1])
     return text.strip("`")

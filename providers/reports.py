@@ -78,10 +78,10 @@ def metric_report(
 
 
 def iso(seconds: float) -> str:
-    return _moment(seconds).isoformat().replace("+00:00", "Z")
+    return _to_datetime(seconds).isoformat().replace("+00:00", "Z")
 
 
-def thinned(points: list[AnyPoint], limit: int = MAX_POINTS) -> list[AnyPoint]:
+def thin_out(points: list[AnyPoint], limit: int = MAX_POINTS) -> list[AnyPoint]:
     """Keep each stretch's lowest and highest sample, with their own times, so that no spike or dip is lost."""
     if len(points) <= limit:
         return points
@@ -104,7 +104,7 @@ def _read_series(request: MetricRange, row: Any) -> MetricSeries | None:
     before = [point for point in samples if point[0] < split]
     during = [point for point in samples if point[0] >= split]
     baseline = _summarize_baseline(before) if before else None
-    return MetricSeries(labels=dict(row["metric"]), points=thinned(during), baseline=baseline)
+    return MetricSeries(labels=dict(row["metric"]), points=thin_out(during), baseline=baseline)
 
 
 def _summarize_baseline(points: Sequence[Point]) -> Baseline:
@@ -112,8 +112,8 @@ def _summarize_baseline(points: Sequence[Point]) -> Baseline:
     median = statistics.median(values)
     tail = len(values) // 20
     return Baseline(
-        start=_moment(points[0][0]),
-        end=_moment(points[-1][0]),
+        start=_to_datetime(points[0][0]),
+        end=_to_datetime(points[-1][0]),
         samples=len(values),
         median=_round(median),
         spread=_round(_MAD_TO_SIGMA * statistics.median(abs(value - median) for value in values)),
@@ -126,7 +126,7 @@ def _shorten(warnings: Sequence[str]) -> list[str]:
     return [warning[:_MAX_WARNING_CHARACTERS] for warning in warnings[:_MAX_WARNINGS]]
 
 
-def _moment(seconds: float) -> datetime:
+def _to_datetime(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
 
 

@@ -9,7 +9,7 @@ from .promql import Matcher, selectors
 
 def narrowing(saved: str, asked: str) -> frozenset[Matcher] | None:
     """The matchers that `asked` adds to every selector of `saved`, or None if it differs in any other way."""
-    if _skeleton(saved) != _skeleton(asked):
+    if _strip_matchers(saved) != _strip_matchers(asked):
         return None
     added = set()
     for old, new in zip(selectors(saved), selectors(asked), strict=True):
@@ -40,7 +40,7 @@ def _passes(value: str, matcher: Matcher) -> bool:
     return equal != matcher.operator.startswith("!")
 
 
-def _skeleton(query: str) -> str:
+def _strip_matchers(query: str) -> str:
     for selector in reversed(selectors(query)):
         query = f"{query[: selector.span[0]]}{selector.metric or '{}'}{query[selector.span[1] :]}"
     return "".join(query.split())

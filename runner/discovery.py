@@ -52,11 +52,11 @@ def targets(alerts: Sequence[FoundAlert], policy: Policy) -> list[FoundAlert]:
 
 def is_same(payload: AlertRecord, alert: FoundAlert) -> bool:
     """Whether a discovered alert is the payload's: the same name, and no field or label that differs."""
-    ours, theirs = _identity(payload), _identity(alert)
+    ours, theirs = _identify(payload), _identify(alert)
     return ours.get("alertName") == theirs["alertName"] and all(theirs.get(key, ours[key]) == ours[key] for key in ours)
 
 
-def _identity(alert: AlertRecord | FoundAlert) -> dict[str, str]:
+def _identify(alert: AlertRecord | FoundAlert) -> dict[str, str]:
     fields = {**(alert.get("labels") or {}), "alertName": alert.get("alertName"), "service": alert.get("service")}
     return {key: normalize(value) for key, value in fields.items() if value}
 

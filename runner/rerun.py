@@ -38,13 +38,13 @@ class RecordedSource:
         if listed := ToolsReport.read(report):
             self.tools = tuple(tool.name for tool in listed.tools)
         if isinstance(report, dict) or not query.get("ref"):
-            self.answers[_key(query["request"])] = Answer(query["status"], report, error, notes)
+            self.answers[_encode_request(query["request"])] = Answer(query["status"], report, error, notes)
 
     async def answer(self, request: Request) -> Answer:
-        return self.answers.get(_key(mask(request.as_json())), _NOT_RECORDED)
+        return self.answers.get(_encode_request(mask(request.as_json())), _NOT_RECORDED)
 
 
-def _key(request: Json) -> bytes:
+def _encode_request(request: Json) -> bytes:
     return orjson.dumps(request, option=orjson.OPT_SORT_KEYS)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..domain.errors import Unavailable
 from ..domain.recorded import Recorded
 from ..domain.run.events import Event
-from ..ledger.deliveries import events_between
+from ..ledger.deliveries import read_events_between
 from ..ledger.ledger import Ledger
 from ..store.tables.leases import OFF, Lease
 
@@ -138,7 +138,7 @@ class Follower(ABC):
         self._position = position
 
     def _select(self, after: int, last: int) -> list[Recorded]:
-        return events_between(self._ledger, after, last, self._kinds)
+        return read_events_between(self._ledger, after, last, self._kinds)
 
     def _try(self, key: str) -> None:
         try:

@@ -90,16 +90,16 @@ class Host:
 
     def _failed(self, error: Exception) -> None:
         self.failures += 1
-        if _problem(error) != self._last_problem:
+        if _describe_problem(error) != self._last_problem:
             self._report("worker_failed", error)
-        self._last_problem = _problem(error)
+        self._last_problem = _describe_problem(error)
 
     def _report(self, event: str, error: Exception) -> None:
         trace = None if isinstance(error, UserError) else error
-        logger.error(event, worker=self.worker.name, problem=_problem(error), exc_info=trace)
+        logger.error(event, worker=self.worker.name, problem=_describe_problem(error), exc_info=trace)
 
 
-def _problem(error: Exception) -> str:
+def _describe_problem(error: Exception) -> str:
     """Any other message could quote a step."""
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno)

@@ -77,7 +77,7 @@ class WitnessWorker:
 
     def _ask(self, seal: Seal, last_size: int) -> tuple[Seal, Stamped]:
         while True:
-            prove_from = partial(tree.consistency_proof, self._ledger.database, new=seal.size)
+            prove_from = partial(tree.prove_consistency, self._ledger.database, new=seal.size)
             try:
                 return seal, self._witness.stamp(Request(seal, last_size, prove_from))
             except Ahead as ahead:

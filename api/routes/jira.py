@@ -79,7 +79,7 @@ class Webhook:
         if not self.has_runner:
             raise Conflict(NO_PROVIDER)
         # Read now, while a failure can still make Jira send the event again.
-        ticket = ticket_at(self.jira, key, None, deliveries.comment_ids(self.ledger, key))
+        ticket = ticket_at(self.jira, key, None, deliveries.list_comment_ids(self.ledger, key))
         run = str(uuid5(NAMESPACE_URL, f"{self.jira.site.url} {prompt.issue} {prompt.cause}"))
         text = {"ticket": ticket.key, "context": ticket.text, "gaps": list(ticket.gaps)}
         [queued] = DiagnosisQueue(self.ledger.database).enqueue([{"run": run, **text, "requested_by": _SENDER}])

@@ -91,7 +91,7 @@ def show_witnesses(_: Reader, services: Wired) -> Response:
 def prove_inclusion(_: Reader, services: Wired, position: Annotated[int, Query(ge=1)], size: Size = None) -> Response:
     """That the event at a position is in the tree. Its header is the leaf, and hashes are in base64."""
     database, size = services.ledger.database, _choose_size(services.ledger, size)
-    proof = list(map(encoded, tree.inclusion_proof(database, position, size)))
+    proof = list(map(encoded, tree.prove_inclusion(database, position, size)))
     header = log.header_at(database, position)
     return reply(
         InclusionProof(
@@ -109,7 +109,7 @@ def prove_inclusion(_: Reader, services: Wired, position: Annotated[int, Query(g
 def prove_consistency(_: Reader, services: Wired, first: Annotated[int, Query(ge=1)], second: Size = None) -> Response:
     """That the tree of the second size extends the tree of the first."""
     second = _choose_size(services.ledger, second)
-    proof = tree.consistency_proof(services.ledger.database, first, second)
+    proof = tree.prove_consistency(services.ledger.database, first, second)
     return reply(ConsistencyProof(first=first, second=second, proof=list(map(encoded, proof))))
 
 

@@ -31,7 +31,7 @@ def preview(
     db: Db = None,
 ) -> None:
     """Print the comment that `sync` would write. It needs no Jira."""
-    from ...providers.jira.body import body_of, fitted
+    from ...providers.jira.body import body_of, shorten_to_fit
     from ..render.jira import print_comment
     from ..wiring.jira import site_of
 
@@ -44,7 +44,7 @@ def preview(
     elif form == "wiki":
         say(str(body_of(comment, "datacenter")))
     else:
-        print_comment(fitted(comment, site.edition if site else "cloud"))
+        print_comment(shorten_to_fit(comment, site.edition if site else "cloud"))
 
 
 @app.command()

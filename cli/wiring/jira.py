@@ -6,7 +6,7 @@ from datetime import datetime
 from ...domain.errors import UserError
 from ...domain.text import has_text
 from ...domain.validation import validated
-from ...ledger.deliveries import comment_ids
+from ...ledger.deliveries import list_comment_ids
 from ...ledger.ledger import Ledger
 from ...providers.jira.client import Jira
 from ...providers.jira.site import TOKEN_VARIABLE, Site
@@ -30,7 +30,7 @@ def connect(settings: Settings) -> Jira:
 
 def read_ticket(settings: Settings, ledger: Ledger, key: str, cutoff: datetime | None) -> Ticket:
     with connect(settings) as jira:
-        return ticket_at(jira, key, cutoff, comment_ids(ledger, key))
+        return ticket_at(jira, key, cutoff, list_comment_ids(ledger, key))
 
 
 def needs_jira(request: DiagnosisRequest) -> bool:

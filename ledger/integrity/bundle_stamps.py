@@ -65,9 +65,9 @@ def _carry(ledger: Ledger, stamp: Stamp, seal: Seal) -> CarriedStamp:
     return CarriedStamp(
         kind=stamp.kind,
         size=stamp.size,
-        root=encoded(tree.frontier(ledger.database, stamp.size).root),
+        root=encoded(tree.read_frontier(ledger.database, stamp.size).root),
         stamp=encoded(stamp.data),
-        proof=[encoded(node) for node in tree.consistency_proof(ledger.database, stamp.size, seal.size)],
+        proof=[encoded(node) for node in tree.prove_consistency(ledger.database, stamp.size, seal.size)],
     )
 
 

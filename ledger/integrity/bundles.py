@@ -46,15 +46,15 @@ def bundle(ledger: Ledger, sealer: Sealer, run: str, sender: str) -> Iterator[by
     sealer.seal()
     [closing] = ledger.append(key, [RunBundled()], sender)
     ledger.reads.note([key], sender, "bundle")
-    return _lines(ledger, closing, sealer.seal(closing.position))
+    return _write_lines(ledger, closing, sealer.seal(closing.position))
 
 
-def _lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
+def _write_lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[bytes]:
     head = _Head(format=_FORMAT, seal=seal.note, stamps=choose_stamps(ledger, closing.subject, seal))
     yield head.model_dump_json(exclude_defaults=True).encode() + b"\n"
     columns = f"position, header, {SALT}, {BODY}"
-    for position, header, salt, body in log.rows_of(ledger.database, closing.subject, columns, closing.number):
-        proof = [encoded(node) for node in tree.inclusion_proof(ledger.database, position, seal.size)]
+    for position, header, salt, body in log.scan_rows(ledger.database, closing.subject, columns, closing.number):
+        proof = [encoded(node) for node in tree.prove_inclusion(ledger.database, position, seal.size)]
         entry = {"header": stored_text(header), "salt": salt and encoded(salt), "body": body and stored_text(body)}
         yield orjson.dumps({**entry, "proof": proof}) + b"\n"
 

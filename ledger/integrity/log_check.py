@@ -12,7 +12,7 @@ from ...proofs.merkle import HASH_BYTES, Frontier
 from ...proofs.notes import Seal
 from ...store.database.base import Reader
 from ...store.log import reader as log
-from ...store.log.erased import first_put_back
+from ...store.log.erased import find_first_put_back
 from ...store.log.format import SALT_BYTES, commitment
 from ...store.log.topics import RUN_ERASED
 from .findings import Fault, Verification
@@ -82,7 +82,7 @@ class LogCheck:
             self._found.erased_runs += 1
 
     def _check_erased(self, subject: str) -> None:
-        if position := first_put_back(self._reader, subject):
+        if position := find_first_put_back(self._reader, subject):
             message = f"The event at position {position} was erased, and its body has been put back."
             raise Fault("put_back", position, f"{message} Run `causelog erase {subject}` again.")
 

@@ -83,7 +83,7 @@ class Sealer:
             size = log.size(connection) if size is None else size
             self._check_unforked(connection, size, kept())
             key = key or self._key(connection)
-            seal = Seal.sign(self._ledger.origin, size, tree.frontier(connection, size).root, key)
+            seal = Seal.sign(self._ledger.origin, size, tree.read_frontier(connection, size).root, key)
             connection.insert("causelog_seals", [(seal.size, seal.note)], "ON CONFLICT DO NOTHING")
         with self._ledger.database.locked():  # again, so that a slower process cannot put an older seal back
             if (known := kept()) is None or known.size <= seal.size:
@@ -103,10 +103,12 @@ class Sealer:
     def _extends(self, reader: Reader, size: int, known: Seal) -> bool:
         if known.size > log.size(reader):
             return False
-        (old, old_root), (new, new_root) = sorted([(known.size, known.root), (size, tree.frontier(reader, size).root)])
+        (old, old_root), (new, new_root) = sorted(
+            [(known.size, known.root), (size, tree.read_frontier(reader, size).root)]
+        )
         try:
             if old:
-                verify_consistency(old, new, tree.consistency_proof(reader, old, new), old_root, new_root)
+                verify_consistency(old, new, tree.prove_consistency(reader, old, new), old_root, new_root)
         except ProofError:
             return False
         return True

@@ -75,7 +75,7 @@ def _read_stamps(reader: Connection, trust: Trust) -> list[_Held]:
         if stamp.size > events:
             message = f"The log was cut short: it ends at position {events}, and a stamp covers {stamp.size} events."
             raise Fault("cut_short", events + 1, message)
-        head = write_head(origin, stamp.size, tree.frontier(reader, stamp.size).root)
+        head = write_head(origin, stamp.size, tree.read_frontier(reader, stamp.size).root)
         try:
             said = trust.check(head, stamp.data)
         except ProofError as error:

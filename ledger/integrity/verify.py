@@ -15,7 +15,7 @@ from ...proofs.notes import Seal, Verifier
 from ...store.database.base import Database, Reader
 from ...store.log import reader as log
 from ...store.log.format import Unreadable
-from ...store.tables.index import differences, runs_of_other_versions
+from ...store.tables.index import find_differences, find_runs_of_other_versions
 from .findings import Fault, Restore, Verification
 from .log_check import LogCheck
 from .seal_check import check_origin, check_signatures
@@ -43,8 +43,8 @@ def verify(
             found.sealed = max([found.sealed, *(one["events"] for one in found.witnessed)])
             found.restores = _list_restores(reader)
             if check_index:
-                unchecked = runs_of_other_versions(reader)
-                wrong = islice(differences(reader, unchecked), _MOST_INDEX_FAULTS)
+                unchecked = find_runs_of_other_versions(reader)
+                wrong = islice(find_differences(reader, unchecked), _MOST_INDEX_FAULTS)
                 found.faults += [Fault("index", at, f"{what} Run `causelog rebuild`.") for at, what in wrong]
                 found.index_checked = not unchecked
         except Fault as fault:

@@ -172,13 +172,13 @@ def _format_time(moment: datetime, form: str) -> str | int:
 
 
 def _read_text(result: CallToolResult) -> str:
-    texts = [text for block in result.content if (text := _text_of(block)) is not None]
+    texts = [text for block in result.content if (text := _join_text(block)) is not None]
     if not texts and result.structured_content is not None:
         return json.dumps(result.structured_content, ensure_ascii=False)
     return "\n".join(texts)
 
 
-def _text_of(block: object) -> str | None:
+def _join_text(block: object) -> str | None:
     if isinstance(block, TextContent):
         return block.text
     if isinstance(block, EmbeddedResource) and isinstance(block.resource, TextResourceContents):
@@ -193,6 +193,6 @@ def _make_report(tool: str, text: str, result: CallToolResult) -> Report:
         for line in mask_text(text).splitlines()
         for start in range(0, len(line), _MAX_LINE_CHARACTERS)
     ]
-    unread = sum(_text_of(block) is None for block in result.content)
+    unread = sum(_join_text(block) is None for block in result.content)
     warnings = [f"{unread} parts of the output are not text, and were left out."] if unread else None
     return fit_report(ToolCallReport(tool=tool, lines=lines, warnings=warnings))

@@ -10,48 +10,50 @@ from ...projections.comment.text import Comment, Entry
 Node = dict[str, Any]
 
 
-def document(comment: Comment) -> Node:
+def write_document(comment: Comment) -> Node:
     blocks: list[Node] = []
     for section in comment.sections:
         if section.title:
-            blocks.append({"type": "heading", "attrs": {"level": 3}, "content": [_text(section.title)]})
-        blocks += (block for entry in section.entries for block in _blocks(entry))
+            blocks.append({"type": "heading", "attrs": {"level": 3}, "content": [_write_text(section.title)]})
+        blocks += (block for entry in section.entries for block in _write_blocks(entry))
     return {"type": "doc", "version": 1, "content": blocks}
 
 
-def _blocks(entry: Entry) -> Iterator[Node]:
-    label = _text(f"{entry.label}:", {"type": "strong"})
+def _write_blocks(entry: Entry) -> Iterator[Node]:
+    label = _write_text(f"{entry.label}:", {"type": "strong"})
     if entry.link:
-        yield _paragraph(label, _text(" "), _text(entry.link, {"type": "link", "attrs": {"href": entry.link}}))
+        yield _write_paragraph(
+            label, _write_text(" "), _write_text(entry.link, {"type": "link", "attrs": {"href": entry.link}})
+        )
     elif not entry.texts:
-        yield _paragraph(_text(entry.label))
+        yield _write_paragraph(_write_text(entry.label))
     elif len(entry.texts) == 1:
-        yield _paragraph(label, *_lines(f" {entry.texts[0]}"))
+        yield _write_paragraph(label, *_write_lines(f" {entry.texts[0]}"))
     else:
-        yield _paragraph(label)
-        items = [{"type": "listItem", "content": [_paragraph(*_lines(text))]} for text in entry.texts]
+        yield _write_paragraph(label)
+        items = [{"type": "listItem", "content": [_write_paragraph(*_write_lines(text))]} for text in entry.texts]
         yield {"type": "bulletList", "content": items}
 
 
-def _lines(text: str) -> Iterator[Node]:
+def _write_lines(text: str) -> Iterator[Node]:
     for number, line in enumerate(text.split("\n")):
         if number:
             yield {"type": "hardBreak"}
         if line:  # an empty text node is invalid
-            yield _text(line)
+            yield _write_text(line)
 
 
-def _text(text: str, *marks: Node) -> Node:
+def _write_text(text: str, *marks: Node) -> Node:
     return {"type": "text", "text": text} | ({"marks": list(marks)} if marks else {})
 
 
-def _paragraph(*content: Node) -> Node:
+def _write_paragraph(*content: Node) -> Node:
     return {"type": "paragraph", "content": list(content)}
 
 
-def canonical(node: Node) -> Node:
+def canonicalize(node: Node) -> Node:
     """The node without what Jira may change when it saves. Inner white space, node types and link targets stay."""
-    children = _merged([canonical(child) for child in node.get("content") or ()])
+    children = _merge([canonicalize(child) for child in node.get("content") or ()])
     if node.get("type") in ("paragraph", "heading", "codeBlock"):
         _trim_end(children)
     attrs = {key: value for key, value in (node.get("attrs") or {}).items() if key != "localId" and value is not None}
@@ -59,13 +61,13 @@ def canonical(node: Node) -> Node:
         "type": node.get("type"),
         "text": (node.get("text") or "").replace("\r\n", "\n"),
         "attrs": {} if node.get("type") == "hardBreak" else attrs,
-        "marks": sorted(map(canonical, node.get("marks") or ()), key=lambda mark: json.dumps(mark, sort_keys=True)),
+        "marks": sorted(map(canonicalize, node.get("marks") or ()), key=lambda mark: json.dumps(mark, sort_keys=True)),
         "content": [child for child in children if child != {"type": "paragraph"}],
     }
     return {key: value for key, value in parts.items() if value}
 
 
-def _merged(nodes: list[Node]) -> list[Node]:
+def _merge(nodes: list[Node]) -> list[Node]:
     merged: list[Node] = []
     for node in nodes:
         if merged and "text" in node and "text" in merged[-1] and node.get("marks") == merged[-1].get("marks"):
@@ -82,10 +84,10 @@ def _trim_end(nodes: list[Node]) -> None:
         nodes[-1]["text"] = nodes[-1]["text"].rstrip()
 
 
-def text_of(node: Node) -> str:
+def read_text(node: Node) -> str:
     """What a person wrote, as plain text."""
     kind, attrs = node.get("type"), node.get("attrs") or {}
-    parts = [text_of(child) for child in node.get("content") or ()]
+    parts = [read_text(child) for child in node.get("content") or ()]
     match kind:
         case "text":
             links = [(mark.get("attrs") or {}).get("href") for mark in node.get("marks") or ()]

@@ -8,7 +8,7 @@ from . import adf, wiki
 from .site import Edition
 
 Body = adf.Node | str
-_RENDER = {"cloud": adf.document, "datacenter": wiki.source}
+_RENDER = {"cloud": adf.write_document, "datacenter": wiki.write_markup}
 
 # Jira's limit is 32,767, and reports disagree on what it counts. The whole body within this satisfies them all.
 MOST_UNITS = 30_000
@@ -18,33 +18,33 @@ PLACEHOLDER = Comment((Section(None, (Entry("Review in progress."),)),))
 
 
 def body_of(comment: Comment, edition: Edition) -> Body:
-    return _RENDER[edition](fitted(comment, edition))
+    return _RENDER[edition](shorten_to_fit(comment, edition))
 
 
-def fitted(comment: Comment, edition: Edition) -> Comment:
+def shorten_to_fit(comment: Comment, edition: Edition) -> Comment:
     """The markup is what is measured, as it can be many times the size of the text."""
     short, size = comment, MOST_UNITS
     # The first test spares us rendering megabytes that cannot fit.
-    while size and (_characters(short) > MOST_UNITS or _units(_RENDER[edition](short)) > MOST_UNITS):
+    while size and (_count_characters(short) > MOST_UNITS or _count_units(_RENDER[edition](short)) > MOST_UNITS):
         size = size * 3 // 4
         short = shortened(comment, size)
     return short
 
 
-def _characters(comment: Comment) -> int:
+def _count_characters(comment: Comment) -> int:
     return sum(len(text) for section in comment.sections for entry in section.entries for text in entry.texts)
 
 
-def _units(body: Body) -> int:
+def _count_units(body: Body) -> int:
     sent = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False, separators=(",", ":"))
     return len(sent.encode("utf-16-le")) // 2
 
 
 def digest(body: Body | None) -> str:
     """Equal for two bodies that differ only in what Jira may change when it saves."""
-    form = adf.canonical(body) if isinstance(body, dict) else wiki.canonical(body or "")
+    form = adf.canonicalize(body) if isinstance(body, dict) else wiki.canonicalize(body or "")
     return hashlib.sha256(json.dumps(form, sort_keys=True).encode()).hexdigest()
 
 
 def text_of(body: Body | None) -> str:
-    return (adf.text_of(body) if isinstance(body, dict) else wiki.canonical(body or "")).strip()
+    return (adf.read_text(body) if isinstance(body, dict) else wiki.canonicalize(body or "")).strip()

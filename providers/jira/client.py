@@ -79,7 +79,7 @@ class Jira:
             page = self._get(
                 Expanded, doing, self._issue(issue), {"expand": "changelog", "fields": "updated"}
             ).changelog
-            found, total = [_parsed(History, doing, item) for item in page.items], page.total
+            found, total = [_parse(History, doing, item) for item in page.items], page.total
         return sorted(found, key=lambda history: (history.created, int(history.id))) if len(found) >= total else None
 
     def comments(self, issue: str, account: str) -> list[PostedComment]:
@@ -109,13 +109,13 @@ class Jira:
 
     def create(self, issue: str, body: Any, marker: Mapping[str, Any]) -> str:
         doing = "creating the comment"
-        answer = self._transport.send(doing, "POST", f"{self._issue(issue)}/comment", body=_internal(body, marker))
-        return _parsed(PostedComment, doing, answer).id
+        answer = self._transport.send(doing, "POST", f"{self._issue(issue)}/comment", body=_mark_internal(body, marker))
+        return _parse(PostedComment, doing, answer).id
 
     def update(self, issue: str, comment: str, body: Any, marker: Mapping[str, Any], *, quietly: bool) -> None:
         params = {"notifyUsers": "false"} if quietly else None
         path = f"{self._issue(issue)}/comment/{comment}"
-        self._transport.send("writing the comment", "PUT", path, params, _internal(body, marker))
+        self._transport.send("writing the comment", "PUT", path, params, _mark_internal(body, marker))
 
     def delete(self, issue: str, comment: str) -> bool:
         """Whether the comment is gone. The account may lack the right to delete."""
@@ -142,7 +142,7 @@ class Jira:
         start = total = 0
         for _ in range(_MOST_PAGES):
             page = self._get(Page, doing, path, {**params, "startAt": start, "maxResults": 100})
-            found |= {item.id: item for item in (_parsed(model, doing, raw) for raw in page.items)}
+            found |= {item.id: item for item in (_parse(model, doing, raw) for raw in page.items)}
             # A total that shrank means that items moved up, and one may have slipped between two pages.
             start, total = start + len(page.items), max(total, page.total)
             if not page.items or start >= page.total:
@@ -150,7 +150,7 @@ class Jira:
         return list(found.values()), total
 
     def _get(self, model: type[R], doing: str, path: str, params: Mapping[str, Any] | None = None) -> R:
-        return _parsed(model, doing, self._transport.send(doing, "GET", path, params))
+        return _parse(model, doing, self._transport.send(doing, "GET", path, params))
 
     def _find(self, model: type[R], doing: str, path: str, params: Mapping[str, Any] | None = None) -> R | None:
         try:
@@ -162,14 +162,14 @@ class Jira:
         return None
 
 
-def _parsed(model: type[R], doing: str, answer: Any) -> R:
+def _parse(model: type[R], doing: str, answer: Any) -> R:
     try:
         return model.model_validate(answer)
     except ValidationError:
         raise unreadable(doing) from None
 
 
-def _internal(body: Any, marker: Mapping[str, Any]) -> dict[str, Any]:
+def _mark_internal(body: Any, marker: Mapping[str, Any]) -> dict[str, Any]:
     """Both properties go with every write: Jira does not promise to keep one that is left out."""
     return {
         "body": body,

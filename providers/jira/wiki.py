@@ -8,16 +8,16 @@ from ...projections.comment.text import Comment, Entry, listed
 _LIVE_IN_A_BLOCK = re.compile(r"\{(?=noformat)|\[(?=~)", re.IGNORECASE)
 
 
-def source(comment: Comment) -> str:
+def write_markup(comment: Comment) -> str:
     blocks: list[str] = []
     for section in comment.sections:
         if section.title:
             blocks.append(f"h3. {section.title}")
-        blocks += map(_block, section.entries)
+        blocks += map(_write_block, section.entries)
     return "\n\n".join(blocks)
 
 
-def _block(entry: Entry) -> str:
+def _write_block(entry: Entry) -> str:
     if entry.link:
         return f"*{entry.label}:* [{entry.link}]"
     if not entry.texts:
@@ -26,5 +26,5 @@ def _block(entry: Entry) -> str:
     return f"*{entry.label}:*\n{{noformat}}\n{text}\n{{noformat}}"
 
 
-def canonical(markup: str) -> str:
+def canonicalize(markup: str) -> str:
     return markup.replace("\r\n", "\n").strip()

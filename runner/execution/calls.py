@@ -30,7 +30,7 @@ async def _fetch_once(provider: Provider, request: Request, seconds: float) -> R
 
     def call() -> None:
         try:
-            answer.set_result(_checked(provider.fetch(request, seconds)))
+            answer.set_result(_check_report(provider.fetch(request, seconds)))
         except ProviderError as error:
             error.message = mask_text(error.message)[:1000]
             answer.set_exception(error)
@@ -49,7 +49,7 @@ def timed_out(seconds: float) -> TransientError:
     return TransientError("provider_timeout", f"The provider did not answer within {seconds:.3g} s.")
 
 
-def _checked(report: Report) -> Report:
+def _check_report(report: Report) -> Report:
     encoded = orjson.dumps(report.body)
     if len(encoded) > MAX_REPORT_BYTES:
         raise TerminalError("provider_bad_reply", f"The report has {len(encoded):,} bytes, over the limit of 128 KiB.")

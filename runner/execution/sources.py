@@ -113,7 +113,7 @@ class LiveSource:
 
     async def _classify_empty(self, request: Request) -> tuple[str, Json]:
         """A renamed metric, a wrong label and a quiet counter all give the same empty reply. One more query tells."""
-        check = _validation(request) if isinstance(request, MetricRange) else None
+        check = _plan_validation(request) if isinstance(request, MetricRange) else None
         if check is None:
             return "unclassified_empty", {}
         notes = {"validation": check.as_json()}
@@ -142,8 +142,8 @@ def _bound_partial(report: Report, warnings: object) -> Answer:
     return Answer("top_n_limited" if report.coverage == "ok" else report.coverage, report.body, error)
 
 
-def _validation(request: MetricRange) -> MetricRange | Series | None:
-    if watched := promql.unfiltered(request.query):
+def _plan_validation(request: MetricRange) -> MetricRange | Series | None:
+    if watched := promql.strip_filter(request.query):
         return request.model_copy(update={"query": watched, "baseline_end": None})
     selectors = promql.selectors(request.query)
     start = min(request.baseline_end or request.start, request.end)

@@ -23,15 +23,15 @@ class Batch(BaseModel):
 
 
 @cache
-def form(kind: str) -> Any:
+def build_form(kind: str) -> Any:
     """It guides the model and checks nothing: the ledger judges the draft, and keeps it even if it is malformed."""
     if kind == "routes":
-        routes: Any = GenericAlias(list, _authored("route"))
-        return _loose(create_model("Routes", routes=routes))
-    return _loose(_authored(kind))
+        routes: Any = GenericAlias(list, _keep_authored_fields("route"))
+        return _loosen(create_model("Routes", routes=routes))
+    return _loosen(_keep_authored_fields(kind))
 
 
-def _authored(kind: str) -> Any:
+def _keep_authored_fields(kind: str) -> Any:
     owned = _OWNED | {"time_window"} if kind == "handoff" else _OWNED
     fields: Any = {name: (one.annotation, one) for name, one in STEPS[kind].model_fields.items() if name not in owned}
     if kind == "route":
@@ -39,13 +39,15 @@ def _authored(kind: str) -> Any:
     return create_model(kind.capitalize(), __base__=Shape, **fields)
 
 
-def _loose(model: type[BaseModel]) -> Any:
-    return StructuredDict(_portable(model.model_json_schema()), name=model.__name__)
+def _loosen(model: type[BaseModel]) -> Any:
+    return StructuredDict(_make_portable(model.model_json_schema()), name=model.__name__)
 
 
-def _portable(schema: Any) -> Any:
+def _make_portable(schema: Any) -> Any:
     """Servers that compile a schema into a grammar refuse open patterns and long bounded lists."""
     if isinstance(schema, dict):
-        kept = {key: _portable(value) for key, value in schema.items() if key not in ("pattern", "maxItems", "title")}
+        kept = {
+            key: _make_portable(value) for key, value in schema.items() if key not in ("pattern", "maxItems", "title")
+        }
         return kept | {"minLength": 1} if "pattern" in schema else kept
-    return [_portable(item) for item in schema] if isinstance(schema, list) else schema
+    return [_make_portable(item) for item in schema] if isinstance(schema, list) else schema

@@ -9,10 +9,10 @@ from ...domain.run.records import HandoffRecord, ReconciliationRecord, RouteReco
 from ...domain.values import Json, timestamp
 from ...providers.base import Series, Tools
 from ..agents import AgentError, ClosedScenario, Draft, Incident, Objective, Plan, Query, Result, Survey, Usage
-from .forms import Batch, form
+from .forms import Batch, build_form
 from .settings import ModelSettings
 from .thread import Thread
-from .views import content, result_view
+from .views import describe_result, strip_envelope
 
 _MAX_LISTED = 50
 
@@ -26,14 +26,14 @@ class ModelRouter(Thread):
             return found[:_MAX_LISTED]
 
         data = {
-            "incident": _told(incident),
+            "incident": _describe_incident(incident),
             "providers": {name: sorted(operations) for name, operations in survey.providers.items()},
             "tools": {name: list(tools) for name, tools in survey.tools.items()},
             "targets": list(survey.targets),
             "otherFiringAlerts": list(survey.firing[:_MAX_LISTED]),
-            "earlierRoutes": [content(route) for route in survey.earlier_routes],
+            "earlierRoutes": [strip_envelope(route) for route in survey.earlier_routes],
         }
-        output, producer, usage = await self.turn("routes", data, form("routes"), [find_series])
+        output, producer, usage = await self.turn("routes", data, build_form("routes"), [find_series])
         self._kind = "route"
         routes = output.get("routes")
         if not isinstance(routes, list) or not all(isinstance(route, dict) for route in routes):
@@ -47,19 +47,19 @@ class ModelRouter(Thread):
         return _move_providers_to_meta(await super().repair(draft, violations))
 
     async def reconcile(self, scenarios: Sequence[ClosedScenario]) -> Draft:
-        return await self.write("reconciliation", {"scenarios": _closed(scenarios)})
+        return await self.write("reconciliation", {"scenarios": _describe_closed(scenarios)})
 
 
 class ModelDiagnostic(Thread):
     def __init__(self, settings: ModelSettings, incident: Incident, route: RouteRecord) -> None:
         super().__init__(settings, "diagnostic")
-        self._brief = {"incident": _told(incident), "route": content(route)}
+        self._brief = {"incident": _describe_incident(incident), "route": strip_envelope(route)}
 
     async def ask(self) -> Draft:
         return await self.write("question", self._brief)
 
     async def decide(self, handoff: HandoffRecord, rounds_left: int) -> Draft:
-        return await self.write("packet", {"handoff": content(handoff), "roundsLeft": rounds_left})
+        return await self.write("packet", {"handoff": strip_envelope(handoff), "roundsLeft": rounds_left})
 
 
 class ModelEvidence(Thread):
@@ -90,13 +90,13 @@ class ModelEvidence(Thread):
         """Reports are large, and the thread already holds those that it has seen."""
         characters = self._settings.options.report_characters
         return {
-            "route": content(self._route),
+            "route": strip_envelope(self._route),
             "operations": sorted(self._operations),
             "moreProviders": {name: sorted(operations) for name, operations in objective.more_providers.items()},
             "round": objective.round,
             "question": objective.question,
             "stopCondition": objective.stop_condition,
-            "newResults": [result_view(one, characters) for one in results if one.query_id not in self._seen],
+            "newResults": [describe_result(one, characters) for one in results if one.query_id not in self._seen],
         }
 
 
@@ -108,8 +108,10 @@ class ModelResponder(Thread):
     async def respond(
         self, reconciliation: ReconciliationRecord, scenarios: Sequence[ClosedScenario], related: Sequence[str]
     ) -> Draft:
-        data = {"incident": _told(self._incident), "reconciliation": content(reconciliation)}
-        return await self.write("response", {**data, "scenarios": _closed(scenarios), "related": list(related)})
+        data = {"incident": _describe_incident(self._incident), "reconciliation": strip_envelope(reconciliation)}
+        return await self.write(
+            "response", {**data, "scenarios": _describe_closed(scenarios), "related": list(related)}
+        )
 
 
 class ModelAgents:
@@ -138,7 +140,7 @@ def _move_providers_to_meta(draft: Draft) -> Draft:
     return replace(draft, body={**body, "meta": {"moreProviders": more}} if more else body)
 
 
-def _told(incident: Incident) -> Json:
+def _describe_incident(incident: Incident) -> Json:
     told = {
         "now": timestamp(incident.now),
         "since": incident.since and timestamp(incident.since),
@@ -150,8 +152,8 @@ def _told(incident: Incident) -> Json:
     return {key: value for key, value in told.items() if value}
 
 
-def _closed(scenarios: Sequence[ClosedScenario]) -> list[Json]:
+def _describe_closed(scenarios: Sequence[ClosedScenario]) -> list[Json]:
     return [
-        {**one, "route": content(one["route"]), "decision": one["decision"] and content(one["decision"])}
+        {**one, "route": strip_envelope(one["route"]), "decision": one["decision"] and strip_envelope(one["decision"])}
         for one in scenarios
     ]

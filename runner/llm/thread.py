@@ -23,7 +23,7 @@ from ...domain.contract.masking import mask_text
 from ...domain.contract.verdict import Violation
 from ...domain.values import Json
 from ..agents import AgentError, Draft, Producer, Usage
-from .forms import form
+from .forms import build_form
 from .settings import ModelSettings
 
 pydantic_ai.BANNER_ENABLED = False  # it would print into our terminal, and look for updates on the network
@@ -47,7 +47,7 @@ class Thread:
     async def write(self, kind: str, data: Json, task: str | None = None) -> Draft:
         """Draft a step of this kind."""
         self._kind = kind
-        return Draft(*await self.turn(task or kind, data, form(kind)))
+        return Draft(*await self.turn(task or kind, data, build_form(kind)))
 
     async def repair(self, draft: Draft, violations: Sequence[Violation]) -> Draft:
         data = {"rejected": draft.body, "violations": [violation._asdict() for violation in violations]}
@@ -58,7 +58,9 @@ class Thread:
     ) -> tuple[Any, Producer, Usage]:
         """The output, its producer and its usage. A turn that fails or is interrupted leaves no trace in the thread."""
         options, started = self._settings.options, time.monotonic()
-        agent = Agent(_model(self._settings), output_type=_OUTPUTS[options.output](output), tools=tools, retries=1)
+        agent = Agent(
+            _connect_model(self._settings), output_type=_OUTPUTS[options.output](output), tools=tools, retries=1
+        )
         try:
             async with agent:
                 result = await agent.run(
@@ -91,7 +93,7 @@ class Thread:
         return f"The model's endpoint failed: {detail}"
 
 
-def _model(settings: ModelSettings) -> Model:
+def _connect_model(settings: ModelSettings) -> Model:
     """A new one for each turn, since its connections belong to one event loop and runs have their own."""
     options, key = settings.options, settings.api_key
     if options.api == "anthropic":  # given no key, the client would take ANTHROPIC_API_KEY

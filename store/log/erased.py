@@ -16,7 +16,7 @@ BODY = f"CASE WHEN {_IS_ERASED} THEN NULL ELSE body END"
 SALT = f"CASE WHEN {_IS_ERASED} THEN NULL ELSE salt END"
 
 
-def first_put_back(reader: Reader, subject: str) -> int | None:
+def find_first_put_back(reader: Reader, subject: str) -> int | None:
     """The position of the run's first event that has a body or a salt although it was erased."""
     sql = (
         "SELECT position FROM causelog_events"

@@ -30,19 +30,19 @@ def size(reader: Reader) -> int:
     return Recorder(reader).max_notification_id()
 
 
-def page(reader: Reader, columns: str, after: int) -> Rows:
+def read_page(reader: Reader, columns: str, after: int) -> Rows:
     """The next rows after a position, as they are stored."""
     return select_page(reader, columns, after, PAGE_EVENTS)
 
 
 def scan(reader: Reader, columns: str, after: int = 0) -> Iterator[tuple[Any, ...]]:
     """Every row in order, a page in memory at a time. Each row starts with its position."""
-    while rows := page(reader, f"position, {columns}", after):
+    while rows := read_page(reader, f"position, {columns}", after):
         yield from rows
         after = rows[-1][0]
 
 
-def feed(reader: Reader, after: int, limit: int) -> list[Recorded]:
+def read_feed(reader: Reader, after: int, limit: int) -> list[Recorded]:
     """The next events of the whole log: at most `limit`, and fewer where their bodies are large."""
     stored = Recorder(reader).select_notifications(after, limit, inclusive_of_start=False)
     return list(map(MAPPER.to_domain_event, stored))
@@ -68,7 +68,7 @@ def history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
     return list(cast(Iterator[Recorded], open_event_store(reader).get(subject, gt=after)))
 
 
-def rows_of(reader: Reader, subject: str, columns: str, last: int = MAX_POSITION) -> Iterator[tuple[Any, ...]]:
+def scan_rows(reader: Reader, subject: str, columns: str, last: int = MAX_POSITION) -> Iterator[tuple[Any, ...]]:
     """A subject's rows as they are stored, up to the number `last`. Only a few are in memory at a time."""
     within = "subject = ? AND number > ? AND number <= ?"
     sql = f"SELECT number, {columns} FROM causelog_events WHERE {within} ORDER BY number LIMIT {_ROWS_AT_ONCE}"
@@ -81,30 +81,30 @@ def rows_of(reader: Reader, subject: str, columns: str, last: int = MAX_POSITION
         after = rows[-1][0]
 
 
-def event_at(reader: Reader, subject: str, number: int) -> Event:
+def read_event(reader: Reader, subject: str, number: int) -> Event:
     """One event of a subject. Where there is none, it reads as erased."""
     found = cast(Iterator[Recorded], open_event_store(reader).get(subject, gt=number - 1, lte=number))
     return next((recorded.event for recorded in found), BodyErased())
 
 
-def last_number(reader: Reader, subject: str) -> int:
+def read_last_number(reader: Reader, subject: str) -> int:
     return reader.query("SELECT max(number) FROM causelog_events WHERE subject = ?", [subject])[0][0] or 0
 
 
-def moved_on(reader: Reader, tips: Mapping[str, bytes]) -> set[str]:
+def find_moved_on(reader: Reader, tips: Mapping[str, bytes]) -> set[str]:
     """The subjects whose last event has another header than the one given. An empty one stands for no event."""
     last = "SELECT header FROM causelog_events WHERE subject = column1 ORDER BY number DESC LIMIT 1"
     return _select_among(reader, list(tips.items()), f"coalesce(({last}) <> column2, length(column2) > 0)")
 
 
-def erased_among(reader: Reader, runs: Sequence[str]) -> set[str]:
+def find_erased(reader: Reader, runs: Sequence[str]) -> set[str]:
     # Only bundles follow an erasure, so one step back along the index finds it.
     unbundled = f"subject = column1 AND topic <> '{RUN_BUNDLED}'"
     last = f"SELECT topic FROM causelog_events WHERE {unbundled} ORDER BY number DESC LIMIT 1"
     return _select_among(reader, [(run,) for run in runs], f"({last}) = '{RUN_ERASED}'")
 
 
-def starters_of(reader: Reader, runs: Sequence[str]) -> dict[str, str]:
+def find_starters(reader: Reader, runs: Sequence[str]) -> dict[str, str]:
     """The sender that started each of these runs, where one did."""
     found: dict[str, str] = {}
     for start in range(0, len(runs), _KEYS_AT_ONCE):
@@ -128,7 +128,7 @@ def _select_among(reader: Reader, rows: Rows, condition: str) -> set[str]:
     return found
 
 
-def histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:
+def read_histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:
     """The headers and bodies of those subjects that have any."""
     found: dict[str, Rows] = defaultdict(list)
     for start in range(0, len(subjects), _KEYS_AT_ONCE):
@@ -147,7 +147,7 @@ def exists(reader: Reader, subject: str) -> bool:
     return bool(reader.query("SELECT 1 FROM causelog_events WHERE subject = ? LIMIT 1", [subject]))
 
 
-def subjects(reader: Reader, kind: str) -> list[str]:
+def list_subjects(reader: Reader, kind: str) -> list[str]:
     """The keys of one kind of aggregate, oldest first. `kind` is what stands before a key's colon."""
     sql = "SELECT subject FROM causelog_events WHERE subject > ? AND subject < ? AND number = 1 ORDER BY position"
     return [subject for (subject,) in reader.query(sql, [f"{kind}:", f"{kind};"])]

@@ -8,7 +8,7 @@ from ..database.base import Reader, marks
 from .format import Unreadable
 
 
-def _hashes(reader: Reader, nodes: Iterable[Node]) -> dict[Node, bytes]:
+def _read_hashes(reader: Reader, nodes: Iterable[Node]) -> dict[Node, bytes]:
     nodes = list(nodes)
     if not (ends := sorted({node.end for node in nodes})):
         return {}
@@ -18,23 +18,23 @@ def _hashes(reader: Reader, nodes: Iterable[Node]) -> dict[Node, bytes]:
     return {node: rows[node.end][node.level * HASH_BYTES :][:HASH_BYTES] for node in nodes}
 
 
-def _roots(reader: Reader, ranges: list[tuple[int, int]]) -> list[bytes]:
+def _compute_roots(reader: Reader, ranges: list[tuple[int, int]]) -> list[bytes]:
     covers = [list(cover(start, end)) for start, end in ranges]
-    hashes = _hashes(reader, (node for nodes in covers for node in nodes))
+    hashes = _read_hashes(reader, (node for nodes in covers for node in nodes))
     return [root_of([hashes[node] for node in nodes]) for nodes in covers]
 
 
-def frontier(reader: Reader, size: int) -> Frontier:
-    return Frontier(size, list(_hashes(reader, cover(0, size)).values()))
+def read_frontier(reader: Reader, size: int) -> Frontier:
+    return Frontier(size, list(_read_hashes(reader, cover(0, size)).values()))
 
 
-def inclusion_proof(reader: Reader, position: int, size: int) -> list[bytes]:
+def prove_inclusion(reader: Reader, position: int, size: int) -> list[bytes]:
     if not 1 <= position <= size:
         raise NotFound(f"Position {position} is not in the tree of size {size}. Ask again once a seal covers it.")
-    return _roots(reader, inclusion_path(position - 1, size))
+    return _compute_roots(reader, inclusion_path(position - 1, size))
 
 
-def consistency_proof(reader: Reader, old: int, new: int) -> list[bytes]:
+def prove_consistency(reader: Reader, old: int, new: int) -> list[bytes]:
     if not 1 <= old <= new:
         raise NotFound(f"No proof leads from size {old} to size {new}. Give a first size from 1 to the second.")
-    return _roots(reader, consistency_path(old, new))
+    return _compute_roots(reader, consistency_path(old, new))

@@ -28,13 +28,13 @@ def catch_up_totals(database: Database, seconds: float = inf) -> None:
 def _catch_up(database: Database, name: str, take_in: Callable[[Database, Stretch], None], seconds: float) -> None:
     """Takes in what was recorded since the last time, or as much as it can in so many seconds."""
     deadline, size = time.monotonic() + seconds, log.size(database)
-    while (after := followed.position_of(database, name)) < size and time.monotonic() < deadline:
+    while (after := followed.read_position(database, name)) < size and time.monotonic() < deadline:
         with suppress(followed.Overtaken):
             take_in(database, Stretch(name, after, min(after + _EVENTS_AT_ONCE, size)))
 
 
 def _index_words(database: Database, stretch: Stretch) -> None:
-    events = log.feed(database, stretch.after, stretch.last - stretch.after)
+    events = log.read_feed(database, stretch.after, stretch.last - stretch.after)
     stretch = stretch._replace(last=events[-1].position)  # large bodies make a short page
     words: defaultdict[str, set[str]] = defaultdict(set)
     for recorded in events:
@@ -50,7 +50,7 @@ def _index_words(database: Database, stretch: Stretch) -> None:
         with database.locked() as connection:
             followed.check_turn(connection, stretch)
             # Asked under the lock, since a run may have been erased after its words were read.
-            erased = log.erased_among(connection, list(keys.values()))
+            erased = log.find_erased(connection, list(keys.values()))
             word_index.add(connection, [(word, run) for word, run in rows[start:end] if keys[run] not in erased])
             if end >= len(rows):
                 followed.advance(connection, stretch)

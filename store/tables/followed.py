@@ -64,14 +64,14 @@ def empty(connection: Connection) -> None:
         connection.query(f"DELETE FROM {table}")
 
 
-def position_of(reader: Reader, name: str) -> int:
+def read_position(reader: Reader, name: str) -> int:
     """How far an index has read the log."""
     rows = reader.query(f"SELECT position FROM {PROGRESS} WHERE name = ?", [name])
     return rows[0][0] if rows else 0
 
 
 def check_turn(connection: Connection, stretch: Stretch) -> None:
-    if position_of(connection, stretch.name) != stretch.after:
+    if read_position(connection, stretch.name) != stretch.after:
         raise Overtaken
 
 

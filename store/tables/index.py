@@ -28,7 +28,7 @@ def microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
-def _version_of(row: bytes) -> int:
+def _read_version(row: bytes) -> int:
     """The version that wrote a row. A damaged row counts as ours, so that `differences` reports it."""
     with suppress(orjson.JSONDecodeError):
         summary = orjson.loads(row)
@@ -95,7 +95,7 @@ class IndexChanges:
             totals.forget(connection, run)
 
 
-def rows_from_log(reader: Reader) -> Iterator[IndexChanges]:
+def derive_rows(reader: Reader) -> Iterator[IndexChanges]:
     """The whole index as the log gives it, some runs at a time."""
     changes = IndexChanges()
     for key in log.run_keys(reader):
@@ -133,16 +133,16 @@ def is_left_outdated(database: Database) -> bool:
 def _is_outdated(reader: Reader) -> bool:
     """Looks at the oldest run, and at the newest, which an earlier version may have added during a rollout."""
     ends = (f"SELECT summary FROM causelog_runs ORDER BY position {order} LIMIT 1" for order in ("ASC", "DESC"))
-    return any(_version_of(row) < SUMMARY_VERSION for sql in ends for (row,) in reader.query(sql))
+    return any(_read_version(row) < SUMMARY_VERSION for sql in ends for (row,) in reader.query(sql))
 
 
-def runs_of_other_versions(reader: Connection) -> set[int]:
+def find_runs_of_other_versions(reader: Connection) -> set[int]:
     """The positions of the runs whose rows another version wrote. This one cannot say what they should hold."""
     sql = "SELECT position, summary FROM causelog_runs WHERE position > ? ORDER BY position LIMIT ?"
     found: set[int] = set()
     after = 0
     while reader.has_table("causelog_runs") and (rows := reader.query(sql, [after, _ROWS_AT_ONCE])):
-        found.update(position for position, row in rows if _version_of(row) != SUMMARY_VERSION)
+        found.update(position for position, row in rows if _read_version(row) != SUMMARY_VERSION)
         after = rows[-1][0]
     return found
 
@@ -151,20 +151,20 @@ def refill(connection: Connection, dialect: str, progress: Callable[[int], objec
     empty_index(connection, dialect)
     followed.empty(connection)
     runs = 0
-    for changes in rows_from_log(connection):
+    for changes in derive_rows(connection):
         changes.write(connection)
         runs += len(changes.runs)
         progress(runs)
     return runs
 
 
-def differences(reader: Connection, unchecked: set[int]) -> Iterator[tuple[int | None, str]]:
+def find_differences(reader: Connection, unchecked: set[int]) -> Iterator[tuple[int | None, str]]:
     """Where the index is not what a rebuild would make: the position at which the run starts, and a sentence."""
     if not (reader.has_table("causelog_runs") and reader.has_table("causelog_run_tags")):
         yield None, "An index table is missing."
         return
     runs = tags = 0
-    for changes in rows_from_log(reader):
+    for changes in derive_rows(reader):
         runs, tags = runs + len(changes.runs), tags + len(changes.added)
         span = [changes.runs[0][0], changes.runs[-1][0]]
         stored = set(reader.query("SELECT * FROM causelog_runs WHERE position BETWEEN ? AND ?", span))

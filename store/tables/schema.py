@@ -111,16 +111,16 @@ def open_schema(database: Database, create: bool = True) -> str:
     Without `create`, an older store is left alone: it may be a backup, or read-only. It lacks only a server's tables.
     """
     with database.snapshot() as connection:
-        version, origin = _found(connection, database)
+        version, origin = _read_version_and_origin(connection, database)
     if version == SCHEMA_VERSION or (version and not create):
         return origin
     if not version and not create:
         raise NotFound(f"There is no store in {database.location}. Check --db or CAUSELOG_DB.")
     with database.locked() as connection:
-        for migrate in _MIGRATIONS[_found(connection, database)[0] :]:
+        for migrate in _MIGRATIONS[_read_version_and_origin(connection, database)[0] :]:
             migrate(connection, database.dialect)
         connection.query("UPDATE causelog_store SET version = ?", [SCHEMA_VERSION])
-        return _found(connection, database)[1]
+        return _read_version_and_origin(connection, database)[1]
 
 
 def is_current(database: Database) -> bool:
@@ -128,7 +128,7 @@ def is_current(database: Database) -> bool:
     return database.query("SELECT version FROM causelog_store") == [(SCHEMA_VERSION,)]
 
 
-def _found(connection: Connection, database: Database) -> tuple[int, str]:
+def _read_version_and_origin(connection: Connection, database: Database) -> tuple[int, str]:
     if not connection.has_table("causelog_store"):
         return 0, ""
     rows = connection.query("SELECT version, origin FROM causelog_store")

@@ -54,7 +54,7 @@ class Appender:
         """
 
         def append(connection: Connection, head: Head) -> list[Draft]:
-            moved = log.moved_on(connection, {key: run.tip for draft in drafts for key, run in draft.read.items()})
+            moved = log.find_moved_on(connection, {key: run.tip for draft in drafts for key, run in draft.read.items()})
             current = [draft for draft in drafts if moved.isdisjoint(draft.read)]
             if also and current:
                 also(connection)
@@ -118,9 +118,9 @@ class Appender:
         size, header, nodes = rows[0] if rows else (0, b"", b"")
         frontier, self._frontier = self._frontier, None
         if frontier is None:
-            frontier = tree.frontier(connection, size)
+            frontier = tree.read_frontier(connection, size)
         elif frontier.size != size or not frontier.ends_in(nodes):
-            frontier = tree.frontier(connection, size)
+            frontier = tree.read_frontier(connection, size)
             self._company_until = time.monotonic() + _COMPANY_SECONDS
         now = self._clock().astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         latest = orjson.loads(header)["recordedAt"] if size else ""
@@ -132,7 +132,7 @@ class Appender:
             return
         written_elsewhere = log.size(self._database) - self.written
         if written_elsewhere != self._written_elsewhere:
-            self.cache.drop(log.erased_among(self._database, cached))
+            self.cache.drop(log.find_erased(self._database, cached))
             self._written_elsewhere = written_elsewhere
 
 

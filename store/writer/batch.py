@@ -83,7 +83,7 @@ class Batch:
 
     def _append_to_other(self, subject: str, events: Sequence[Event], sender: str) -> None:
         unwritten = sum(encoded.new.subject == subject for encoded in self.draft.events)
-        last = log.last_number(self.connection, subject) + unwritten
+        last = log.read_last_number(self.connection, subject) + unwritten
         for number, event in enumerate(events, last + 1):
             self.draft.add(NewEvent(subject, number, subject, number, sender, usual_arrival(sender), event))
 

@@ -31,7 +31,7 @@ class RunCache:
             cached = {key: self._runs[key] for key in keys if key in self._runs}
         states = {key: cached.get(key) or RunState(key) for key in keys}
         doubted = {key: state.tip for key, state in states.items() if exact or key not in cached}
-        for key in log.moved_on(reader, doubted):
+        for key in log.find_moved_on(reader, doubted):
             states[key] = states[key].caught_up(reader)
             self.put(states[key])
         return states

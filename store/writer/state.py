@@ -51,7 +51,7 @@ class RunState:
         """Moves past an event whose body has `size` bytes."""
         self.number = last.number
         self.versions[last.originator_id] = last.originator_version
-        self.weight += _kept_bytes(last.event, size)
+        self.weight += _estimate_kept_bytes(last.event, size)
         if isinstance(last.event, StepEvent):
             self.step_events.append(last.number)
 
@@ -72,7 +72,7 @@ class RunState:
         return state
 
 
-def _kept_bytes(event: Event, size: int) -> int:
+def _estimate_kept_bytes(event: Event, size: int) -> int:
     """Estimates how much of an event's body the state holds."""
     if type(event) is StepRejected and not event.errors and not event.reading:
         return _NOTE_BYTES * len(event.violations)
@@ -88,7 +88,7 @@ class StoredBodies:
         self._run = run
 
     def step(self, number: int) -> Json:
-        event = log.event_at(self._reader, self._run.key, self._run.step_events[number - 1])
+        event = log.read_event(self._reader, self._run.key, self._run.step_events[number - 1])
         if not isinstance(event, StepEvent):
             # The run has moved on, so the commit finds a conflict, and the step is judged again.
             raise Erased("This run was erased while the step was judged.")

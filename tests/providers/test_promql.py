@@ -1,6 +1,6 @@
 import pytest
 
-from causelog.providers.promql import any_of, moves_in_time, selectors, unfiltered
+from causelog.providers.promql import any_of, moves_in_time, selectors, strip_filter
 
 
 @pytest.mark.parametrize(
@@ -33,5 +33,5 @@ def test_only_at_and_a_negative_offset_can_read_the_future():
 
 
 def test_a_final_comparison_is_a_filter():
-    assert unfiltered("increase(x[5m]) > 0") == "increase(x[5m])"
-    assert unfiltered("sum(x > 0)") is None
+    assert strip_filter("increase(x[5m]) > 0") == "increase(x[5m])"
+    assert strip_filter("sum(x > 0)") is None

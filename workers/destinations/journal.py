@@ -27,7 +27,7 @@ def scan_dispatches(ledger: Ledger, destination: str) -> Iterator[list[d.Dispatc
     """Yields all of a destination's dispatches, some at a time."""
     keys = ledger.subjects(d.dispatch_kind(destination))
     for start in range(0, len(keys), _AT_ONCE):
-        histories = log.histories(ledger.database, keys[start : start + _AT_ONCE])
+        histories = log.read_histories(ledger.database, keys[start : start + _AT_ONCE])
         yield [d.fold_dispatch(key, (decode(*row) for row in rows)) for key, rows in histories.items()]
 
 

@@ -97,7 +97,7 @@ class DestinationWorker(Follower):
             for dispatch in dispatches:
                 if dispatch.pending:
                     self.backlog.owe_unless_failing(dispatch.key)
-            for run in log.erased_among(self._ledger.database, [run for one in dispatches for run in one.runs]):
+            for run in log.find_erased(self._ledger.database, [run for one in dispatches for run in one.runs]):
                 erasure = next(one for one in reversed(self._ledger.events(run)) if one.kind is e.RunErased)
                 self._note(erasure, "erased")
 

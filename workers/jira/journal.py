@@ -9,7 +9,7 @@ from ...domain.errors import Erased
 from ...domain.recorded import Recorded
 from ...domain.run.events import Event
 from ...domain.values import timestamp
-from ...ledger.deliveries import delivery_at, kept_edits
+from ...ledger.deliveries import delivery_at, list_kept_edits
 from ...ledger.ledger import Ledger
 from ...projections.comment.text import printable
 from ...providers.jira.body import text_of
@@ -112,6 +112,6 @@ class DeliveryJournal:
             edited_at=timestamp(comment.updated),
             text=_RESTRICTED if comment.restriction else mask_text(printable(text_of(comment.body))),
         )
-        if edit not in kept_edits(self.ledger, [run]):
+        if edit not in list_kept_edits(self.ledger, [run]):
             with suppress(Erased):  # the edit repeats text that had to go
                 self.ledger.append(run, [edit], WRITER)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import TextIO
 
 from .fields import FIELDS, Value
-from .statement import Statement, statement
+from .statement import Statement, make_statement
 
 MAX_TEXT = 65_536  # characters kept of a line, and of a statement
 _START = "# Time:"
@@ -38,7 +38,7 @@ class _Record:
 
     def add(self, line: str) -> None:
         if not (self.sql or self.has_database) and line.startswith("# "):
-            self.values.update(_values(line[2:]))
+            self.values.update(_parse_values(line[2:]))
             return
         if not (self.sql or self.has_database) and _USE.fullmatch(line):
             self.has_database = True  # the statement follows
@@ -51,7 +51,7 @@ class _Record:
     def statement(self, instance: str | None) -> Statement | None:
         if not (self.finished and self.ended):
             return None
-        return statement(self.finished, instance, "\n".join(self.sql), self.values)
+        return make_statement(self.finished, instance, "\n".join(self.sql), self.values)
 
 
 def read_slow_log(
@@ -59,12 +59,12 @@ def read_slow_log(
 ) -> Iterator[Statement | None]:
     """Each record whose finish time is `wanted`, with None in place of one that is cut off or damaged."""
     record, has_text, has_records = None, False, False
-    for line in _lines(file):
+    for line in _read_lines(file):
         has_text = has_text or bool(line)
         if line.startswith(_START):
             if record:
                 yield record.statement(instance)
-            finished, has_records = _time(line.removeprefix(_START)), True
+            finished, has_records = _parse_time(line.removeprefix(_START)), True
             record = _Record(finished) if finished is None or wanted(finished) else None
         elif record and line:
             record.add(line)
@@ -74,7 +74,7 @@ def read_slow_log(
         raise ValueError(f"no line starts with '{_START}', so it is no TiDB slow log in UTF-8")
 
 
-def _time(text: str) -> datetime | None:
+def _parse_time(text: str) -> datetime | None:
     try:
         time = datetime.fromisoformat(text.strip())
     except ValueError:
@@ -82,7 +82,7 @@ def _time(text: str) -> datetime | None:
     return time if time.tzinfo else None
 
 
-def _lines(file: TextIO) -> Iterator[str]:
+def _read_lines(file: TextIO) -> Iterator[str]:
     """Lines of bounded length. A longer one keeps its closing semicolon, which tells that its record is whole."""
     while line := file.readline(MAX_TEXT):
         piece, last = line, ""
@@ -92,13 +92,13 @@ def _lines(file: TextIO) -> Iterator[str]:
         yield line.rstrip() + ("…;" if last == ";" else "…" if last else "")
 
 
-def _values(line: str) -> Iterator[tuple[str, Value]]:
-    for key, text in _pairs(line):
+def _parse_values(line: str) -> Iterator[tuple[str, Value]]:
+    for key, text in _split_pairs(line):
         if (known := FIELDS.get(key)) and (value := known.read(text)) is not None:
             yield known.name, value
 
 
-def _pairs(line: str) -> Iterator[tuple[str, str]]:
+def _split_pairs(line: str) -> Iterator[tuple[str, str]]:
     key, _, rest = line.partition(":")
     if key in _FREE_TEXT:
         yield key, rest

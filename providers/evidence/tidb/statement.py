@@ -43,7 +43,7 @@ class Statement:
         return str(self.values["Prev_stmt"]) if is_commit(self.sql) and "Prev_stmt" in self.values else None
 
 
-def statement(finished: datetime, instance: str | None, sql: str, values: Mapping[str, Value]) -> Statement | None:
+def make_statement(finished: datetime, instance: str | None, sql: str, values: Mapping[str, Value]) -> Statement | None:
     """TiDB stamps a record when the statement finishes. None if its execution interval cannot be known."""
     if "Query_time" not in values:
         return None

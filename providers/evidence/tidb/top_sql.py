@@ -22,7 +22,7 @@ class _Usage:
 
 def fetch_top_sql(request: TopSql, address: str, get: Callable[[dict[str, Any]], Any]) -> Report:
     request = request.without_unfinished_buckets(datetime.now(UTC))
-    step = _step(request, request.step_seconds)
+    step = _choose_step(request, request.step_seconds)
     params = {
         "instance": address,
         "instance_type": request.component,
@@ -36,14 +36,14 @@ def fetch_top_sql(request: TopSql, address: str, get: Callable[[dict[str, Any]],
 
 def top_sql_report(request: TopSql, rows: Iterable[Any], bucket_seconds: int) -> Report:
     """Totals come from the points within the range, never from the reply's own, which may cover more."""
-    step = _step(request, bucket_seconds)
-    usages = _usages(request, rows, step if step > bucket_seconds else 1)
+    step = _choose_step(request, bucket_seconds)
+    usages = _sum_usages(request, rows, step if step > bucket_seconds else 1)
     dropped = usages.pop("", _Usage())
     ranked = sorted(usages.items(), key=lambda item: (-item[1].cpu_ms.total(), item[0]))
     top = request.top
     while True:  # whatever does not fit joins the others, so that a share keeps its denominator
         others = sum((usage.cpu_ms for _, usage in ranked[top:]), dropped.cpu_ms)
-        digests = [_digest(digest, usage, step) for digest, usage in ranked[:top]]
+        digests = [_describe_digest(digest, usage, step) for digest, usage in ranked[:top]]
         whole = TopSqlReport(
             component=request.component,
             instance=request.instance,
@@ -51,7 +51,7 @@ def top_sql_report(request: TopSql, rows: Iterable[Any], bucket_seconds: int) ->
             end=request.end,
             unit="cores",
             step_seconds=step,
-            others=_cpu(others, step) if others else None,
+            others=_describe_cpu(others, step) if others else None,
             digests=digests,
             omitted_digests=len(ranked[top:]),
         )
@@ -64,13 +64,13 @@ def top_sql_report(request: TopSql, rows: Iterable[Any], bucket_seconds: int) ->
     return Report(body, "ok" if digests else "empty")
 
 
-def _step(request: TopSql, bucket_seconds: int) -> int:
+def _choose_step(request: TopSql, bucket_seconds: int) -> int:
     """The least multiple of a bucket that keeps the points of the range few enough."""
     buckets = (request.end - request.start).total_seconds() / bucket_seconds
     return bucket_seconds * max(1, math.ceil(buckets / MAX_POINTS))
 
 
-def _usages(request: TopSql, rows: Iterable[Any], grid: int) -> dict[str, _Usage]:
+def _sum_usages(request: TopSql, rows: Iterable[Any], grid: int) -> dict[str, _Usage]:
     """By digest, with the "others" row under the empty one. Points move to a grid that is aligned to the end."""
     start, end = request.start.timestamp(), math.floor(request.end.timestamp())
     usages: dict[str, _Usage] = {}
@@ -87,12 +87,12 @@ def _usages(request: TopSql, rows: Iterable[Any], grid: int) -> dict[str, _Usage
     return usages
 
 
-def _digest(digest: str, usage: _Usage, step: int) -> DigestUsage:
-    cpu = _cpu(usage.cpu_ms, step)
+def _describe_digest(digest: str, usage: _Usage, step: int) -> DigestUsage:
+    cpu = _describe_cpu(usage.cpu_ms, step)
     sql = excerpt(usage.sql)
     return DigestUsage(digest=digest, sql=sql, cpu_ms=cpu.cpu_ms, points=cpu.points, plan_digests=usage.plans[:5])
 
 
-def _cpu(cpu_ms: Counter[int], step: int) -> CpuUsage:
+def _describe_cpu(cpu_ms: Counter[int], step: int) -> CpuUsage:
     points: list[Point] = [(time, round(ms / (1000 * step), 6)) for time, ms in sorted(cpu_ms.items())]
     return CpuUsage(cpu_ms=cpu_ms.total(), points=points)

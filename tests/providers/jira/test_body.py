@@ -81,7 +81,7 @@ def test_reported_empty_text_makes_no_empty_node():
 
 def test_reported_braces_in_prose_are_fenced_in_wiki_markup():
     # https://github.com/sooperset/mcp-atlassian/issues/1548
-    source = wiki.source(saying("set {a: 1} and {code} then {noformat} x"))
+    source = wiki.write_markup(saying("set {a: 1} and {code} then {noformat} x"))
     assert "*One:*\n{noformat}\nset {a: 1} and {code} then { noformat} x\n{noformat}" in source
 
 
@@ -122,7 +122,7 @@ def test_a_change_of_meaning_changes_the_digest(change):
 
 
 def test_the_placeholder_says_nothing_of_a_diagnosis():
-    assert plain_text(PLACEHOLDER) == wiki.source(PLACEHOLDER) == "Review in progress."
+    assert plain_text(PLACEHOLDER) == wiki.write_markup(PLACEHOLDER) == "Review in progress."
 
 
 def test_a_persons_document_reads_as_text():
@@ -141,6 +141,6 @@ def test_a_persons_document_reads_as_text():
         node("table", node("tableRow", *(node("tableCell", node("paragraph", text(cell))) for cell in "ab"))),
         node("mediaSingle", node("media", id="x", alt="cpu.png")),
     )
-    assert adf.text_of(document) == (
+    assert adf.read_text(document) == (
         "@Ops see this (https://example.com/d)\n- one\n  two\nSELECT 1\nFROM t\na | b\n[attachment cpu.png]"
     )

@@ -5,7 +5,7 @@ import pytest
 from causelog.domain.delivery import SWITCH, JiraWritesResumed
 from causelog.domain.errors import Unavailable
 from causelog.domain.recorded import run_key
-from causelog.ledger.deliveries import kept_edits, stop_view
+from causelog.ledger.deliveries import list_kept_edits, stop_view
 from causelog.providers.jira.replies import MARKER
 from support.fake_jira import DROP, HTML_429, Answer
 from support.fake_jira_bodies import words
@@ -85,7 +85,7 @@ def test_a_sites_quirk_changes_nothing(desk, fake, switches):
     assert desk.sync() == "verified"
     assert "磁盘" in fake.text("OPS-1")
     assert not fake.shown_to_customers
-    assert not kept_edits(desk.ledger, [run_key("r1"), run_key("r2")])
+    assert not list_kept_edits(desk.ledger, [run_key("r1"), run_key("r2")])
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_an_edit_that_is_restricted_to_a_role_is_not_kept_on_the_run(desk, fake,
     fake.edit("OPS-1", comment, "For administrators only")
     comment.visibility = {"type": "role", "value": "Administrators"}
     assert desk.sync() == "verified"
-    [edit] = kept_edits(desk.ledger, [run_key("r1")])
+    [edit] = list_kept_edits(desk.ledger, [run_key("r1")])
     assert edit.text.startswith("(Not kept")
 
 
@@ -226,7 +226,7 @@ def test_a_persons_edit_is_kept_on_the_run_before_it_is_overwritten(desk, fake, 
     fake.edit("OPS-1", comment, "First answer, but I doubt it. password=hunter2")
     fake.once("PUT", HTML_429)
     assert (desk.sync(), desk.sync()) == ("rate_limited", "verified")
-    (edit,) = kept_edits(desk.ledger, [run_key("r1")])
+    (edit,) = list_kept_edits(desk.ledger, [run_key("r1")])
     assert (edit.editor, edit.text) == (AGENT, "First answer, but I doubt it. password=[masked]")
     assert "Second answer" in fake.text("OPS-1")
 
