@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -20,7 +21,9 @@ _MOST_PROCESSES = 4
 
 
 def usable_cores() -> int:
-    return min(os.cpu_count() or 1, _MOST_PROCESSES)
+    """Counts only the cores that this process may run on, where the system says which."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, _MOST_PROCESSES)
 
 
 def map_in_processes(

@@ -11,7 +11,7 @@ from ..store.database.base import Database
 from ..store.log import reader as log
 from .processes import map_in_processes, usable_cores
 
-_LARGE_EVENTS = 50_000
+_LARGE_EVENTS = 5_000
 _RUNS_AT_ONCE = 50
 
 

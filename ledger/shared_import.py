@@ -13,7 +13,7 @@ from .ledger import Answer, Ledger
 from .processes import SPAWN, map_in_processes, usable_cores
 from .spool import Spool, unpack
 
-FEWEST_CHUNKS = 15
+FEWEST_CHUNKS = 4
 """Fewer are recorded before other processes would have started."""
 _POLL_SECONDS = 0.002
 

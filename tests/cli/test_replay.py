@@ -51,6 +51,7 @@ def test_several_processes_give_what_one_does(store, monkeypatch):
     monkeypatch.setattr(replaying, "_RUNS_AT_ONCE", 1)
     monkeypatch.setattr(replaying, "replay", None)  # only a new process has the real one
     monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
 
     assert [store(*arguments) for arguments in asked] == alone
 

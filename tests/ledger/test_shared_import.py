@@ -22,6 +22,7 @@ STEPS = [
 def small_chunks(monkeypatch):
     monkeypatch.setattr(spool, "_CHUNK_STEPS", 16)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1}, raising=False)
 
 
 def import_into(ledger, folder):
