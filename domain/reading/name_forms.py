@@ -10,6 +10,14 @@ _PIECE = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _MOST_PIECES = 8
 
 
+def find_exactly(lower: str, name: str) -> Extent | None:
+    """Find a name where it is no part of a longer one: `cart`, and not `redis-cart`."""
+    if name not in lower:
+        return None
+    found = re.search(rf"{re.escape(name)}(?<![\w.-].{{{len(name)}}})(?![\w-]|\.\w)", lower)
+    return found.span() if found else None
+
+
 def find_token(lower: str, name: str, *, as_prefix: bool = False) -> Extent | None:
     """Find a lower-case name as a whole token, or up to a separator: `tikv-2` in `tikv-2.peer`, never in `tikv-21`."""
     if name not in lower:

@@ -94,6 +94,9 @@ def statistics_of(series: Series, window: Window | None) -> dict[str, float]:
     spans = {"the points": (series.times[inside.start], series.times[inside.stop - 1])}
     if movement and movement.excursion:
         spans["the excursion"] = movement.excursion
+        foot, peak = _climb(series, inside)
+        if foot < peak:
+            spans["the climb"] = series.times[foot], series.times[peak]
         during = series.positions(movement.excursion)
         if window is None:
             figures["mean of the excursion"] = fmean(series.values[during.start : during.stop])
@@ -101,11 +104,15 @@ def statistics_of(series: Series, window: Window | None) -> dict[str, float]:
     return figures | _changes(values, levels) | _durations(spans, series.step_seconds) | _slopes(series, inside)
 
 
+def _climb(series: Series, inside: range) -> tuple[int, int]:
+    """The positions of the highest point, and of the lowest before it."""
+    peak = max(inside, key=series.values.__getitem__)
+    return min(reversed(range(inside.start, peak + 1)), key=series.values.__getitem__), peak
+
+
 def _slopes(series: Series, inside: range) -> dict[str, float]:
     """The change in a second, over all of the points, and over the climb to the highest of them."""
-    peak = max(inside, key=series.values.__getitem__)
-    foot = min(reversed(range(inside.start, peak + 1)), key=series.values.__getitem__)
-    stretches = {"slope of the points": (inside[0], inside[-1]), "slope of the climb": (foot, peak)}
+    stretches = {"slope of the points": (inside[0], inside[-1]), "slope of the climb": _climb(series, inside)}
     return {
         name: (series.values[last] - series.values[first]) / (series.times[last] - series.times[first])
         for name, (first, last) in stretches.items()

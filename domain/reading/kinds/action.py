@@ -36,7 +36,7 @@ _PART_OF_A_SYSTEM = re.compile(
 )
 _NAMED_OBJECT = re.compile(r"\w+(?: (?:up|down|out|back))? (?:the )?[`*]*+(?P<name>[a-z][a-z-]{2,}+)(?![\w.])")
 _NO_OBJECT = re.compile(r"\**(?: (?:after|at|on|with|in|again|when|because|following|every|around)\b|\W*$)")
-_OBJECT = re.compile(r"(?:(?!\b(?:and|to|which|so|because|after|from|with|via)\b|\. )[^,;(—:]){0,80}")
+_OBJECT = re.compile(r"(?:`[^`]{1,60}+`|(?!\b(?:and|to|which|so|because|after|from|with|via)\b|\. )[^,;(—:]){0,80}")
 _DETERMINED = re.compile(r"\** (?:the|a|an|all|both|it|its|`)|\w* ?[`*]")
 _NO_TARGETS = names_in(
     "the a an it in of on up out back all pod pods service deployment node container replicas scaled restarted rolled"

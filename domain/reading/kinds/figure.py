@@ -32,7 +32,7 @@ _PER_TIME = re.compile(r"(?: ?/ ?| per | an? | each | every )(s|sec|second|m|min
 # What stands after a number and a space, and is more often something else than a unit.
 _NO_UNIT_APART = frozenset(("b", "d", "g", "k", "n", "x", "с", "B", "T", "CPU", "cpu", "second"))
 _LABEL_BEFORE = re.compile(
-    r"(?:\b(?:step|phase|option|priority|item|section|point|part|tier|level|layer|top|round|fault|issue|cause|problem"
+    r"(?:\b(?:step|task|phase|option|priority|item|section|point|part|tier|level|layer|top|round|fault|issue|cause|problem"
     r"|finding|scenario|case|note|sev|severity|figure|table)s?[ -]#?(?:\d\d?[-–])?|#|第|HTTP/|\bRFC )$",
     re.IGNORECASE,
 )

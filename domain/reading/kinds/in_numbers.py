@@ -13,7 +13,7 @@ from .deeds import changes_something
 from .figure import Figure
 
 # The units that a key may give to a bare number.
-_KEYED: Units = (
+KEYED: Units = (
     *(Unit("seconds", size) for size in (1e-9, 1e-6, 1e-3, 1, 60, 3600, 86400)),
     *(Unit("bytes", size) for size in (1, 2**10, 2**20, 2**30)),
     *(Unit("cores", size) for size in (1e-9, 1e-3, 1)),
@@ -64,7 +64,7 @@ def _judge(part: Part, figure: Figure, number: Number) -> tuple[How, bool] | Non
 
 
 def _converted_bare(part: Part, figure: Figure, may_try: Callable[[], bool]) -> Iterator[tuple[Number, How, bool]]:
-    for low, high, scale in figure.ranges(_KEYED):
+    for low, high, scale in figure.ranges(KEYED):
         for number in islice(part.numbers.between((), low, high), _MOST_OF_A_RANGE):
             if scale == 1 or not may_try():
                 break
@@ -77,7 +77,7 @@ def _converted_bare(part: Part, figure: Figure, may_try: Callable[[], bool]) -> 
 def has_digits_of(part: Part, figure: Figure) -> bool:
     """Whether a bare number would be the figure in some unit. That is too weak for a receipt."""
     return () in part.numbers.spellings and any(
-        next(part.numbers.between((), low, high), None) for low, high, _ in figure.ranges(_KEYED)
+        next(part.numbers.between((), low, high), None) for low, high, _ in figure.ranges(KEYED)
     )
 
 

@@ -23,7 +23,8 @@ _SUBJECT_REACH = 300
 _NO_RANK: tuple[int, float] = (-1, 0)
 _STRENGTH: dict[Origin, int] = {"request": 0, "context": 1, "review": 1, "error": 2, "output": 3}
 _OTHERS = re.compile(
-    r"\b(?:others?|peers?|rest|neighbou?rs?|siblings?|remaining|versus|vs|compared|than|unlike|elsewhere|cluster|total"
+    r"\b(?:other(?! [a-z]++(?<!s),? [(`])|others"  # "the other replica (m8zlp)" is that one
+    r"|peers?|rest|neighbou?rs?|siblings?|remaining|versus|vs|compared|than|unlike|elsewhere|cluster|total"
     r"|all|each|both|every)\b|其他|其余",
     re.IGNORECASE,
 )
@@ -182,12 +183,18 @@ class Lookup(ABC):
         return self._tries >= 0
 
     def would_take(self, origin: Origin, fit: float = 0) -> bool:
-        return (_STRENGTH[origin], fit) > self._rank
+        return self._rank_of(origin, fit) > self._rank
 
     def offer(self, receipt: Receipt, fit: float = 0) -> None:
         """Keep a receipt if it is from a stronger source than the last, or fits the sentence better."""
         if self.would_take(receipt.source, fit):
-            self.receipt, self._rank = receipt, (_STRENGTH[receipt.source], fit)
+            self.receipt, self._rank = receipt, self._rank_of(receipt.source, fit)
+
+    def _rank_of(self, origin: Origin, fit: float) -> tuple[int, float]:
+        """An error that fits the sentence better beats an output, except in a claim, which only an output anchors."""
+        if origin == "error" and fit > 1 and not self.setting.claim:
+            return _STRENGTH["output"], fit - 1
+        return _STRENGTH[origin], fit
 
     def suggest(self, says: str, step: int, nearness: float) -> None:
         """Keep the nearest thing that the evidence does say."""

@@ -7,7 +7,7 @@ from ..entities import HASH, POD
 from ..evidence.document import Extent
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
-from ..name_forms import find_name, find_respelled, find_token
+from ..name_forms import find_exactly, find_name, find_respelled, find_token
 from ..units import COMPOUND_DURATION, units_of
 from ..words import WORD
 from .lookup import Lookup, Setting
@@ -150,7 +150,8 @@ class Name(Lookup):
 
     def _find_in(self, part: Part) -> Extent | None:
         return (
-            self._find_abbreviated(part)
+            find_exactly(part.lower, self.name)
+            or self._find_abbreviated(part)
             or find_name(part.lower, self.name)
             or self._find_by_parts(part)
             or find_respelled(part.lower, self.text)

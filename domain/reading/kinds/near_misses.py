@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..evidence.index import Part
+from ..evidence.numbers import Number
 from ..words import stems
 from .figure import Figure
-from .in_numbers import has_digits_of
+from .in_numbers import KEYED, has_digits_of
 
 _HEDGED_DISTANCE = 0.1
 _ROUND_DISTANCE = 0.03
@@ -24,10 +25,26 @@ def near_misses(part: Part, figure: Figure, near_stems: frozenset[str]) -> Itera
         for low, high, _ in figure.ranges(units):
             middle = (low + high) / 2
             for number in part.numbers.around(units, middle):
-                excerpt = part.excerpt(number.start, number.end)
-                is_related = bool(stems(excerpt) & near_stems)
-                if is_related or units:
-                    yield NearMiss(excerpt, abs(number.value - middle) / (max(number.value, middle) or 1), is_related)
+                miss = _near_miss(part, number, middle, near_stems)
+                if miss.is_related or units:
+                    yield miss
+    if figure.units and () in part.numbers.spellings:
+        yield from _under_a_key(part, figure, near_stems)
+
+
+def _under_a_key(part: Part, figure: Figure, near_stems: frozenset[str]) -> Iterator[NearMiss]:
+    """Give the nearest bare numbers whose key names a unit of the figure's dimension, as `memory_bytes` does."""
+    for low, high, _ in figure.ranges(KEYED):
+        for number in part.numbers.around((), (low + high) / 2):
+            units = part.numbers.units_of(number)
+            for own_low, own_high, _ in figure.ranges(units) if units else ():
+                yield _near_miss(part, number, (own_low + own_high) / 2, near_stems)
+
+
+def _near_miss(part: Part, number: Number, wanted: float, near_stems: frozenset[str]) -> NearMiss:
+    excerpt = part.excerpt(number.start, number.end)
+    distance = abs(number.value - wanted) / (max(number.value, wanted) or 1)
+    return NearMiss(excerpt, distance, is_related=bool(stems(excerpt) & near_stems))
 
 
 def is_loosely(figure: Figure, miss: NearMiss) -> bool:

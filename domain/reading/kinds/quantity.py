@@ -123,6 +123,8 @@ class Quantity(Lookup):
         for number, how, has_unit in numbers_like(part, self.figure, self.may_try):
             row = part.tables.row_at(number.start) if part.origin == "output" else None
             shared = self._shared_words(part, number, header=row[0].title if row else "")
+            if row and self._is_in_another_column(part, *row, number):
+                shared = min(shared, 0.5)
             fit = shared + has_unit + (how == "as_written") / 2
             if is_borrowed:
                 fit = min(fit, _BORROWED_FIT)
@@ -146,6 +148,11 @@ class Quantity(Lookup):
         nearby = part.text[max(line_start, number.start - 60) : min(line_end, number.end + 40)]
         beside = stems(f"{nearby} {header}")
         return bool(beside & self._near_stems) + bool(beside & self.sentence.stems) / 2
+
+    def _is_in_another_column(self, part: Part, table: Table, at: int, number: Number) -> bool:
+        """Whether a number stands under a header of which the sentence has no word, as "3 nodes" under RESTARTS."""
+        column = table.column_of(at, part.text[number.start : number.end])
+        return column is not None and stems(column).isdisjoint(self.sentence.stems)
 
     def _own_row_instead(self, part: Part, table: Table, at: int, number: Number) -> str | None:
         """If a number is in the row of another entity than the sentence's, say what that one's own row has."""

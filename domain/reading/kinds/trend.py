@@ -8,7 +8,7 @@ from ..evidence.index import MOST_MEASURED, StepIndex
 from ..evidence.movement import Movement
 from ..evidence.series import Series
 from ..findings import Status
-from ..units import write_amount
+from ..units import UNIT_WORD, units_of, write_amount
 from ..words import measures
 from .lookup import Lookup, Setting
 
@@ -53,6 +53,7 @@ _CONJUNCTION = re.compile(r"\b(?:and|as|while|whereas|but|when|because|so|with|a
 _SAME_THING = re.compile(r"\W*(?:(?:it|then|later|[a-z-]+-\d+)\W+)*")
 _A_SETTING = re.compile(r"\b(?:limits?|timeouts?|replicas|size|settings?|config\w*|thresholds?|version)\b[^,;]*$")
 _WHAT_MOVED = re.compile(r" (?:in|of)(?: [\w-]+){1,3}")
+_FIGURE_AFTER = re.compile(rf" (?:at|to|from) \D{{0,10}}+[\d.,]++ ?(?P<unit>{UNIT_WORD})")
 _FOR_A_WHILE = re.compile(r"\b(?:until|before|after|then|since|between|during|first|initially|otherwise|now)\b|\d:\d\d")
 _THE_INVERSE = re.compile(r"\b(?:free|availab\w+|headroom|success\w*|idle|remaining|left|hit)\b")
 
@@ -99,8 +100,15 @@ class Trend(Lookup):
         self._saw_all &= len(looked_at) <= MOST_MEASURED
         for series in looked_at[:MOST_MEASURED]:
             is_other_measure = self._measures and series.measures and not self._measures & series.measures
-            if self.receipt is None and self.setting.is_about(series) and not is_other_measure:
+            is_meant = self.setting.is_about(series) or (own is not None and self._gives_a_figure_of(series))
+            if self.receipt is None and is_meant and not is_other_measure:
                 self._compare(index, series, is_own=own is not None)
+
+    def _gives_a_figure_of(self, series: Series) -> bool:
+        """Whether only a unit tells what is meant, as in "it stayed flat at 200 MiB"."""
+        figure = _FIGURE_AFTER.match(self.sentence.text, self.end)
+        dimensions = {unit.dimension for unit in units_of(figure["unit"])} if figure else set[str]()
+        return not self.sentence.measures and series.unit is not None and series.unit.dimension in dimensions
 
     def is_sure(self) -> bool:
         return False
@@ -136,7 +144,7 @@ class Trend(Lookup):
             around = window if series.positions(window) else None
             self.offer(index.statistic_receipt(series, statistic, around, working=self.direction.replace("_", " ")))
         elif not self._is_of_another_thing or self._measures & series.measures:
-            is_the_one_meant = is_own or len(index.series) == 1
+            is_the_one_meant = self.setting.is_about(series) and (is_own or len(index.series) == 1)
             if self.setting.claim or (is_the_one_meant and self._is_refuted_without_interval(series, movement)):
                 self.contradicted = True
             self.suggest(f"{series} {_describe(series, movement)}", index.number, is_own)

@@ -142,3 +142,34 @@ def test_counter_evidence_may_quote_one_word_as_absent():
 
     assert reading("Pending").lacks_quoted
     assert reading("Evicted").specifics[0].status == "contradicted"
+
+
+@pytest.mark.parametrize(
+    ("answer", "specific", "step", "place"),
+    [
+        ("The trace backend returned 503.", "503", 3, {"path": "/error", "start": 23}),
+        ("All 3 nodes are full.", "3", 4, {"start": 2}),
+        ("The `cart` pod is down.", "cart", 1, {"start": 61}),
+        ("The other replica (m8zlp) stayed at about 200 MiB.", "200 MiB", 5, {"series": 1}),
+        ("The other replica (m8zlp) stayed flat at 200 MiB.", "stayed flat", 5, {"series": 1}),
+        ("Memory rose for 4 minutes.", "4 minutes", 5, {"series": 0}),
+    ],
+)
+def test_a_receipt_names_the_place_that_fits_the_sentence_best(answer, specific, step, place):
+    steps = [
+        call("get", "NAME         RESTARTS   NODE\nredis-cart   3          node-a\n\ncart         0          node-b"),
+        call("logs", "gc pause heap_mb=503"),
+        call("traces", error="trace backend returned 503"),
+        call("events", "0/3 nodes are available"),
+        call("range", matrix("memory_bytes", {POD: [size * MIB for size in (205, 300, 510, 90)], "cart-6c8d7f9b54-m8zlp": [200 * MIB] * 4})),
+    ]  # fmt: skip
+    [receipt] = [one.receipt for one in read(answer, *steps).specifics if one.text == specific]
+
+    assert receipt.step == step
+    assert receipt.place.as_json().items() >= place.items()
+
+
+def test_a_hint_reads_the_unit_from_a_key():
+    [refused] = read("It uses 940 MiB.", call("stats", {"memory_bytes": 534773760, "open": 12})).specifics
+
+    assert refused.hint == "memory_bytes: 534773760"
