@@ -22,10 +22,15 @@ async function open(link) {
   slot.replaceChildren(receipt);
   slot.classList.add("chosen");
   slot.toggleAttribute("data-keep", true);
-  // On a narrow screen the receipt covers the foot of the page, so its specific goes to the top.
-  if (getComputedStyle(slot).position === "fixed") link.scrollIntoView({ block: "start" });
-  else receipt.scrollIntoView({ block: "nearest" });
+  if (getComputedStyle(slot).position !== "fixed") receipt.scrollIntoView({ block: "nearest" });
+  else if (covers(slot, link)) link.scrollIntoView({ block: "start" });
   ringSpecifics();
+}
+
+function covers(slot, link) {
+  const corner = slot.getBoundingClientRect();
+  const { right, bottom } = link.getBoundingClientRect();
+  return right > corner.left && bottom > corner.top;
 }
 
 function empty(slot) {

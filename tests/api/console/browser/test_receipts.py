@@ -70,3 +70,15 @@ def test_the_keyboard_opens_and_closes_the_receipt_of_a_claim(page):
     page.keyboard.press("Escape")
     expect(claim.locator(".receipt")).to_have_count(0)
     expect(mark).to_be_focused()
+
+
+def test_a_run_of_scenarios_leads_with_its_mechanism_and_the_receipts_of_its_evidence(page):
+    page.goto("/runs/eventful")
+    scenario = page.locator("#conclusion article").first
+    expect(scenario.locator("dt")).to_contain_text(["Mechanism", "Its evidence", "Worded as"])
+    mark = scenario.get_by_role("link", name="5.5 cores")
+    mark.click()
+    expect(scenario.locator(".receipt .chart")).to_be_in_viewport()
+    mark.click(trial=True)  # the receipt does not cover it
+    scenario.get_by_role("button", name="Close").click()
+    expect(scenario.locator(".receipt")).to_have_count(0)

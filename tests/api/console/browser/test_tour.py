@@ -12,6 +12,7 @@ BROKEN = "1d75c382-9db7-46e4-80a5-f88386af6cb1"
 PAGES = (
     *("/", "/failures", "/fixes", "/integrity", "/tickets/APID-29231", "/tickets/APID-29231?asOf=2026-08-01"),
     *("/runs/eventful", "/runs/eventful/scenarios/s1", "/runs/eventful/steps/8", "/sign-in"),
+    *("/runs/checkout-oom", "/runs/checkout-oom/steps/7/specifics/1", "/runs/checkout-cpu/scenarios/s1?packet=7"),
     *(f"/runs/{BROKEN}/replay?policy=", f"/runs/{BROKEN}/compare?other=eventful"),
 )
 
