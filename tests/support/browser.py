@@ -2,9 +2,16 @@
 
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from .servers import program
+
+SCREENS = {
+    "desk": {"viewport": {"width": 1280, "height": 800}},
+    "dark phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark", "has_touch": True},
+}
+on_each_screen = pytest.mark.parametrize("page", SCREENS, indirect=True)
 
 _OFFLINE = (
     "--disable-background-networking",

@@ -50,6 +50,7 @@ def show_replay(request: Request, _: Visiting, run: str, services: Wired) -> Res
         request,
         "replay",
         changes=replayed.changes,
+        read_again=replayed.read_again,
         edits=[
             key for key in after if after[key] != before[key] and (key != "rules" or (policy and policy.names_rules))
         ],

@@ -41,6 +41,11 @@ def test_a_policy_that_cannot_be_read_stays_in_its_box_with_the_reason(recorded,
     assert "The policy" in page.one("#result").one(".said").text
 
 
+def test_a_replay_says_when_it_read_the_evidence_again(ledger, recorded, see):
+    assert "read again" not in see("/runs/eventful/replay").text
+    assert "was read again" in see("/runs/eventful/replay", policy="max_rounds = 1").one("#result").text
+
+
 def test_two_runs_stand_side_by_side(ledger, see):
     ledger.record([*fixing.transcript("source", fixing.BROKEN), *fixing.rerun("again")])
     page = see(see("/runs/source/compare").one(".runs").one(".id")["href"])

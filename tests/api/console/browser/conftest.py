@@ -6,16 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 from support import console_measured as measured
-from support.browser import chromium, complaints_of
+from support.browser import SCREENS, chromium, complaints_of
 from support.console_runs import eventful
 from support.console_sites import ThreadSite, demo_site
 
 expect.set_options(timeout=30_000)
 
-SCREENS = {
-    "desk": {"viewport": {"width": 1280, "height": 800}},
-    "dark phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark", "has_touch": True},
-}
 # Chromium logs a page's own status, which several tests ask for.
 _EXPECTED = "Failed to load resource"
 _NUMBERS = count(100)
@@ -65,10 +61,10 @@ def _is_too_wide(page):
     return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
 
 
-@pytest.fixture(params=SCREENS)
+@pytest.fixture
 def page(request, tab, demo):
-    """A reviewer's page on the shared server, once on each screen."""
-    return tab(demo, "reviewer", **SCREENS[request.param])
+    """A reviewer's page on the shared server: on a dark phone, unless the test is `on_each_screen`."""
+    return tab(demo, "reviewer", **SCREENS[getattr(request, "param", "dark phone")])
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import copy
 from playwright.sync_api import expect
 
 from support import console_measured as measured
-from support.browser import tab_to
+from support.browser import on_each_screen, tab_to
 
 
 def chart_of(demo, page, name, report):
@@ -34,6 +34,7 @@ def test_one_null_is_a_gap_in_a_chart(demo, page, name, reply):
     assert count_stretches(chart_of(demo, page, name, spoiled)) == 3
 
 
+@on_each_screen
 def test_values_are_read_by_pointer_or_touch_and_by_keyboard(demo, page, name, reply):
     chart = chart_of(demo, page, name, reply)
     moment, values = chart.locator(".moment"), chart.locator("output")

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from support import steps as s
+from support.browser import on_each_screen
 from support.grounding import HANDED
 
 
@@ -11,6 +12,7 @@ def open_scenario(demo, page, name, steps, query=""):
     page.goto(f"/runs/{name}/scenarios/s1{query}")
 
 
+@on_each_screen
 def test_a_refused_packet_marks_its_fault_has_nothing_green_and_shows_what_its_repair_changed(demo, page, name):
     misquoted = s.packet(observations=[s.claim(), s.cause(quote="a scan of 99 tables")])
     demo.send([{**step, "run": name} for step in [*HANDED, misquoted, s.packet()]])

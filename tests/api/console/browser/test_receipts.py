@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from support import console_measured as measured
 from support import steps as s
-from support.browser import tab_to
+from support.browser import on_each_screen, tab_to
 
 
 def choose(page, words):
@@ -59,6 +59,7 @@ def test_a_run_of_tool_calls_reads_as_a_conversation_and_says_how_its_evidence_a
     expect(page.locator("#step-3 .chart")).to_be_visible()
 
 
+@on_each_screen
 def test_the_keyboard_opens_and_closes_the_receipt_of_a_claim(page):
     page.goto("/runs/eventful/scenarios/s1")
     claim = page.locator("article.claim").nth(1)
@@ -72,6 +73,7 @@ def test_the_keyboard_opens_and_closes_the_receipt_of_a_claim(page):
     expect(mark).to_be_focused()
 
 
+@on_each_screen
 def test_a_run_of_scenarios_leads_with_its_mechanism_and_the_receipts_of_its_evidence(page):
     page.goto("/runs/eventful")
     scenario = page.locator("#conclusion article").first
