@@ -9,7 +9,7 @@ from ..projections.tags import SHORT_ID
 from ..store.database.base import Reader
 from ..store.log import reader as log
 from ..store.tables.hashes import tag_number
-from ..store.tables.index import read_summary
+from ..store.tables.index import is_left_outdated, read_summary
 
 _MOST_NAMED = 5
 
@@ -39,7 +39,10 @@ def _to_key(run: str) -> str:
 def _list_beginning_with(reader: Reader, start: str) -> list[str]:
     if len(start) < SHORT_ID:
         return []
-    sql = "SELECT subject, summary FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
-    rows = reader.query(sql, [tag_number(("short_id", tag_value(start[:SHORT_ID])))])
+    if is_left_outdated(reader):  # an earlier version's backup has no tags for short ids
+        rows = reader.query("SELECT subject, summary FROM causelog_runs")
+    else:
+        sql = "SELECT subject, summary FROM causelog_run_tags JOIN causelog_runs ON position = run WHERE tag = ?"
+        rows = reader.query(sql, [tag_number(("short_id", tag_value(start[:SHORT_ID])))])
     runs = (read_summary(reader, key, row)["run"] for key, row in rows)
     return [run for run in runs if run.casefold().startswith(start.casefold())]

@@ -123,10 +123,10 @@ def upgrade(database: Database) -> None:
                     refill(connection, database.dialect)
 
 
-def is_left_outdated(database: Database) -> bool:
+def is_left_outdated(reader: Reader) -> bool:
     """Whether the tags are still those of an earlier version. A damaged index is for `verify` to report."""
     with suppress(UserError):
-        return _is_outdated(database)
+        return _is_outdated(reader)
     return False
 
 

@@ -49,6 +49,7 @@ def test_reading_a_released_backup_changes_no_byte_and_misses_no_run(cli):
         ("runs", "--json"),
         ("runs", "--json", "--arrival", "import"),
         ("runs", "--json", "--text", "checkout"),
+        ("show", "1d75c382", "--json"),
         ("failures", "--json"),
         ("rejections", "--json"),
         ("export",),
