@@ -24,8 +24,11 @@ from ...domain.contract.masking import mask
 
 def _without_text(_: WrappedLogger, __: str, line: EventDict) -> EventDict:
     """An exception's message can quote a step, so only its type and its frames are kept."""
-    found = line.pop("exc_info", None)
-    error = sys.exc_info()[1] if found is True else found[1] if isinstance(found, tuple) else found
+    error = line.pop("exc_info", None)
+    if error is True:
+        error = sys.exception()
+    elif isinstance(error, tuple):
+        _, error, _ = error
     if isinstance(error, BaseException):
         frames = traceback.extract_tb(error.__traceback__)
         line["error"] = type(error).__name__

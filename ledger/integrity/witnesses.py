@@ -31,10 +31,16 @@ def _view_witness(database: Database, status: WitnessStatus) -> WitnessView:
     return WitnessView(
         name=status.name,
         kind=status.kind,
-        state="refused" if status.refused_at else "failing" if status.problem else "stamped",
+        state=_name_state(status),
         askedAt=status.asked_at,
         problem=status.problem and f"It {status.problem}.",
         refusedAt=status.refused_at,
         size=latest.size if latest else None,
         stampedAt=latest.at if latest else None,
     )
+
+
+def _name_state(status: WitnessStatus) -> Literal["refused", "failing", "stamped"]:
+    if status.refused_at:
+        return "refused"
+    return "failing" if status.problem else "stamped"

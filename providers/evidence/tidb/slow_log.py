@@ -89,7 +89,8 @@ def _read_lines(file: TextIO) -> Iterator[str]:
         while len(piece) == MAX_TEXT and not piece.endswith("\n"):
             piece = file.readline(MAX_TEXT)
             last = piece.rstrip()[-1:] or last
-        yield line.rstrip() + ("…;" if last == ";" else "…" if last else "")
+        cut_mark = "…;" if last == ";" else "…"
+        yield line.rstrip() + (cut_mark if last else "")
 
 
 def _parse_values(line: str) -> Iterator[tuple[str, Value]]:
