@@ -74,7 +74,7 @@ class Rig:
         return time.perf_counter() - started
 
     def weigh_command(self, *arguments: object) -> float:
-        """The peak memory of a command, summed over its processes."""
+        """The peak megabytes of the largest of a command's processes."""
         peaks: dict[int, int] = {}
         with subprocess.Popen([COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
             while process.poll() is None:
@@ -82,7 +82,7 @@ class Rig:
                 time.sleep(0.05)
         if process.returncode:
             raise RuntimeError(f"causelog {arguments[0]} failed")
-        return sum(peaks.values()) / 1024
+        return max(peaks.values()) / 1024
 
     def peer(self, *arguments: object) -> float:
         """The figure of a baseline. Its start-up does not count."""
