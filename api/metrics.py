@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from ..domain.errors import UserError
 from ..domain.tokens import Token
-from ..ledger.integrity.seals import latest_seal
+from ..ledger.integrity.seals import read_latest_seal
 from ..ledger.ledger import Ledger
 from ..store.tables.queue import DiagnosisQueue
 from ..store.tables.stamps import read_statuses
@@ -97,7 +97,7 @@ class Metrics(Collector):
 
     def _of_store(self) -> Iterator[Metric]:
         database = self._ledger.database
-        seal, waiting = latest_seal(database), DiagnosisQueue(database).size()
+        seal, waiting = read_latest_seal(database), DiagnosisQueue(database).size()
         yield GaugeMetricFamily("causelog_log_events", "Events in the log.", self._ledger.size())
         yield GaugeMetricFamily("causelog_sealed_events", "Events under the latest seal.", seal.size if seal else 0)
         yield GaugeMetricFamily("causelog_queued_diagnoses", "Diagnoses that wait for a runner.", waiting)

@@ -120,7 +120,7 @@ def _parse(data: bytes, limit: int, name: str, number: int) -> Any:
 _ATTACHMENT_BYTES = 16 * 2**20
 
 
-def ticket_text(text: str | None) -> str | None:
+def read_ticket_text(text: str | None) -> str | None:
     if text is None:
         return None
     try:
@@ -132,7 +132,7 @@ def ticket_text(text: str | None) -> str | None:
     return text
 
 
-def alert_of(name: str | None, pairs: Sequence[str]) -> Json | None:
+def make_alert(name: str | None, pairs: Sequence[str]) -> Json | None:
     if wrong := [pair for pair in pairs if not has_text(pair.partition("=")[0]) or "=" not in pair]:
         raise UserError(f"--label {wrong[0]} is not NAME=VALUE. Write it as in instance=web-1:9100.")
     if not has_text(name):
@@ -145,7 +145,7 @@ def alert_of(name: str | None, pairs: Sequence[str]) -> Json | None:
     }
 
 
-def attachments(paths: Sequence[str]) -> tuple[Attachment, ...]:
+def read_attachments(paths: Sequence[str]) -> tuple[Attachment, ...]:
     if len(paths) > MAX_ATTACHMENTS:
         raise UserError(f"A run takes {MAX_ATTACHMENTS} attachments at most. Leave some out.")
     return tuple(map(_read_attachment, paths))

@@ -16,9 +16,9 @@ from ..projections.statements import Statement, statements
 from ..projections.summary_row import ScenarioSummary, SummaryRow
 from ..store.log import reader as log
 from .incidents import find_incident
-from .integrity.seals import latest_seal
+from .integrity.seals import read_latest_seal
 from .ledger import Ledger, diagnosis_of
-from .search import Page, Row, cursor_numbers, summaries
+from .search import Page, Row, parse_cursor, scan_summaries
 from .tokens import Tokens
 
 RUN_COLUMNS = (
@@ -48,9 +48,9 @@ def find_failures(
     ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: str | None = None
 ) -> Page[FailureRow]:
     """List the bounded failures across runs. A cursor is a run's position and a failure's index in it."""
-    position, skip = cursor_numbers(cursor, 2) or (log.MAX_POSITION - 1, 0)
+    position, skip = parse_cursor(cursor, 2) or (log.MAX_POSITION - 1, 0)
     rows: list[FailureRow] = []
-    for summary in summaries(ledger, only, position + 1, step=100):
+    for summary in scan_summaries(ledger, only, position + 1, step=100):
         for index, row in enumerate(_list_failures(ledger, summary, only)):
             if summary["position"] == position and index < skip:
                 continue
@@ -88,7 +88,7 @@ def _list_failures(ledger: Ledger, summary: SummaryRow, only: RunFilter) -> Iter
 
 def paged(rows: Sequence[Row], limit: int | None, cursor: str | None) -> Page[Row]:
     """Cut one page out of rows that are all at hand."""
-    [start] = cursor_numbers(cursor, 1) or [0]
+    [start] = parse_cursor(cursor, 1) or [0]
     end = start + limit if limit else len(rows)
     return Page(list(rows[start:end]), str(end) if end < len(rows) else None)
 
@@ -115,6 +115,6 @@ def known(ledger: Ledger, name: str, cutoff: Cutoff) -> list[KnownRow]:
 
 def report(ledger: Ledger, name: str) -> str:
     """Draft a postmortem in Markdown, with the latest seal if that covers every step."""
-    histories, seal = _load_runs(ledger, name), latest_seal(ledger.database)
+    histories, seal = _load_runs(ledger, name), read_latest_seal(ledger.database)
     covered = seal and all(history[-1].position <= seal.size for history in histories)
     return postmortem(name, histories, seal.note if seal and covered else None, ledger.name_of)

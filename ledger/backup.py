@@ -12,7 +12,7 @@ from ..store.log import reader as log
 from ..store.tables import index, spans, stamps
 from ..store.tables.reads import copy_reads
 from ..store.tables.schema import open_schema
-from .integrity.seals import latest_seal
+from .integrity.seals import read_latest_seal
 
 _EVENT = "position, subject, number, stream, version, topic, nodes, header, salt, body"
 
@@ -25,7 +25,7 @@ def back_up(source: Database, file: Path) -> tuple[int, Path | None]:
         raise UserError(f"There is no folder {file.parent}. Create it, or choose another path.")
     with TemporaryDirectory(dir=file.parent, prefix=f".{file.name}.") as folder:
         with closing(Sqlite(str(Path(folder, file.name)), create=True)) as copy:
-            events, seal = copy_store(source, copy), latest_seal(copy)
+            events, seal = copy_store(source, copy), read_latest_seal(copy)
             copy.make_one_file()
         Path(copy.location).rename(file)
     sync_folder(file.parent)
@@ -41,7 +41,7 @@ def copy_store(source: Database, target: Database) -> int:
     origin = open_schema(source, create=False)
     open_schema(target)
     with source.snapshot() as reader, target.locked() as writer:
-        if log.size(writer):
+        if log.count_events(writer):
             raise Conflict(f"{target.location} holds events already. Choose a new file or an empty database.")
         after = 0
         while rows := log.read_page(reader, _EVENT, after):

@@ -48,7 +48,7 @@ def list_comment_ids(ledger: Ledger, ticket: str) -> list[str]:
     return [comment] if (comment := ticket_delivery(ledger, ticket).comment) else []
 
 
-def all_deliveries(ledger: Ledger) -> Iterator[Delivery]:
+def list_deliveries(ledger: Ledger) -> Iterator[Delivery]:
     keys = ledger.subjects(DELIVERY)
     for start in range(0, len(keys), _AT_ONCE):
         for key, rows in log.read_histories(ledger.database, keys[start : start + _AT_ONCE]).items():
@@ -121,7 +121,7 @@ def read_events_between(ledger: Ledger, after: int, last: int, kinds: Sequence[t
     return _select(ledger, where, [after, last, *(TOPICS[kind] for kind in kinds)])
 
 
-def reopenings_between(ledger: Ledger, after: int, last: int) -> list[Recorded]:
+def find_reopenings(ledger: Ledger, after: int, last: int) -> list[Recorded]:
     """The prompts and tool calls that may reopen a conversation: those that follow another kind of event."""
     turns = f"'{TOPICS[PromptGiven]}', '{TOPICS[ToolCalled]}'"
     previous = "e.subject = causelog_events.subject AND e.number = causelog_events.number - 1"
@@ -160,7 +160,7 @@ def resume_writes(ledger: Ledger, reason: str, sender: str) -> None:
 
 
 def overview(ledger: Ledger) -> DeliveryOverview:
-    return {"deliveries": [delivery_view(ledger, one) for one in all_deliveries(ledger)], "stopped": stop_view(ledger)}
+    return {"deliveries": [delivery_view(ledger, one) for one in list_deliveries(ledger)], "stopped": stop_view(ledger)}
 
 
 def ticket_status(ledger: Ledger, ticket: str) -> TicketStatus:
@@ -198,5 +198,5 @@ def list_kept_edits(ledger: Ledger, runs: Collection[str]) -> list[CommentEditKe
     return [event for event in events if isinstance(event, CommentEditKept)]
 
 
-def concluded_runs(views: list[RunView]) -> tuple[str, ...]:
+def list_concluded_runs(views: list[RunView]) -> tuple[str, ...]:
     return tuple(run_key(view["run"]) for view in views if has_concluded(view))

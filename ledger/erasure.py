@@ -17,8 +17,8 @@ from ..store.tables.queue import DiagnosisQueue
 from ..store.writer.batch import Batch
 from .fixes import keep_result
 from .ledger import Ledger
-from .lineage import Member, add_late_reruns, with_reruns
-from .search import summaries
+from .lineage import Member, add_late_reruns, list_with_reruns
+from .search import scan_summaries
 
 RETENTION = "retention"
 
@@ -34,9 +34,9 @@ def list_erasure(ledger: Ledger, run: str) -> list[Member]:
     """What erasing a run takes: the run itself, then its reruns through any depth."""
     key = _find_key(ledger, run)
     if not log.exists(ledger.database, key):  # it still waits
-        return with_reruns(ledger, Member(key, run, held=False))
+        return list_with_reruns(ledger, Member(key, run, held=False))
     diagnosis = ledger.diagnosis(run)
-    return with_reruns(ledger, Member(key, diagnosis.id or run, held=diagnosis.run.hold is not None))
+    return list_with_reruns(ledger, Member(key, diagnosis.id or run, held=diagnosis.run.hold is not None))
 
 
 def erase(ledger: Ledger, run: str, reason: str, sender: str = LOCAL) -> list[Member]:
@@ -86,18 +86,18 @@ def _cutoff(days: int) -> datetime:
     return datetime.now(UTC) - timedelta(days=days)
 
 
-def expired(ledger: Ledger, days: int) -> Iterator[list[Member]]:
+def list_expired(ledger: Ledger, days: int) -> Iterator[list[Member]]:
     """Each run with no step recorded in that many days, with its reruns, unless one of them is on hold.
 
     The newest come first, and no run comes twice.
     """
     before = _cutoff(days)
     listed: set[str] = set()
-    for summary in summaries(ledger, RunFilter()):
+    for summary in scan_summaries(ledger, RunFilter()):
         if summary["key"] in listed or not _is_expired(summary, before):
             continue
         source = Member.of(summary)
-        members = with_reruns(ledger, source)
+        members = list_with_reruns(ledger, source)
         if not any(member.held for member in members):
             yield [member for member in members if member.key not in listed]
             listed.update(member.key for member in members)
@@ -106,7 +106,7 @@ def expired(ledger: Ledger, days: int) -> Iterator[list[Member]]:
 def apply_retention(ledger: Ledger, days: int, scrubbed: int = 0) -> int:
     """Erases the expired runs, and gives their number. Up to position `scrubbed`, erased text has left the files."""
     erased, listed_at = 0, ledger.size()
-    for members in expired(ledger, days):
+    for members in list_expired(ledger, days):
         work = partial(_erase_if_expired, listed=members, listed_at=listed_at, days=days)
         erased += ledger.transact(work, _list_keys(members))
         listed_at = ledger.size()

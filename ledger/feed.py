@@ -22,7 +22,7 @@ from ..domain.errors import Conflict
 from ..domain.recorded import Recorded
 from ..store.log import reader as log
 from ..store.log.format import decode
-from .integrity.seals import Sealer, latest_seal
+from .integrity.seals import Sealer, read_latest_seal
 from .ledger import Ledger
 
 CURSOR_PATTERN = r"^(0|[1-9][0-9]{0,17}-[0-9a-f]{16})$"
@@ -46,42 +46,42 @@ def read_from_cursor(ledger: Ledger, cursor: str, limit: int) -> FeedPage:
     after = int(cursor.partition("-")[0])
     events = ledger.feed(after, limit)
     # Checked after the read, so that a failover between the two is seen too.
-    if _cursor_at(ledger, after) != cursor:
+    if _read_cursor_at(ledger, after) != cursor:
         raise HistoryChanged(
             f"The log no longer has the event that you read at position {after}: a restore or a failover lost it. "
             "Go back to an earlier cursor that is still taken, or to 0, and drop what you read after it."
         )
-    return _page(events) if events else FeedPage([], after, cursor)
+    return _make_page(events) if events else FeedPage([], after, cursor)
 
 
 def read_from_position(ledger: Ledger, sealer: Sealer, after: int, limit: int) -> FeedPage:
     """The events that follow a position. Refuses while it is known that the position may be of a lost history."""
-    reached = _cursor_at(ledger, after)
+    reached = _read_cursor_at(ledger, after)
     events = ledger.feed(after, limit)
     if sealer.has_lost_a_seal():
-        last_kept = latest_seal(ledger.database)
+        last_kept = read_latest_seal(ledger.database)
         safe = last_kept.size if last_kept else 0
         if after > safe:
             raise HistoryChanged(
                 f"A restore or a failover lost events after position {safe}, and their positions are used again. "
                 f"Drop what you read after it, ask with after={safe}, and from then on follow `cursor`."
             )
-    return _page(events) if events else FeedPage([], after, reached)
+    return _make_page(events) if events else FeedPage([], after, reached)
 
 
-def _page(events: list[Recorded]) -> FeedPage:
-    return FeedPage(events, events[-1].position, _cursor_of(events[-1]))
+def _make_page(events: list[Recorded]) -> FeedPage:
+    return FeedPage(events, events[-1].position, _write_cursor(events[-1]))
 
 
-def _cursor_at(ledger: Ledger, position: int) -> str | None:
+def _read_cursor_at(ledger: Ledger, position: int) -> str | None:
     if position == 0:
         return _START
     if position > ledger.size():
         return None
-    return _cursor_of(decode(log.header_at(ledger.database, position), None))
+    return _write_cursor(decode(log.read_header(ledger.database, position), None))
 
 
-def _cursor_of(recorded: Recorded) -> str:
+def _write_cursor(recorded: Recorded) -> str:
     """Made from the header alone, so that an erasure leaves it true. The recorded time is to the microsecond."""
     identity = f"{recorded.subject} {recorded.number} {recorded.recorded_at}"
     return f"{recorded.position}-{sha256(identity.encode()).hexdigest()[:16]}"

@@ -24,7 +24,7 @@ from ..projections.fix_status import (
 from ..projections.fix_view import ExpectationView, FixComment, FixView, Found, NotCountedView, SourceView
 from .deliveries import ticket_delivery
 from .ledger import Ledger
-from .search import summaries
+from .search import scan_summaries
 
 _MOST_NOT_COUNTED = 10
 
@@ -84,7 +84,7 @@ def _find_possible_reruns(ledger: Ledger, fix: Fix, sources: Collection[Diagnosi
     filters = [RunFilter(rerun_of=source.id) for source in sources if source.run.erasure is None]
     if len(filters) < len(sources) and fix.rollouts:
         filters.append(RunFilter(build=fix.rollouts[-1]["build"]))
-    found = {run["position"]: run["key"] for only in filters for run in summaries(ledger, only) if run["rerunOf"]}
+    found = {run["position"]: run["key"] for only in filters for run in scan_summaries(ledger, only) if run["rerunOf"]}
     return [found[position] for position in sorted(found, reverse=True)]
 
 

@@ -27,7 +27,7 @@ from ..store.log import reader as log
 from ..store.writer.batch import Batch
 from .fix_views import find_rerun_cutoff, fix_view, no_such_fix
 from .ledger import Ledger
-from .search import summaries
+from .search import scan_summaries
 
 LONGEST_BUILD = 300
 
@@ -77,7 +77,7 @@ def _check_codes(ledger: Ledger, codes: list[str]) -> None:
 
 def _has_occurred(ledger: Ledger, code: str) -> bool:
     """Whether a run has a bounded failure of this code, letter for letter. The filter alone ignores case."""
-    runs = summaries(ledger, RunFilter(failure=code))
+    runs = scan_summaries(ledger, RunFilter(failure=code))
     return any(code in collect_codes(ledger.diagnosis(run["key"])) for run in runs)
 
 

@@ -36,9 +36,9 @@ from ..store.log import reader as log
 from ..store.tables.queue import DiagnosisQueue
 from ..store.writer.batch import Batch
 from .ledger import Ledger
-from .lineage import Member, with_reruns
+from .lineage import Member, list_with_reruns
 from .run_ids import find_key
-from .search import summaries
+from .search import scan_summaries
 
 _NEARBY = timedelta(hours=2)  # a page may have waited in the queue
 _MOST_NEARBY_RUNS = 5000
@@ -56,7 +56,7 @@ class Incident(NamedTuple):
 def find_incident(ledger: Ledger, name: str, as_of: datetime | None = None) -> Incident:
     """Finds the runs of a ticket or, failing that, the outage of a run or of an alert's latest page by `as_of`."""
     if has_text(name):
-        if runs := list(summaries(ledger, RunFilter(ticket=name))):
+        if runs := list(scan_summaries(ledger, RunFilter(ticket=name))):
             return Incident("ticket", runs[::-1], [])
         if find_key(ledger.database, name):
             return _gather_outage(ledger, "run", _summarize(ledger, name))
@@ -72,7 +72,7 @@ def find_related_pages(ledger: Ledger, run: str) -> list[RelatedPage]:
 
 def attach_ticket(ledger: Ledger, run: str, ticket: str, sender: Principal) -> None:
     """Files a run under a ticket, with those of its reruns that have none."""
-    source, *reruns = with_reruns(ledger, Member.of(_summarize(ledger, run)))
+    source, *reruns = list_with_reruns(ledger, Member.of(_summarize(ledger, run)))
 
     def attach(batch: Batch) -> None:
         check_owner(sender, _find_requester(batch, source.key), ledger.holder_of)
@@ -117,7 +117,7 @@ def _find_requester(batch: Batch, key: str) -> str | None:
 
 def _find_latest_page(ledger: Ledger, alert: str, as_of: datetime | None) -> SummaryRow | None:
     latest = None
-    for row in summaries(ledger, RunFilter(alert=alert)):
+    for row in scan_summaries(ledger, RunFilter(alert=alert)):
         if row["rerunOf"]:
             continue
         if as_of is None or instant(row["startedAt"]) <= as_of:
@@ -129,7 +129,7 @@ def _find_latest_page(ledger: Ledger, alert: str, as_of: datetime | None) -> Sum
 def _gather_outage(ledger: Ledger, found_by: Literal["run", "alert"], run: SummaryRow) -> Incident:
     if run["state"] == "erased":
         raise Erased("This run was erased, so nothing is known of its incident.")
-    _, *reruns = with_reruns(ledger, Member.of(run))
+    _, *reruns = list_with_reruns(ledger, Member.of(run))
     related = _find_related(ledger, run)
     runs = [run, *(_summarize(ledger, rerun.key) for rerun in reruns), *(row for row, _ in related)]
     return Incident(found_by, sorted(runs, key=lambda row: row["position"]), [page for _, page in related])
@@ -141,7 +141,7 @@ def _find_related(ledger: Ledger, run: SummaryRow) -> Sequence[tuple[SummaryRow,
     if ours is None or run["rerunOf"]:
         return []
     found: list[tuple[SummaryRow, RelatedPage]] = []
-    for row in islice(summaries(ledger, _near(run)), _MOST_NEARBY_RUNS):
+    for row in islice(scan_summaries(ledger, _filter_nearby(run)), _MOST_NEARBY_RUNS):
         theirs = row["page"]
         if theirs is None or row["rerunOf"] or row["key"] == run["key"] or row["purpose"] != run["purpose"]:
             continue
@@ -158,7 +158,7 @@ def _find_related(ledger: Ledger, run: SummaryRow) -> Sequence[tuple[SummaryRow,
     return sorted(found, key=lambda pair: instant(pair[1]["since"]))[:_MOST_RELATED]
 
 
-def _near(run: SummaryRow) -> RunFilter:
+def _filter_nearby(run: SummaryRow) -> RunFilter:
     started = instant(run["startedAt"])
     try:
         return RunFilter.model_construct(since=started - _NEARBY, until=started + _NEARBY)

@@ -178,7 +178,7 @@ class Ledger:
 
     def events(self, subject: str) -> list[Recorded]:
         """The history of any aggregate, by its key. Empty if it has none."""
-        return log.history(self.database, subject)
+        return log.read_history(self.database, subject)
 
     def history(self, run: str, cutoff: Cutoff = NOW) -> list[Recorded]:
         return until(self.events(self.key(run)), cutoff)
@@ -224,7 +224,7 @@ class Ledger:
 
     def size(self) -> int:
         """The last position."""
-        return log.size(self.database)
+        return log.count_events(self.database)
 
     def lease(self, name: str, seconds: float = LEASE_SECONDS) -> Lease:
         return Lease(self.database, name, seconds)

@@ -10,7 +10,7 @@ from ..projections.summary_row import SummaryRow
 from ..store.log import reader as log
 from ..store.writer.batch import Batch
 from .ledger import Ledger
-from .search import summaries
+from .search import scan_summaries
 
 
 class Member(NamedTuple):
@@ -28,7 +28,7 @@ class Member(NamedTuple):
         return cls(summary["key"], summary["run"], summary["held"], summary["ticket"], summary["updatedAt"])
 
 
-def with_reruns(ledger: Ledger, source: Member) -> list[Member]:
+def list_with_reruns(ledger: Ledger, source: Member) -> list[Member]:
     """The source, then its reruns, then theirs."""
     members, seen = [source], {source.key}
     for member in members:  # which grows as reruns are found
@@ -42,10 +42,10 @@ def with_reruns(ledger: Ledger, source: Member) -> list[Member]:
 def _list_candidates(ledger: Ledger, source: Member) -> Iterator[SummaryRow]:
     """Runs that may be reruns of the source. The index ignores the case of an id, and the end of a long one."""
     if source.run == source.key:  # with no id to look up, any rerun may be one
-        yield from (summary for summary in summaries(ledger, RunFilter()) if summary["rerunOf"])
+        yield from (summary for summary in scan_summaries(ledger, RunFilter()) if summary["rerunOf"])
         return
     for name in (source.run, source.key):
-        yield from summaries(ledger, RunFilter(rerun_of=name))
+        yield from scan_summaries(ledger, RunFilter(rerun_of=name))
 
 
 def _read_source_key(ledger: Ledger, key: str) -> str | None:

@@ -13,7 +13,7 @@ from ..store.log import reader as log
 from ..store.tables.reads import Way, exists, find_people, find_reads
 from .ledger import Ledger
 from .reads import EPOCH, HOUR, MICROSECOND
-from .search import Page, cursor_numbers
+from .search import Page, parse_cursor
 from .tokens import Tokens
 
 READ_COLUMNS = ("at", "run", "reader", "name", "way")
@@ -41,7 +41,7 @@ def list_reads(
     readers = None if reader is None else [*Tokens(ledger).senders(reader), *find_people(ledger.database, reader)]
     # A read after `since` may stand behind an earlier row of the same hour.
     start = (since - EPOCH) // HOUR * HOUR // MICROSECOND if since else 0
-    [skip] = cursor_numbers(cursor, 1) or [0]
+    [skip] = parse_cursor(cursor, 1) or [0]
     found = find_reads(ledger.database, key, readers, start, skip, limit + 1 if limit else log.MAX_POSITION)
     reads = found[:limit]
     ids = {key: ledger.aggregate(key, _read_id) or key for key in {read.run for read in reads}}

@@ -19,8 +19,8 @@ def replay_all(
     database: Database, db: str, policy: Policy | None, rules: int | None, whole: bool
 ) -> Iterator[ReplayView | None]:
     """Oldest first. `db` opens the same store again. Unless `whole`, an identical run gives only None."""
-    keys = log.run_keys(database)
-    if usable_cores() == 1 or log.size(database) < _LARGE_EVENTS:
+    keys = log.scan_run_keys(database)
+    if usable_cores() == 1 or log.count_events(database) < _LARGE_EVENTS:
         return _replay_each(database, keys, policy, rules, whole)
     tasks = iter(lambda: list(islice(keys, _RUNS_AT_ONCE)), [])
     return chain.from_iterable(map_in_processes(partial(_make_replayer, db, policy, rules, whole), tasks))
@@ -30,7 +30,7 @@ def _replay_each(
     database: Database, keys: Iterable[str], policy: Policy | None, rules: int | None, whole: bool
 ) -> Iterator[ReplayView | None]:
     for key in keys:
-        one = replay(log.history(database, key), policy, rules=rules)
+        one = replay(log.read_history(database, key), policy, rules=rules)
         yield one.as_json() if whole or not one.identical else None
 
 

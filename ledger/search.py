@@ -22,7 +22,7 @@ from ..store.log import reader as log
 from ..store.tables import word_index
 from ..store.tables.catching_up import catch_up_words
 from ..store.tables.hashes import tag_number
-from ..store.tables.index import microseconds, read_summary
+from ..store.tables.index import read_summary, to_microseconds
 from .ledger import Ledger
 from .tokens import Tokens
 
@@ -47,7 +47,7 @@ class Page(NamedTuple, Generic[Row]):
     """The cursor that gives the following page, if there is one."""
 
 
-def cursor_numbers(cursor: str | None, count: int) -> list[int] | None:
+def parse_cursor(cursor: str | None, count: int) -> list[int] | None:
     if cursor is None:
         return None
     parts = cursor.split("-")
@@ -57,15 +57,17 @@ def cursor_numbers(cursor: str | None, count: int) -> list[int] | None:
 
 
 def find_runs(ledger: Ledger, only: RunFilter, limit: int | None = 50, cursor: str | None = None) -> Page[SummaryRow]:
-    [before] = cursor_numbers(cursor, 1) or [log.MAX_POSITION]
+    [before] = parse_cursor(cursor, 1) or [log.MAX_POSITION]
     if not limit:
-        return Page(list(summaries(ledger, only, before)), None)
+        return Page(list(scan_summaries(ledger, only, before)), None)
     # One row more than the page holds shows whether another page follows.
-    rows = list(islice(summaries(ledger, only, before, step=min(limit + 1, 500)), limit + 1))
+    rows = list(islice(scan_summaries(ledger, only, before, step=min(limit + 1, 500)), limit + 1))
     return Page(rows[:limit], str(rows[limit - 1]["position"]) if len(rows) > limit else None)
 
 
-def summaries(ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500) -> Iterator[SummaryRow]:
+def scan_summaries(
+    ledger: Ledger, only: RunFilter, before: int = log.MAX_POSITION, step: int = 500
+) -> Iterator[SummaryRow]:
     """Yield the summary of every run that passes the filter and began before a position."""
     words = _parse_words(only.text)
     if words is None:
@@ -168,13 +170,13 @@ def _list_names(ledger: Ledger, facet: str, value: str | bool) -> Sequence[str |
 def _write_window(ledger: Ledger, only: RunFilter, order: str) -> list[str]:
     """A window with few runs also bounds their positions, or a page that stays short would read every older run."""
     bounds = ((only.since, ">="), (only.until, "<"))
-    if not (window := [f"r.started {sign} {microseconds(bound):d}" for bound, sign in bounds if bound]):
+    if not (window := [f"r.started {sign} {to_microseconds(bound):d}" for bound, sign in bounds if bound]):
         return []
     some = f"SELECT position FROM causelog_runs r WHERE {' AND '.join(window)} ORDER BY started LIMIT {_FEW_RUNS}"
     [(first, last, count)] = ledger.database.query(f"SELECT min(position), max(position), count(*) FROM ({some}) f")
     return [*window, f"{order} BETWEEN {first or 0:d} AND {last or 0:d}"] if count < _FEW_RUNS else window
 
 
-def stored_text(column: bytes | str) -> str:
+def decode_column(column: bytes | str) -> str:
     """An edit of a SQLite store can leave anything where UTF-8 was. Judging that is left to verification."""
     return column.decode("utf-8", "replace") if isinstance(column, bytes) else str(column)

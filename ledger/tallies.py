@@ -11,7 +11,7 @@ from ..projections.filters import NONE, RunFilter, tag_value
 from ..store.tables import totals
 from ..store.tables.catching_up import catch_up_totals
 from .ledger import Ledger
-from .search import bring_up_to_date, summaries
+from .search import bring_up_to_date, scan_summaries
 
 Total = dict[str, str | int | float | None]
 """A row of sums. Its columns depend on the question: see `list_columns`."""
@@ -74,7 +74,7 @@ def _write_day(bound: datetime | None) -> str | None:
 
 
 def _read_runs(ledger: Ledger, name: str, only: RunFilter) -> Iterator[_Runs]:
-    for summary in summaries(ledger, only.model_copy(update={"counted_in": only.counted_in or name})):
+    for summary in scan_summaries(ledger, only.model_copy(update={"counted_in": only.counted_in or name})):
         yield 1, _relabel(TALLIES[name].list_all(summary), label_run(summary))
 
 

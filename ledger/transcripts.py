@@ -114,7 +114,7 @@ def import_steps(ledger: Ledger, submissions: Iterable[Submission], arrival: Arr
         yield from answers.result()
 
 
-def current_diagnosis(ledger: Ledger, run: str) -> Diagnosis:
+def load_current_diagnosis(ledger: Ledger, run: str) -> Diagnosis:
     """The state of a run that an import may go on with. Empty if there is no such run."""
     key = run_key(run)
     return ledger.writer.appender.start_draft([key], exact=True).state(key).diagnosis

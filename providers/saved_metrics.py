@@ -7,7 +7,7 @@ from .base import TerminalError
 from .promql import Matcher, selectors
 
 
-def narrowing(saved: str, asked: str) -> frozenset[Matcher] | None:
+def find_narrowing(saved: str, asked: str) -> frozenset[Matcher] | None:
     """The matchers that `asked` adds to every selector of `saved`, or None if it differs in any other way."""
     if _strip_matchers(saved) != _strip_matchers(asked):
         return None
@@ -19,7 +19,7 @@ def narrowing(saved: str, asked: str) -> frozenset[Matcher] | None:
     return None if len(added) > 1 else next(iter(added), frozenset())
 
 
-def source_labels(query: str, labels: Mapping[str, str]) -> list[dict[str, str]]:
+def infer_source_labels(query: str, labels: Mapping[str, str]) -> list[dict[str, str]]:
     """What a row of this query's reply tells of the series that were read for it."""
     return [
         {**labels, **{one.label: one.value for one in read.matchers if one.operator == "="}, "__name__": read.metric}

@@ -32,21 +32,21 @@ async def discover(
     return alerts, failures
 
 
-def discovery_step(alerts: Sequence[FoundAlert]) -> Json:
+def make_discovery_step(alerts: Sequence[FoundAlert]) -> Json:
     fields = ("alertName", "service", "severity", "state", "activeAt")
     return {"alerts": [{name: value for name, value in alert.items() if name in fields} for alert in alerts]}
 
 
-def firing(alerts: Sequence[FoundAlert]) -> list[FoundAlert]:
+def list_firing(alerts: Sequence[FoundAlert]) -> list[FoundAlert]:
     """The longest-firing comes first."""
     return sorted(
         (a for a in alerts if normalize(a["state"]) == "firing"), key=lambda alert: instant(alert["activeAt"])
     )
 
 
-def targets(alerts: Sequence[FoundAlert], policy: Policy) -> list[FoundAlert]:
+def choose_targets(alerts: Sequence[FoundAlert], policy: Policy) -> list[FoundAlert]:
     """The urgent alerts or, with none, the longest-firing."""
-    candidates = firing(alerts)
+    candidates = list_firing(alerts)
     return [alert for alert in candidates if policy.is_urgent(alert.get("severity"))] or candidates[:1]
 
 
@@ -61,8 +61,8 @@ def _identify(alert: AlertRecord | FoundAlert) -> dict[str, str]:
     return {key: normalize(value) for key, value in fields.items() if value}
 
 
-def related_risks(alerts: Sequence[FoundAlert], policy: Policy) -> list[str]:
-    by_urgency = sorted(firing(alerts), key=lambda alert: not policy.is_urgent(alert.get("severity")))
+def describe_related_risks(alerts: Sequence[FoundAlert], policy: Policy) -> list[str]:
+    by_urgency = sorted(list_firing(alerts), key=lambda alert: not policy.is_urgent(alert.get("severity")))
     return list(dict.fromkeys(map(_describe, by_urgency)))[:MAX_RELATED]
 
 

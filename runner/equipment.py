@@ -66,11 +66,11 @@ class Equipment:
         return self.runner(LedgerRecorder(ledger), ledger.policy).diagnose(request)
 
     def rerun(self, ledger: Ledger, run: str, build: str | None = None, recorded: bool = False) -> RunView:
-        original, runner = original_of(ledger, run), self.runner(LedgerRecorder(ledger), ledger.policy)
+        original, runner = load_original(ledger, run), self.runner(LedgerRecorder(ledger), ledger.policy)
         if recorded:
             runner = replace(runner, sources=original.sources(), recorded_alerts=original.alerts())
         return runner.diagnose(original.request(build))
 
 
-def original_of(ledger: Ledger, run: str) -> Original:
+def load_original(ledger: Ledger, run: str) -> Original:
     return Original(run, (recorded.event for recorded in ledger.history(run)))

@@ -15,7 +15,7 @@ _NO_CAUSE = "We could not establish a cause from the evidence that was available
 _RUNBOOK = re.compile(r"^Runbook: (\S+)", re.MULTILINE)
 
 
-def plain_reconciliation(scenarios: Sequence[ClosedScenario]) -> Json:
+def write_plain_reconciliation(scenarios: Sequence[ClosedScenario]) -> Json:
     """Write a reconciliation in which every scenario keeps its own conclusion."""
     decisions = [scenario["decision"] or {} for scenario in scenarios]
     severity = next(filter(None, (decision.get("severity") for decision in decisions)), None)
@@ -26,7 +26,7 @@ def plain_reconciliation(scenarios: Sequence[ClosedScenario]) -> Json:
     return {"outcome": "diagnosed" if found else "inconclusive", "severity": severity}
 
 
-def plain_response(
+def write_plain_response(
     reconciliation: ReconciliationRecord, scenarios: Sequence[ClosedScenario], related: Sequence[str], quote: bool
 ) -> Json:
     """Write a response. With `quote`, it repeats the scenarios' own sentences.

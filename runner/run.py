@@ -57,10 +57,10 @@ from .blind_alerts import explain_blindness
 from .execution.executor import Executor
 from .execution.scope import Scope
 from .execution.sources import Source, UnknownSource
-from .fallback import plain_reconciliation, plain_response
+from .fallback import write_plain_reconciliation, write_plain_response
 from .journal import Journal, LedgerPort, Rejected
 from .request import DiagnosisRequest, Limits
-from .scenario import ScenarioLoop, failure_of
+from .scenario import ScenarioLoop, describe_failure
 from .survey import Inventory
 
 _CLOCK_SKEW = timedelta(minutes=5)
@@ -85,7 +85,7 @@ class Runner:
         try:
             # A ledger in another process may have another policy than ours, and the run is judged by that one.
             journal = replace(journal, policy=Policy.model_validate(self.recorder.show(request.run)["policy"]))
-            asyncio.run(_Run(self, journal, request, _incident(start, request)).to_the_end())
+            asyncio.run(_Run(self, journal, request, _read_incident(start, request)).to_the_end())
         except AgentError as error:
             _abort(journal, str(error))
         except BaseException as error:
@@ -130,7 +130,7 @@ def _start(journal: Journal, request: DiagnosisRequest) -> Json:
         raise UserError(f"The run was not started. {first.path}: {first.message}") from None
 
 
-def _incident(start: Json, request: DiagnosisRequest) -> Incident:
+def _read_incident(start: Json, request: DiagnosisRequest) -> Incident:
     """From the step as it was recorded, and so masked."""
     now = request.cutoff or instant(start["at"])
     since = request.since and min(request.since, now)
@@ -165,14 +165,18 @@ class _Run:
 
     async def to_the_end(self) -> None:
         alerts = await self._discover()
-        targets = discovery.targets(alerts, self.journal.policy) if self.request.discovers else []
+        targets = discovery.choose_targets(alerts, self.journal.policy) if self.request.discovers else []
         targets = targets[: self.runner.limits.max_scenarios]
-        own = [a for a in discovery.firing(alerts) if self.incident.alert and discovery.is_same(self.incident.alert, a)]
+        own = [
+            a
+            for a in discovery.list_firing(alerts)
+            if self.incident.alert and discovery.is_same(self.incident.alert, a)
+        ]
         if own and not self.incident.since:
             self.incident = replace(self.incident, since=instant(own[0]["activeAt"]))
-        others = [alert for alert in discovery.firing(alerts) if alert not in targets and alert not in own]
+        others = [alert for alert in discovery.list_firing(alerts) if alert not in targets and alert not in own]
 
-        related = discovery.related_risks(others, self.journal.policy)
+        related = discovery.describe_related_risks(others, self.journal.policy)
         if blindness := explain_blindness(self.incident.alert or {}):
             self._decline(blindness, related)
             return
@@ -196,11 +200,11 @@ class _Run:
             limits = self.runner.limits
             seconds = limits.deadline_seconds if self.request.discovers else limits.glance_seconds
             alerts, failures = await discovery.discover(self.runner.sources, self.request.cutoff, seconds)
-        if self.request.discovers and failures and not discovery.firing(alerts):
+        if self.request.discovers and failures and not discovery.list_firing(alerts):
             raise AgentError(f"Alerts could not be listed. {' '.join(failures)}")
         if alerts or self.request.discovers:
             meta = {"failures": failures} if failures else None
-            self.journal.write("discovery", {**discovery.discovery_step(alerts), "meta": meta})
+            self.journal.write("discovery", {**discovery.make_discovery_step(alerts), "meta": meta})
         return alerts
 
     async def _route(
@@ -227,7 +231,7 @@ class _Run:
                 if inventory.failures and not routes:
                     raise AgentError(" ".join(inventory.failures.values()))
         except Exception as error:
-            reason = failure_of(error)
+            reason = describe_failure(error)
             if not routes:
                 raise AgentError(f"Routing failed. {reason}") from None
         return routes
@@ -255,14 +259,14 @@ class _Run:
             _describe_closed(shown[route["scenario"]], route, packet)
             for route, packet in zip(routes, packets, strict=True)
         ]
-        plain = plain_reconciliation(scenarios)
+        plain = write_plain_reconciliation(scenarios)
         accepted = await self._or_plain("reconciliation", router, router.reconcile(scenarios), plain)
         reconciliation = cast(ReconciliationRecord, accepted)
         revised = {revision["scenario"]: revision["status"] for revision in reconciliation.get("revisions") or ()}
         for scenario in scenarios:
             scenario["status"] = cast(Status, normalize(revised.get(scenario["scenario"], scenario["status"])))
         responder = self.runner.agents.responder(self.incident)
-        plain = plain_response(reconciliation, scenarios, related, quote=False)
+        plain = write_plain_response(reconciliation, scenarios, related, quote=False)
         await self._or_plain("response", responder, responder.respond(reconciliation, scenarios, related), plain)
 
     async def _or_plain(self, kind: str, author: Author, writing: Coroutine[Any, Any, Draft], plain: Json) -> Json:
@@ -271,4 +275,4 @@ class _Run:
             async with asyncio.timeout(2 * self.runner.limits.finalization_seconds):
                 return await self.journal.submit(kind, author, await writing)
         except Exception as error:
-            return self.journal.write(kind, {**plain, "meta": {"standsIn": failure_of(error)}})
+            return self.journal.write(kind, {**plain, "meta": {"standsIn": describe_failure(error)}})

@@ -17,7 +17,7 @@ from .request import DiagnosisRequest, Limits
 MAX_BATCHES_A_ROUND = 12
 
 
-def failure_of(error: Exception) -> str:
+def describe_failure(error: Exception) -> str:
     """Why an agent gave no answer. The ledger's own trouble is not the agent's, and ends the run."""
     while isinstance(error, ExceptionGroup):
         error = error.exceptions[0]
@@ -48,7 +48,7 @@ class ScenarioLoop:
             async with asyncio.timeout(self._seconds_left()):
                 return await self._rounds()
         except Exception as error:
-            self._reserve(failure_of(error))
+            self._reserve(describe_failure(error))
             return None
 
     def _seconds_left(self) -> float:
@@ -93,7 +93,9 @@ class ScenarioLoop:
             try:
                 plan = await self.evidence.plan(objective, self.executor.results)
             except Exception as error:
-                self.journal.write("acquisition_error", {"code": "evidence_agent_failed", "message": failure_of(error)})
+                self.journal.write(
+                    "acquisition_error", {"code": "evidence_agent_failed", "message": describe_failure(error)}
+                )
                 return
             self.planning.update(plan.usage)
             await self.executor.run(plan.queries)

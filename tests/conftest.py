@@ -13,7 +13,7 @@ from causelog.api.services import Services
 from causelog.cli.main import main
 from causelog.cli.wiring.server import Serving, extensions
 from causelog.cli.wiring.settings import load_settings
-from causelog.cli.wiring.store import sealer_of
+from causelog.cli.wiring.store import make_sealer
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.tokens import Tokens
 from support.postgres import Cluster
@@ -64,7 +64,7 @@ def ledger(db):
 
 @pytest.fixture
 def services(ledger):
-    return Services(ledger, Tokens(ledger), sealer_of(load_settings(), ledger))
+    return Services(ledger, Tokens(ledger), make_sealer(load_settings(), ledger))
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ from ..domain.principal import Principal
 from ..domain.recorded import LOCAL
 from ..domain.values import Json, instant
 from ..ledger.ledger import Ledger
-from ..ledger.search import summaries
+from ..ledger.search import scan_summaries
 from ..projections.filters import RunFilter
 from ..projections.summary import RunSummary
 from ..projections.summary_row import SummaryRow
@@ -69,7 +69,7 @@ class Sweeper:
             self.sweep(self._ledger.clock())
 
     def sweep(self, now: datetime) -> None:
-        rows = list(summaries(self._ledger, RunFilter(state="open", imported=False)))
+        rows = list(scan_summaries(self._ledger, RunFilter(state="open", imported=False)))
         self._foreign &= {row["key"] for row in rows}
         for row in rows:
             if instant(row["updatedAt"]) + self._quiet >= now or not self._may_be_due(row, now):

@@ -7,7 +7,7 @@ from functools import partial
 import structlog
 
 from ..domain.values import instant, timestamp
-from ..ledger.integrity.seals import latest_seal
+from ..ledger.integrity.seals import read_latest_seal
 from ..ledger.ledger import Ledger
 from ..proofs.merkle import ProofError
 from ..proofs.notes import Seal
@@ -32,7 +32,7 @@ class WitnessWorker:
         self._ledger, self._witness = ledger, witness
 
     def tick(self, lease: Lease) -> None:
-        seal = latest_seal(self._ledger.database)
+        seal = read_latest_seal(self._ledger.database)
         if seal is None or not seal.size or not self._is_due():
             return
         try:
@@ -82,7 +82,7 @@ class WitnessWorker:
                 return seal, self._witness.stamp(Request(seal, last_size, prove_from))
             except Ahead as ahead:
                 # Another process may just have had a later seal of this very log witnessed.
-                later = latest_seal(self._ledger.database)
+                later = read_latest_seal(self._ledger.database)
                 if later is None or later.size < ahead.size:
                     raise
                 seal, last_size = later, ahead.size

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from ...domain.errors import NotFound
 from ...ledger.integrity.bundles import bundle
-from ...ledger.integrity.seals import latest_seal
+from ...ledger.integrity.seals import read_latest_seal
 from ...ledger.integrity.witnesses import WitnessView, list_witness_views
 from ...ledger.ledger import Ledger
 from ...proofs.merkle import leaf_hash
@@ -57,7 +57,7 @@ class ConsistencyProof(TypedDict):
 
 
 def _find_latest_seal(ledger: Ledger) -> Seal:
-    if (seal := latest_seal(ledger.database)) is None:
+    if (seal := read_latest_seal(ledger.database)) is None:
         raise NotFound("The log has no seal yet. Ask again in a few seconds.")
     return seal
 
@@ -92,7 +92,7 @@ def prove_inclusion(_: Reader, services: Wired, position: Annotated[int, Query(g
     """That the event at a position is in the tree. Its header is the leaf, and hashes are in base64."""
     database, size = services.ledger.database, _choose_size(services.ledger, size)
     proof = list(map(encoded, tree.prove_inclusion(database, position, size)))
-    header = log.header_at(database, position)
+    header = log.read_header(database, position)
     return reply(
         InclusionProof(
             position=position,

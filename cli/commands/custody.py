@@ -44,9 +44,9 @@ def erase(
     """
     with open_ledger(db, must_exist=True) as ledger:
         source, *reruns = erasure.list_erasure(ledger, run)
-        say(f"To erase: the run {_described(source)}")
+        say(f"To erase: the run {_describe(source)}")
         for rerun in reruns:
-            say(f"To erase: its rerun {_described(rerun)}")
+            say(f"To erase: its rerun {_describe(rerun)}")
         if not yes:
             raise UserError("Erasure cannot be undone, and nothing is erased yet. Add --yes to go ahead.")
         _, *reruns = erasure.erase(ledger, run, reason)
@@ -56,7 +56,7 @@ def erase(
             say("PostgreSQL's files keep old copies until they are vacuumed: see docs/auditors.md.", style="yellow")
 
 
-def _described(member: Member) -> str:
+def _describe(member: Member) -> str:
     return f"{member.run} (on hold)" if member.held else member.run
 
 
@@ -90,7 +90,7 @@ def retention(
             erased = erasure.apply_retention(ledger, days)
             print_json({"erased": erased}) if as_json else say(f"Erased {counted(erased, 'run')}.")
             return
-        due = [row for members in erasure.expired(ledger, days) for row in _retention_rows(members)]
+        due = [row for members in erasure.list_expired(ledger, days) for row in _list_retention_rows(members)]
     if as_json:
         print_json({"expired": [run for run, *_ in due]})
         return
@@ -99,7 +99,7 @@ def retention(
     say(f"{counted(len(due), 'run')} would be erased with --yes. Nothing was erased.")
 
 
-def _retention_rows(members: list[Member]) -> Iterator[tuple[str | None, ...]]:
+def _list_retention_rows(members: list[Member]) -> Iterator[tuple[str | None, ...]]:
     source = members[0]
     for member in members:
         why = "expired" if member is source else f"a rerun of {source.run}"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..inputs import alert_of, attachments, ticket_text
+from ..inputs import make_alert, read_attachments, read_ticket_text
 from ..options import AsJson, Db, PolicyFile, Run, time_option
 from ..render.runs import print_diagnosis
 
@@ -51,11 +51,11 @@ def diagnose(
 
     request = DiagnosisRequest(
         ticket=ticket,
-        context=ticket_text(text),
-        alert=alert_of(alert, label or []),
+        context=read_ticket_text(text),
+        alert=make_alert(alert, label or []),
         since=since,
         cutoff=cutoff,
-        attachments=attachments(attach or []),
+        attachments=read_attachments(attach or []),
         purpose=purpose,
         build=build,
         environment=environment,

@@ -31,7 +31,7 @@ def preview(
     db: Db = None,
 ) -> None:
     """Print the comment that `sync` would write. It needs no Jira."""
-    from ...providers.jira.body import body_of, shorten_to_fit
+    from ...providers.jira.body import shorten_to_fit, write_body
     from ..render.jira import print_comment
     from ..wiring.jira import site_of
 
@@ -40,9 +40,9 @@ def preview(
     with open_ledger(db, settings=settings) as ledger:
         comment = comments.preview(ledger, ticket, (site and site.console_url) or LOCAL_CONSOLE)
     if form == "adf":
-        print_json(body_of(comment, "cloud"))
+        print_json(write_body(comment, "cloud"))
     elif form == "wiki":
-        say(str(body_of(comment, "datacenter")))
+        say(str(write_body(comment, "datacenter")))
     else:
         print_comment(shorten_to_fit(comment, site.edition if site else "cloud"))
 

@@ -23,7 +23,7 @@ from ..proof_files import read_seal, read_verifiers, read_witnesses
 from ..render.proofs import print_audit, print_verification
 from ..render.terminal import output_file, print_json, progress, say, write
 from ..wiring.settings import load_settings
-from ..wiring.store import open_ledger, sealer_of
+from ..wiring.store import make_sealer, open_ledger
 
 app = typer.Typer()
 
@@ -54,7 +54,7 @@ def seal(
         raise UserError("--against names the seal that a restore lost. Add --accept-restore REASON.")
     kept = read_seal(against) if against else None
     with open_ledger(db) as ledger:
-        sealer = sealer_of(load_settings(), ledger)
+        sealer = make_sealer(load_settings(), ledger)
         made = sealer.seal() if accept_restore is None else sealer.accept_restore(accept_restore, kept)
         write(made.note.encode())
         if not made.size:
@@ -102,7 +102,7 @@ def key(
         raise UserError("--to names the key to rotate to. Add --rotate.")
     settings = load_settings()
     with open_ledger(db, settings=settings) as ledger:
-        sealer = sealer_of(settings, ledger)
+        sealer = make_sealer(settings, ledger)
         keys = [str(sealer.rotate(to) if rotate else sealer.verifier()), *(sealer.retired() if retired else ())]
         if not ledger.size():
             say(f"The store {ledger.database.location} is new, and so is its key.", stderr=True)
@@ -140,7 +140,7 @@ def verify(
     if within and not witnesses.trusted:
         raise UserError("--within limits the wait for a witness's stamp. Add --time-root FILE or --witness KEY.")
     with open_ledger(db, must_exist=True) as ledger, progress("Verifying") as done:
-        found = sealer_of(load_settings(), ledger).verify(trusted, kept, index, done, witnesses)
+        found = make_sealer(load_settings(), ledger).verify(trusted, kept, index, done, witnesses)
     if as_json:
         print_json(found.as_json())
     else:
@@ -152,7 +152,7 @@ def verify(
 def bundle(run: Run, output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")], db: Db = None) -> None:
     """Write one run with its proofs, for somebody who has no access to the store."""
     with open_ledger(db, must_exist=True) as ledger, output_file(output, ledger.database.location) as file:
-        file.writelines(bundles.bundle(ledger, sealer_of(load_settings(), ledger), run, LOCAL))
+        file.writelines(bundles.bundle(ledger, make_sealer(load_settings(), ledger), run, LOCAL))
         unstamped = list_unstamped(ledger, run, load_settings().table("witnesses"))
     say(f"Wrote {output}. Check it with `causelog verify-bundle` and the key that `causelog key` prints.", stderr=True)
     if unstamped:

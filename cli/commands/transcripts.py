@@ -15,7 +15,13 @@ from ...domain.errors import UserError
 from ...domain.recorded import LOCAL
 from ...domain.text import counted, normalize
 from ...ledger.ledger import Ledger
-from ...ledger.transcripts import Imported, count_runs_with_later_facts, current_diagnosis, export_steps, import_file
+from ...ledger.transcripts import (
+    Imported,
+    count_runs_with_later_facts,
+    export_steps,
+    import_file,
+    load_current_diagnosis,
+)
 from ...projections.checked import Checked
 from ..inputs import read_policy, read_transcript
 from ..options import AsJson, Db, PolicyFile
@@ -90,7 +96,7 @@ def import_(
     """
     source = Source(path, form, Labels(ticket, build, model))
     with open_ledger(db, policy, create=True) as ledger:
-        submissions = (submission for _, submission in source.read_steps(partial(current_diagnosis, ledger)))
+        submissions = (submission for _, submission in source.read_steps(partial(load_current_diagnosis, ledger)))
         imported = import_file(ledger, submissions, load_settings().folder(), progress, source.arrival)
     imported.steps += source.recorded_before
     imported.duplicates += source.recorded_before

@@ -15,7 +15,7 @@ from ...ledger import fixes
 from ...ledger.comments import preview
 from ...ledger.fix_views import fix_view
 from ...ledger.ledger import Ledger
-from ...ledger.search import summaries
+from ...ledger.search import scan_summaries
 from ...ledger.tallies import sum_all
 from ...projections.comment.content import LOCAL_CONSOLE
 from ...projections.comment.text import Comment, plain_text
@@ -32,7 +32,7 @@ from ..render.receipts import print_marked
 from ..render.runs import codes_of
 from ..render.terminal import console, heading, print_fields, say, styled
 from ..wiring.settings import Settings
-from ..wiring.store import open_ledger, sealer_of
+from ..wiring.store import make_sealer, open_ledger
 from . import history, incident
 from .store import new_store
 
@@ -54,7 +54,7 @@ def run_demo(settings: Settings) -> str:
         with open_ledger(db, str(_EXAMPLES / "before-fix.toml"), settings) as ledger:
             import_transcript(ledger, str(_EXAMPLES / "apid-29231.jsonl"), settings.folder())
         with open_ledger(db, "default", settings) as ledger:
-            runs = [summary["run"] for summary in summaries(ledger, RunFilter(ticket=_TICKET))][::-1]
+            runs = [summary["run"] for summary in scan_summaries(ledger, RunFilter(ticket=_TICKET))][::-1]
             _refused_and_repaired(ledger, settings)
             _where_they_broke(ledger, runs)
             _what_comes_back(ledger, runs)
@@ -157,7 +157,7 @@ def _print_diagnosis(view: RunView) -> None:
 def _one_that_goes_right(ledger: Ledger, settings: Settings) -> None:
     _chapter("4. Two diagnoses that go right", "An agent repairs an overclaim. Then Causelog's own runner has a go.")
     import_transcript(ledger, str(_EXAMPLES / "diagnosis.jsonl"), settings.folder())
-    _print_diagnosis(ledger.view(next(summaries(ledger, RunFilter()))["run"]))
+    _print_diagnosis(ledger.view(next(scan_summaries(ledger, RunFilter()))["run"]))
 
 
 def _diagnosed_from_files(ledger: Ledger) -> None:
@@ -186,7 +186,7 @@ def _comment(ledger: Ledger) -> None:
 
 def _sealed(ledger: Ledger, settings: Settings) -> None:
     _chapter("7. All of it is sealed")
-    sealer = sealer_of(settings, ledger)
+    sealer = make_sealer(settings, ledger)
     sealer.seal()
     found = sealer.verify()
     say(f"{counted(found.events, 'event')} checked against the signed seal: {counted(len(found.faults), 'fault')}.")

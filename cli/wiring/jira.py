@@ -42,7 +42,7 @@ def check_ticket(settings: Settings, request: DiagnosisRequest) -> None:
         raise UserError(f"Jira is not configured, so {request.ticket} cannot be read. Give the ticket's text too.")
 
 
-def with_ticket_text(settings: Settings, ledger: Ledger, request: DiagnosisRequest) -> DiagnosisRequest:
+def add_ticket_text(settings: Settings, ledger: Ledger, request: DiagnosisRequest) -> DiagnosisRequest:
     """A request with a key and nothing else gets the ticket from Jira, as it stood at the cutoff."""
     if not needs_jira(request):
         return request

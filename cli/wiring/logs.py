@@ -22,7 +22,7 @@ from structlog.typing import EventDict, WrappedLogger
 from ...domain.contract.masking import mask
 
 
-def _without_text(_: WrappedLogger, __: str, line: EventDict) -> EventDict:
+def _strip_text(_: WrappedLogger, __: str, line: EventDict) -> EventDict:
     """An exception's message can quote a step, so only its type and its frames are kept."""
     error = line.pop("exc_info", None)
     if error is True:
@@ -49,7 +49,7 @@ def log_as_json() -> None:
             foreign_pre_chain=chain,
             processors=[
                 structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-                _without_text,
+                _strip_text,
                 structlog.processors.JSONRenderer(),
             ],
         )

@@ -17,7 +17,7 @@ from ...domain.validation import validated
 from ...domain.values import Json
 from ...projections.run_types import RunView
 from ...providers.registry import build_providers
-from ...runner.equipment import ClientRecorder, Equipment, original_of
+from ...runner.equipment import ClientRecorder, Equipment, load_original
 from ...runner.llm import model_agents
 from ...runner.playbook.spec import load_playbooks
 from ...runner.request import DiagnosisRequest, Limits
@@ -25,7 +25,7 @@ from ..demo.incident import bundled_providers, bundled_request, is_bundled
 from ..inputs import read_policy
 from ..render.runs import print_step
 from ..render.terminal import say
-from .jira import needs_jira, with_ticket_text
+from .jira import add_ticket_text, needs_jira
 from .settings import Settings, load_settings
 from .store import open_ledger
 
@@ -84,14 +84,14 @@ def diagnose(
             rules = read_policy(policy or settings.policy) or Policy()
             return equipment.runner(ClientRecorder(client), rules).diagnose(request)
     with open_ledger(db, policy, settings, create=True) as ledger:
-        return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
+        return equipment.diagnose(ledger, add_ticket_text(settings, ledger, request))
 
 
 @_stoppable()
 def rerun(run: str, recorded: bool, build: str | None, db: str | None, policy: str | None) -> RunView:
     settings = load_settings()
     with open_ledger(db, policy, settings) as ledger:
-        request = original_of(ledger, run).request(build)
+        request = load_original(ledger, run).request(build)
         if recorded:
             equipment = _shown(build_equipment(settings.without("providers")))
         elif is_bundled(request) and not bundled_providers().keys() & settings.table("providers").keys():

@@ -44,14 +44,14 @@ from ...workers.sealer import SealWorker
 from ...workers.sweeper import Sweeper, SweeperSettings
 from ...workers.traces import TraceSettings, TraceWorker
 from ..render.terminal import heading, say
-from .jira import check_ticket, connect, site_of, with_ticket_text
+from .jira import add_ticket_text, check_ticket, connect, site_of
 from .logs import log_as_json
 from .outside import build_destinations, build_witnesses
 from .people import build_identity_provider
 from .replicas import run_replicas
 from .runner import build_equipment
 from .settings import Settings, load_settings
-from .store import open_ledger, sealer_of
+from .store import make_sealer, open_ledger
 
 _DEMO_TOKEN_SECONDS = 86400
 
@@ -115,7 +115,7 @@ def _build_services(settings: Settings, ledger: Ledger, demo_store: str | None =
     return Services(
         ledger,
         Tokens(ledger),
-        sealer_of(settings, ledger),
+        make_sealer(settings, ledger),
         demo_store=demo_store,
         oidc=None if demo_store else build_identity_provider(settings),
         rates=RateLimits(settings.reads_per_minute, settings.writes_per_minute),
@@ -183,7 +183,7 @@ def _queue(serving: Serving) -> Extension:
 
     def diagnose(fields: Json) -> object:
         request = DiagnosisRequest(**{"build": os.environ.get("CAUSELOG_BUILD") or None, **fields})
-        return equipment.diagnose(ledger, with_ticket_text(settings, ledger, request))
+        return equipment.diagnose(ledger, add_ticket_text(settings, ledger, request))
 
     return Extension([diagnosis_routes(Intake(ledger, check))], [sweeper, QueueWorker(ledger, diagnose, queue)])
 

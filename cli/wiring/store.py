@@ -15,7 +15,7 @@ _FIRST_STEPS = "If you are new here, record a run: `causelog example diagnosis.j
 _TO_CREATE = "To begin a new store there, run `causelog migrate`."
 
 
-def sealer_of(settings: Settings, ledger: Ledger) -> Sealer:
+def make_sealer(settings: Settings, ledger: Ledger) -> Sealer:
     return Sealer(ledger, Keyring(settings.home, ledger.origin, ledger.database.location, settings.signing_key))
 
 
@@ -42,7 +42,7 @@ def open_ledger(
     except NotFound as error:
         raise NotFound(f"{error} {_FIRST_STEPS if is_default else _TO_CREATE}") from None
     with ledger:
-        sealer, elsewhere = sealer_of(settings, ledger), None
+        sealer, elsewhere = make_sealer(settings, ledger), None
         with suppress(UserError, OSError):  # reading needs no memory of seals
             elsewhere = sealer.keyring.sealed_elsewhere()
         try:

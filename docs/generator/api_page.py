@@ -12,7 +12,7 @@ from causelog.api.app import create_app
 from causelog.api.services import Services
 from causelog.cli.wiring.server import Serving, extensions
 from causelog.cli.wiring.settings import Settings
-from causelog.cli.wiring.store import sealer_of
+from causelog.cli.wiring.store import make_sealer
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.tokens import Tokens
 from causelog.projections.filters import RunFilter
@@ -45,7 +45,7 @@ def _inspect_application() -> tuple[dict[str, Any], list[Metric]]:
         config = Path(folder, "causelog.toml")
         config.touch()
         settings = Settings.model_construct(home=Path(folder), config=config)  # nothing from the environment
-        services = Services(ledger, Tokens(ledger), sealer_of(settings, ledger))
+        services = Services(ledger, Tokens(ledger), make_sealer(settings, ledger))
         parts = extensions(Serving(settings, services, "http://127.0.0.1", None))
         app = create_app(services, [router for part in parts for router in part.routers])
         return app.openapi(), [metric for metric in app.state.metrics.collect() if metric.name.startswith("causelog")]

@@ -16,7 +16,7 @@ from ...store.log import tree
 from ...store.log.erased import BODY, SALT
 from ...store.log.format import SALT_BYTES, Unreadable, commitment, decode, decode_body
 from ..ledger import Ledger
-from ..search import stored_text
+from ..search import decode_column
 from .bundle_stamps import CarriedStamp, choose_stamps
 from .seals import Sealer
 
@@ -55,7 +55,7 @@ def _write_lines(ledger: Ledger, closing: Recorded, seal: Seal) -> Iterator[byte
     columns = f"position, header, {SALT}, {BODY}"
     for position, header, salt, body in log.scan_rows(ledger.database, closing.subject, columns, closing.number):
         proof = [encoded(node) for node in tree.prove_inclusion(ledger.database, position, seal.size)]
-        entry = {"header": stored_text(header), "salt": salt and encoded(salt), "body": body and stored_text(body)}
+        entry = {"header": decode_column(header), "salt": salt and encoded(salt), "body": body and decode_column(body)}
         yield orjson.dumps({**entry, "proof": proof}) + b"\n"
 
 

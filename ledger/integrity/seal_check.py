@@ -14,7 +14,7 @@ from .findings import Fault, Verification
 
 
 def list_rotations(reader: Reader) -> list[tuple[int, KeyRotated]]:
-    return [(r.position, r.event) for r in log.history(reader, CUSTODY) if isinstance(r.event, KeyRotated)]
+    return [(r.position, r.event) for r in log.read_history(reader, CUSTODY) if isinstance(r.event, KeyRotated)]
 
 
 def scan_seals(reader: Reader) -> Iterator[Seal]:

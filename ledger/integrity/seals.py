@@ -26,7 +26,7 @@ class CannotSeal(Conflict):
     code = "cannot_seal"
 
 
-def latest_seal(reader: Reader) -> Seal | None:
+def read_latest_seal(reader: Reader) -> Seal | None:
     rows = reader.query("SELECT note FROM causelog_seals ORDER BY size DESC LIMIT 1")
     try:
         return Seal.parse(rows[0][0]) if rows else None
@@ -71,8 +71,8 @@ class Sealer:
     def seal(self, size: int | None = None, key: Ed25519PrivateKey | None = None) -> Seal:
         """The seal of the whole log, or of its first `size` events."""
         database = self._ledger.database
-        kept, last = self.keyring.seal_to_extend(), latest_seal(database)
-        unchanged = size is None and last and last.size == log.size(database) and kept in (None, last)
+        kept, last = self.keyring.seal_to_extend(), read_latest_seal(database)
+        unchanged = size is None and last and last.size == log.count_events(database) and kept in (None, last)
         if unchanged and last and self._extends(database, last.size, last):
             return last
         return self._signed(size, key, self.keyring.seal_to_extend)
@@ -80,7 +80,7 @@ class Sealer:
     def _signed(self, size: int | None, key: Ed25519PrivateKey | None, kept: Callable[[], Seal | None]) -> Seal:
         """`kept` gives the remembered seal, which is read under the lock: another process may just have moved it."""
         with self._ledger.database.locked() as connection:
-            size = log.size(connection) if size is None else size
+            size = log.count_events(connection) if size is None else size
             self._check_unforked(connection, size, kept())
             key = key or self._key(connection)
             seal = Seal.sign(self._ledger.origin, size, tree.read_frontier(connection, size).root, key)
@@ -91,7 +91,7 @@ class Sealer:
         return seal
 
     def _check_unforked(self, connection: Connection, size: int, kept: Seal | None) -> None:
-        for known in (kept, latest_seal(connection)):
+        for known in (kept, read_latest_seal(connection)):
             if known and not self._extends(connection, size, known):
                 elsewhere = self.keyring.sealed_elsewhere()
                 doubt = f"It may be an older copy of {elsewhere[0]}." if elsewhere else "Run `causelog verify`."
@@ -101,7 +101,7 @@ class Sealer:
                 )
 
     def _extends(self, reader: Reader, size: int, known: Seal) -> bool:
-        if known.size > log.size(reader):
+        if known.size > log.count_events(reader):
             return False
         (old, old_root), (new, new_root) = sorted(
             [(known.size, known.root), (size, tree.read_frontier(reader, size).root)]
@@ -115,7 +115,7 @@ class Sealer:
 
     def _key(self, reader: Reader) -> Ed25519PrivateKey:
         """This store's key. A second key must not start sealing unnoticed, so one is made only for a new store."""
-        last, key = latest_seal(reader), self.keyring.key()
+        last, key = read_latest_seal(reader), self.keyring.key()
         if last is None:
             return key or create_key(self.keyring.key_file)
         if key and self._is_current(verifier_of(self._ledger.origin, key), last, reader):
@@ -144,7 +144,7 @@ class Sealer:
                 "Make a new one with `openssl genpkey -algorithm ed25519 -out FILE`, and add --to FILE."
             )
         with self._ledger.database.locked() as connection:
-            self._check_unforked(connection, log.size(connection), self.keyring.seal_to_extend())
+            self._check_unforked(connection, log.count_events(connection), self.keyring.seal_to_extend())
         try:
             retired = str(self.verifier())
         except CannotSeal:
@@ -192,7 +192,7 @@ class Sealer:
 
     def _is_lost(self, seal: Seal) -> bool:
         database = self._ledger.database
-        return not self._extends(database, log.size(database), seal)
+        return not self._extends(database, log.count_events(database), seal)
 
     def _check_ours(self, seal: Seal) -> None:
         """Refuses a seal that this store never made, so that no loss is recorded that never happened."""

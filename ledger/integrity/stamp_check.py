@@ -49,7 +49,7 @@ def _check_witness(reader: Connection, trust: Trust, witnesses: Witnesses) -> Wi
     longest = max(_measure_waits(reader, held, witnesses.known), key=lambda wait: wait["seconds"], default=None)
     if witnesses.within is not None:
         first_unstamped = max(latest.size, witnesses.known) + 1
-        is_all_stamped = first_unstamped > log.size(reader)
+        is_all_stamped = first_unstamped > log.count_events(reader)
         ongoing = None if is_all_stamped else _measure_wait(reader, first_unstamped, datetime.now(UTC))
         for wait in filter(None, (longest, ongoing)):
             _check_wait(wait, witnesses.within, trust)
@@ -65,7 +65,7 @@ def _check_witness(reader: Connection, trust: Trust, witnesses: Witnesses) -> Wi
 def _read_stamps(reader: Connection, trust: Trust) -> list[_Held]:
     """Checks each stamp of one witness. The name that it is filed under counts for nothing."""
     [(origin,)] = reader.query("SELECT origin FROM causelog_store")
-    events = log.size(reader)
+    events = log.count_events(reader)
     held: list[_Held] = []
     for stamp in scan_stamps(reader):
         if stamp.kind != trust.kind:
@@ -107,7 +107,7 @@ def _measure_waits(reader: Connection, held: list[_Held], known: int) -> Iterato
 
 
 def _measure_wait(reader: Connection, position: int, until: datetime) -> Wait:
-    recorded_at = decode(log.header_at(reader, position), None).recorded_at
+    recorded_at = decode(log.read_header(reader, position), None).recorded_at
     try:
         seconds = (until - instant(recorded_at)).total_seconds()
     except (ValueError, TypeError):

@@ -58,6 +58,6 @@ def verify(
 def _list_restores(reader: Reader) -> list[Restore]:
     return [
         Restore(position=r.position, at=r.recorded_at, reason=r.event.reason, abandonedSeal=r.event.abandoned_seal)
-        for r in log.history(reader, CUSTODY)
+        for r in log.read_history(reader, CUSTODY)
         if isinstance(r.event, RestoreAccepted)
     ]

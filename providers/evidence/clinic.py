@@ -9,7 +9,7 @@ from ..base import MetricRange, ProviderError, Report, Request, ShapeError, Slow
 from ..http import expecting, get_json
 from ..options import Endpoint, Options, Setup
 from ..reports import metric_report, read_warnings
-from .tidb.slow_query import listed_statements, slow_query_report
+from .tidb.slow_query import fetch_listed_statements, make_slow_query_report
 from .tidb.top_sql import fetch_top_sql
 
 
@@ -57,7 +57,9 @@ class Clinic:
                     address = self._options.instances.get(request.instance, request.instance)
                     return fetch_top_sql(request, address, partial(get, routes.top_sql))
                 case SlowQuery():
-                    return slow_query_report(request, listed_statements(request, partial(get, routes.slow_query)))
+                    return make_slow_query_report(
+                        request, fetch_listed_statements(request, partial(get, routes.slow_query))
+                    )
                 case _:
                     raise TerminalError("provider_unsupported", f"Clinic has no {request.operation} operation.")
 

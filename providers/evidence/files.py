@@ -15,10 +15,10 @@ from ..options import Options, Setup
 from ..promql import selectors
 from ..report_models import SeriesReport
 from ..reports import fit_report, metric_report, read_warnings
-from ..saved_metrics import narrowing, passes, source_labels
+from ..saved_metrics import find_narrowing, infer_source_labels, passes
 from .tidb.names import resolve
-from .tidb.slow_query import logged_statements, slow_query_report
-from .tidb.top_sql import top_sql_report
+from .tidb.slow_query import make_slow_query_report, read_logged_statements
+from .tidb.top_sql import make_top_sql_report
 
 
 class _Saved(Options):
@@ -89,7 +89,7 @@ class Files:
                     return self._top_sql(request)
                 case SlowQuery():
                     logs = [(saved.instance, self._path(saved, "slow_query")) for saved in self._index.slow_query]
-                    return slow_query_report(request, logged_statements(request, logs))
+                    return make_slow_query_report(request, read_logged_statements(request, logs))
                 case _:
                     raise TerminalError("provider_unsupported", f"Saved files have no {request.operation} operation.")
 
@@ -108,7 +108,7 @@ class Files:
     def _range(self, request: MetricRange) -> Report:
         """What was not saved is an error: an empty answer could pass for proof of absence."""
         for saved in self._index.metric_range:
-            if (matchers := narrowing(saved.query, request.query)) is None:
+            if (matchers := find_narrowing(saved.query, request.query)) is None:
                 continue
             reply = self._reply(saved, "metric_range")
             rows = reply["data"]["result"] or []
@@ -134,12 +134,12 @@ class Files:
             for row in rows or ():
                 samples = [*row.get("values", ()), *row.get("histograms", ())]
                 if any(start <= time <= end for time, _ in samples):
-                    yield from source_labels(saved.query, row["metric"])
+                    yield from infer_source_labels(saved.query, row["metric"])
 
     def _top_sql(self, request: TopSql) -> Report:
         by_address = {saved.instance: saved for saved in self._index.top_sql if saved.component == request.component}
         saved = by_address[resolve(request.instance, by_address)]
-        return top_sql_report(request, self._reply(saved, "top_sql")["data"] or [], saved.step_seconds)
+        return make_top_sql_report(request, self._reply(saved, "top_sql")["data"] or [], saved.step_seconds)
 
 
 def _read_index(folder: Path) -> _Index:

@@ -17,7 +17,7 @@ MOST_UNITS = 30_000
 PLACEHOLDER = Comment((Section(None, (Entry("Review in progress."),)),))
 
 
-def body_of(comment: Comment, edition: Edition) -> Body:
+def write_body(comment: Comment, edition: Edition) -> Body:
     return _RENDER[edition](shorten_to_fit(comment, edition))
 
 

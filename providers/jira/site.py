@@ -24,7 +24,7 @@ def project_of(ticket: str) -> str | None:
     return match[1] if match else None
 
 
-def checked_key(ticket: str) -> str:
+def check_key(ticket: str) -> str:
     if project_of(ticket) is None:
         raise UserError(f"{excerpt(ticket)} is not a Jira key. One looks like OPS-12.")
     return ticket.strip()

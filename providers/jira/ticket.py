@@ -24,7 +24,7 @@ from .checks import check_account
 from .client import Jira
 from .errors import Delayed
 from .replies import History, Issue, PostedComment
-from .site import checked_key
+from .site import check_key
 
 _READINGS = 3
 _MOST_COMMENT_CHARACTERS = 200_000
@@ -43,7 +43,7 @@ def ticket_at(jira: Jira, key: str, cutoff: datetime | None, ours: Collection[st
     `ours` are ids of comments known to be Causelog's, in case one has lost its marker.
     """
     cutoff = cutoff and end_of_second(cutoff)  # Jira keeps milliseconds
-    key, account = checked_key(key), check_account(jira)
+    key, account = check_key(key), check_account(jira)
     issue = jira.issue(key)
     if cutoff and issue.fields.created > cutoff:
         raise UserError(

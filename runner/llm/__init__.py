@@ -38,14 +38,14 @@ from typing import Any
 from ...domain.errors import UserError
 from ...providers.options import Setup
 from ..agents import Agents
-from .settings import model_settings
+from .settings import read_model_settings
 
 
 def model_agents(table: Any, folder: Path, environ: Mapping[str, str] = os.environ) -> Agents:
     """From the `[agents.model]` table of causelog.toml, which stands in `folder`."""
     if not isinstance(table, Mapping):
         raise UserError('[agents.model] must be a table, with the model as its `name = "..."`.')
-    settings = model_settings(Setup("[agents.model]", table, folder, environ))
+    settings = read_model_settings(Setup("[agents.model]", table, folder, environ))
     try:
         from .roles import ModelAgents
     except ImportError:

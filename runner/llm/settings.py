@@ -48,16 +48,16 @@ class ModelSettings:
     api_key: str | None = field(repr=False)
 
 
-def model_settings(setup: Setup) -> ModelSettings:
+def read_model_settings(setup: Setup) -> ModelSettings:
     options = setup.options(ModelOptions)
     # A vendor's key goes to another server only if the table says so.
     variable = options.api_key_env or (None if options.url else f"{options.api.upper()}_API_KEY")
-    texts = _read(_PROMPTS) | (_replacements(setup, options.prompts) if options.prompts else {})
+    texts = _read(_PROMPTS) | (_read_replacements(setup, options.prompts) if options.prompts else {})
     prompts = {role: texts["common"] + texts[role] for role in ROLES}
     return ModelSettings(options, prompts, setup.secret(variable) if variable else None)
 
 
-def _replacements(setup: Setup, folder: str) -> dict[str, str]:
+def _read_replacements(setup: Setup, folder: str) -> dict[str, str]:
     try:
         texts = _read(setup.path(folder))
     except (OSError, UnicodeDecodeError):

@@ -25,7 +25,7 @@ def open_event_store(reader: Reader) -> EventStore[str]:
     return EventStore(MAPPER, Recorder(reader))
 
 
-def size(reader: Reader) -> int:
+def count_events(reader: Reader) -> int:
     """The last position."""
     return Recorder(reader).max_notification_id()
 
@@ -63,7 +63,7 @@ def list_subjects_with(reader: Reader, kinds: Sequence[type[Event]]) -> set[str]
     return {subject for (subject,) in reader.query(sql, topics)}
 
 
-def history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
+def read_history(reader: Reader, subject: str, after: int = 0) -> list[Recorded]:
     """A subject's events with a number above `after`. Large bodies are read through `reader` when they are needed."""
     return list(cast(Iterator[Recorded], open_event_store(reader).get(subject, gt=after)))
 
@@ -139,7 +139,7 @@ def read_histories(reader: Reader, subjects: Sequence[str]) -> dict[str, Rows]:
     return found
 
 
-def header_at(reader: Reader, position: int) -> bytes:
+def read_header(reader: Reader, position: int) -> bytes:
     return reader.query("SELECT header FROM causelog_events WHERE position = ?", [position])[0][0]
 
 
@@ -153,7 +153,7 @@ def list_subjects(reader: Reader, kind: str) -> list[str]:
     return [subject for (subject,) in reader.query(sql, [f"{kind}:", f"{kind};"])]
 
 
-def run_keys(reader: Reader) -> Iterator[str]:
+def scan_run_keys(reader: Reader) -> Iterator[str]:
     """Every run, oldest first, from the log alone."""
     sql = "SELECT position, subject FROM causelog_events WHERE position > ? AND number = 1 ORDER BY position LIMIT 500"
     after = 0

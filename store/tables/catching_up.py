@@ -27,7 +27,7 @@ def catch_up_totals(database: Database, seconds: float = inf) -> None:
 
 def _catch_up(database: Database, name: str, take_in: Callable[[Database, Stretch], None], seconds: float) -> None:
     """Takes in what was recorded since the last time, or as much as it can in so many seconds."""
-    deadline, size = time.monotonic() + seconds, log.size(database)
+    deadline, size = time.monotonic() + seconds, log.count_events(database)
     while (after := followed.read_position(database, name)) < size and time.monotonic() < deadline:
         with suppress(followed.Overtaken):
             take_in(database, Stretch(name, after, min(after + _EVENTS_AT_ONCE, size)))

@@ -24,7 +24,7 @@ _FIRST_VERSION = 1
 """That of the rows that name none."""
 
 
-def microseconds(moment: datetime) -> int:
+def to_microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
@@ -43,7 +43,7 @@ def read_summary(reader: Reader, key: str, row: bytes) -> SummaryRow:
     summary = orjson.loads(row)
     if summary.pop(_VERSION, _FIRST_VERSION) == SUMMARY_VERSION:
         return summary
-    return RunSummary.of(log.history(reader, key)).as_json()
+    return RunSummary.of(log.read_history(reader, key)).as_json()
 
 
 class IndexEntry(NamedTuple):
@@ -75,7 +75,7 @@ class IndexChanges:
     def add(self, entry: IndexEntry) -> None:
         run = entry.run
         row = orjson.dumps({**entry.row, **run.placing(), _VERSION: SUMMARY_VERSION})
-        self.runs.append((run.position, run.key, microseconds(run.started), row))
+        self.runs.append((run.position, run.key, to_microseconds(run.started), row))
         self.added += [(tag, run.position) for tag in entry.added]
         self._removed += [(tag, run.position) for tag in entry.removed]
         if entry.row["state"] == "erased":
@@ -98,8 +98,8 @@ class IndexChanges:
 def derive_rows(reader: Reader) -> Iterator[IndexChanges]:
     """The whole index as the log gives it, some runs at a time."""
     changes = IndexChanges()
-    for key in log.run_keys(reader):
-        changes.add(IndexEntry.of(RunSummary.of(log.history(reader, key)), set()))
+    for key in log.scan_run_keys(reader):
+        changes.add(IndexEntry.of(RunSummary.of(log.read_history(reader, key)), set()))
         if len(changes.runs) == _ROWS_AT_ONCE:
             yield changes
             changes = IndexChanges()

@@ -130,7 +130,7 @@ class Appender:
         """Drops the runs that were erased elsewhere, so that their text leaves this process's memory too."""
         if not (cached := self.cache.keys()):
             return
-        written_elsewhere = log.size(self._database) - self.written
+        written_elsewhere = log.count_events(self._database) - self.written
         if written_elsewhere != self._written_elsewhere:
             self.cache.drop(log.find_erased(self._database, cached))
             self._written_elsewhere = written_elsewhere

@@ -54,7 +54,7 @@ class Batch:
         return run.summary if self.draft.read[key].number else None
 
     def history(self, subject: str) -> list[Recorded]:
-        return log.history(self.connection, subject) + [new for new in self._appended() if new.subject == subject]
+        return log.read_history(self.connection, subject) + [new for new in self._appended() if new.subject == subject]
 
     def record(
         self, key: str, submission: Submission, sender: Principal, policy: Policy, arrival: Arrival = "process"

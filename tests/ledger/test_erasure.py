@@ -118,7 +118,7 @@ def test_erasing_a_tombstone_by_its_key_takes_the_reruns_that_are_left_even_in_a
     sources = {"left": RUN, "further": "left", "a": "b", "b": "a"}
     cli("import", "-", stdin=[steps.run(run=run, rerunOf=source, context=SECRET) for run, source in sources.items()])
     with monkeypatch.context() as first_release:
-        first_release.setattr(erasure, "with_reruns", lambda ledger, source: [source])
+        first_release.setattr(erasure, "list_with_reruns", lambda ledger, source: [source])
         cli(*ERASE)
     assert runs_with_the_text(cli) == set(sources)
     assert cli("erase", run_key(RUN), *ERASE[2:]).code == 0

@@ -4,7 +4,7 @@ import pytest
 
 from causelog.domain import principal
 from causelog.domain.errors import Forbidden
-from causelog.ledger.search import summaries
+from causelog.ledger.search import scan_summaries
 from causelog.ledger.tokens import Tokens
 from causelog.projections.filters import RunFilter
 from support import steps as s
@@ -76,7 +76,7 @@ def test_a_run_says_how_it_arrived_and_who_sent_it(ledger):
     ledger.record([s.run(run="made")])
 
     def found(**only):
-        return [(run["run"], run["senders"], run["arrival"]) for run in summaries(ledger, RunFilter(**only))]
+        return [(run["run"], run["senders"], run["arrival"]) for run in scan_summaries(ledger, RunFilter(**only))]
 
     assert found(imported=True) == found(sender="import") == [("filed", ["local"], "import")]
     assert found(imported=False) == found(sender="local") == [("made", ["local"], "process")]

@@ -5,7 +5,7 @@ import pytest
 from causelog.domain.errors import Unavailable, UserError
 from causelog.ledger import erasure
 from causelog.ledger.ledger import Ledger
-from causelog.ledger.search import summaries
+from causelog.ledger.search import scan_summaries
 from causelog.ledger.tallies import TALLIES, filter_behind, sum_all, sum_tally
 from causelog.projections.filters import RunFilter
 from causelog.store.tables import catching_up, index
@@ -18,7 +18,7 @@ UUID = "5f1c0e8a-0000-4000-8000-000000000001"
 
 
 def found(ledger, **asked):
-    return [summary["run"] for summary in summaries(ledger, RunFilter(**asked))]
+    return [summary["run"] for summary in scan_summaries(ledger, RunFilter(**asked))]
 
 
 def count_rows(ledger, table):
@@ -38,7 +38,7 @@ def test_running_totals_equal_the_sums_of_the_runs_and_each_names_its_runs(ledge
             assert rows and rows == sum_tally(ledger, name, from_the_runs, by), (name, by)
             for row in rows:
                 behind = filter_behind(name, ALL, row)
-                assert len(list(summaries(ledger, behind))) == row["runs"], (name, row)
+                assert len(list(scan_summaries(ledger, behind))) == row["runs"], (name, row)
                 assert sum_all(ledger, name, behind)[tally.sums[0]] == row[tally.sums[0]], (name, row)
 
 
@@ -75,7 +75,7 @@ def test_one_refused_query_and_one_rejected_step_count_once_and_providers_have_n
 def test_a_review_answers_only_the_calls_for_a_person_that_came_before_it(ledger):
     ledger.record([s.run(), s.route(), s.question(), s.review(), s.reserve()])
     ledger.record([s.reconciliation(outcome="human_required", humanReason="No evidence came.")])
-    assert [row["waiting"] for row in summaries(ledger, RunFilter(waiting=True))] == ["No evidence came."]
+    assert [row["waiting"] for row in scan_summaries(ledger, RunFilter(waiting=True))] == ["No evidence came."]
     ledger.record([s.review(note="Seen now.")])
     assert found(ledger, waiting=True) == []
 

@@ -4,7 +4,7 @@ import pytest
 
 from causelog.ledger.integrity.verify import verify
 from causelog.ledger.ledger import Ledger
-from causelog.ledger.search import summaries
+from causelog.ledger.search import scan_summaries
 from causelog.projections.filters import RunFilter
 from causelog.projections.summary import SUMMARY_VERSION, RunSummary
 from causelog.store.tables import index
@@ -32,4 +32,4 @@ def test_rows_that_are_not_rebuilt_yet_read_right_and_are_not_called_checked(upg
     found = verify(upgraded.database, [])
 
     assert (found.faults, found.index_checked) == ([], False)
-    assert [summary["new"] for summary in summaries(upgraded, RunFilter())] == [1, 1]
+    assert [summary["new"] for summary in scan_summaries(upgraded, RunFilter())] == [1, 1]

@@ -10,7 +10,7 @@ from causelog.domain.recorded import LOCAL, run_key
 from causelog.ledger.erasure import erase
 from causelog.ledger.integrity.bundles import bundle
 from causelog.ledger.ledger import Ledger
-from causelog.ledger.search import summaries
+from causelog.ledger.search import scan_summaries
 from causelog.ledger.transcripts import export_steps
 from causelog.projections.filters import RunFilter
 from causelog.store.log.recorder import Recorder
@@ -47,7 +47,7 @@ def test_no_reader_or_writer_holds_all_reports_at_once(large, db, services):
         assert replica.record([s.reserve()])[0].accepted
         assert sum(map(len, export_steps(replica, "r1", LOCAL))) > REPORTS * REPORT_BYTES
         assert sum(map(len, bundle(large, services.sealer, "r1", LOCAL))) > REPORTS * REPORT_BYTES
-        assert [run["run"] for run in summaries(replica, RunFilter(text=f"line {REPORTS - 1} "))] == ["r1"]
+        assert [run["run"] for run in scan_summaries(replica, RunFilter(text=f"line {REPORTS - 1} "))] == ["r1"]
         erase(replica, "r1", "Asked.")
 
 

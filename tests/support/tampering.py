@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 
 from causelog.cli.wiring.settings import load_settings
-from causelog.cli.wiring.store import sealer_of
+from causelog.cli.wiring.store import make_sealer
 from causelog.ledger.ledger import Ledger
 from causelog.proofs.merkle import Frontier
 
@@ -82,4 +82,4 @@ def rewrite_and_reseal(cli, db, position):
     shutil.rmtree(Path(os.environ["CAUSELOG_HOME"], "seals"))
     assert cli("rebuild", "--db", db).code == 0
     with Ledger(db) as ledger:
-        sealer_of(load_settings(), ledger).seal()
+        make_sealer(load_settings(), ledger).seal()

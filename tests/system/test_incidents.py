@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from causelog.ledger import erasure
-from causelog.runner.equipment import original_of
+from causelog.runner.equipment import load_original
 from support import steps
 from support.console_pages import parsed
 from support.servers import free_port
@@ -137,7 +137,7 @@ def test_a_run_and_its_reruns_count_for_a_ticket_that_is_attached_later(ledger, 
         "p1",
     ]
     assert "One export query" in reviewer.get("/v1/tickets/OPS-7/report").text
-    assert original_of(ledger, "p1").request(None).ticket == "OPS-7"
+    assert load_original(ledger, "p1").request(None).ticket == "OPS-7"
     size = ledger.size()
     assert (cli("attach-ticket", "p1", "ops-7", "--db", db).code, ledger.size()) == (0, size)
     assert ledger.replay("p1").identical

@@ -51,7 +51,7 @@ class DestinationWorker(Follower):
             ledger.lease(self.name).begin_at(self._turned_on_at)
 
     def _select(self, after: int, last: int) -> list[Recorded]:
-        reopenings = deliveries.reopenings_between(self._ledger, after, last) if self._sender.keeps_current else []
+        reopenings = deliveries.find_reopenings(self._ledger, after, last) if self._sender.keeps_current else []
         return sorted([*super()._select(after, last), *reopenings], key=lambda recorded: recorded.position)
 
     def _read(self, events: list[Recorded]) -> None:

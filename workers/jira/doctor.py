@@ -10,7 +10,7 @@ from ...ledger.ledger import Ledger
 from ...providers.jira.checks import check_account, check_permissions, check_ticket
 from ...providers.jira.client import Jira
 from ...providers.jira.errors import JiraError
-from ...providers.jira.site import SECRET_VARIABLE, Site, checked_key
+from ...providers.jira.site import SECRET_VARIABLE, Site, check_key
 from .journal import STOPPED
 
 
@@ -80,6 +80,6 @@ def _check_project(jira: Jira, key: str) -> str:
 
 
 def _check_ticket(jira: Jira, ticket: str) -> str:
-    issue = jira.issue(checked_key(ticket))
+    issue = jira.issue(check_key(ticket))
     check_ticket(jira, issue)
     return f"{issue.key} is a customer request that can take an internal comment."

@@ -39,7 +39,7 @@ from ...ledger.comments import render_comment
 from ...ledger.deliveries import run_views, ticket_of
 from ...ledger.ledger import Ledger
 from ...projections.comment.content import shown_run
-from ...providers.jira.body import PLACEHOLDER, Body, body_of, digest
+from ...providers.jira.body import PLACEHOLDER, Body, digest, write_body
 from ...providers.jira.checks import check_account, check_ticket
 from ...providers.jira.client import Jira, Visibility
 from ...providers.jira.errors import Delayed, JiraError
@@ -79,7 +79,7 @@ def sync(ledger: Ledger, jira: Jira, key: str, clock: Clock = now) -> d.Delivery
 class _Sync:
     def __init__(self, journal: DeliveryJournal, jira: Jira, clock: Clock) -> None:
         self._journal, self._ledger, self._jira, self._clock = journal, journal.ledger, jira, clock
-        self._placeholder = body_of(PLACEHOLDER, jira.site.edition)
+        self._placeholder = write_body(PLACEHOLDER, jira.site.edition)
         intent = journal.delivery.intent
         self._issue = intent.issue if intent else ""
         self._account = ""
@@ -140,7 +140,7 @@ class _Sync:
         shown = shown_run(views)
         self._shown = run_key(shown["run"]) if shown else None
         comment, self._layout = render_comment(self._ledger, journal.delivery, views, site.console_url)
-        body = body_of(comment, site.edition)
+        body = write_body(comment, site.edition)
         intent = d.CommentIntended(place=place, issue=self._issue, run=self._shown, digest=digest(body))
         if intent != journal.delivery.intent:
             journal.record(intent)

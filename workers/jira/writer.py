@@ -68,7 +68,7 @@ class JiraWriter(Follower):
         self._jira, self._clock = jira, clock
 
     def _select(self, after: int, last: int) -> list[Recorded]:
-        reopenings = deliveries.reopenings_between(self._ledger, after, last)
+        reopenings = deliveries.find_reopenings(self._ledger, after, last)
         return sorted([*super()._select(after, last), *reopenings], key=lambda recorded: recorded.position)
 
     def _read(self, events: list[Recorded]) -> None:
@@ -101,7 +101,7 @@ class JiraWriter(Follower):
             self.backlog.owe(key)
 
     def _take_stock(self) -> None:
-        everything = list(deliveries.all_deliveries(self._ledger))
+        everything = list(deliveries.list_deliveries(self._ledger))
         erased = deliveries.erased_among(self._ledger, [run for delivery in everything for run in delivery.runs])
         for delivery in everything:
             if gone := tuple(sorted(delivery.runs & erased)):
@@ -140,7 +140,7 @@ def request_sync(ledger: Ledger, site: Site, ticket: str, sender: str) -> str:
         raise UserError("Writing to Jira is turned off. Remove `write = false` from [jira] in causelog.toml.")
     if not site.lists(ticket):
         raise UserError(f"{excerpt(ticket)} is no ticket of a listed project. Add its project to `projects` in [jira].")
-    runs = deliveries.concluded_runs(deliveries.ticket_views(ledger, ticket))
+    runs = deliveries.list_concluded_runs(deliveries.ticket_views(ledger, ticket))
     delivery = deliveries.ticket_delivery(ledger, ticket)
     if not runs and not delivery.due:
         raise UserError(f"No run of {excerpt(ticket)} has an outcome yet, so there is nothing to write.")

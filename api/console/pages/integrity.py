@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 
 from ....domain.errors import Unavailable, UserError
 from ....ledger.integrity.bundles import bundle
-from ....ledger.integrity.seals import Sealer, latest_seal
+from ....ledger.integrity.seals import Sealer, read_latest_seal
 from ....ledger.integrity.witnesses import list_witness_views
 from ....proofs.notes import encoded
 from ...services import Wired
@@ -59,7 +59,7 @@ class _Verifier:
 
 def _show(request: Request, services: Wired, verifier: _Verifier, status: int = 200, **more: object) -> Response:
     running, key, no_key = verifier.running, None, None  # read first: a result that is newer does no harm
-    seal = latest_seal(services.ledger.database)
+    seal = read_latest_seal(services.ledger.database)
     try:
         key = str(services.sealer.verifier()) if seal else None
     except UserError as error:

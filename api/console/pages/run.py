@@ -49,7 +49,7 @@ class _StepRow(TimelineStep):
 @router.get("/runs/{run:id}/changed")
 def has_changed(_: Visiting, run: str, after: Annotated[int, Query(ge=0, lt=2**31)], services: Wired) -> Response:
     """What an open page polls. `after` is the number of the last event that it shows."""
-    answer = reply({"changed": bool(log.history(services.ledger.database, services.ledger.key(run), after))})
+    answer = reply({"changed": bool(log.read_history(services.ledger.database, services.ledger.key(run), after))})
     answer.headers.update(HEADERS)
     return answer
 

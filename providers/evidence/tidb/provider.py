@@ -14,7 +14,7 @@ from ...options import Endpoint, Options, Setup
 from ..prometheus import PrometheusOptions, connect
 from .login import DashboardLogin
 from .names import resolve
-from .slow_query import listed_statements, logged_statements, slow_query_report
+from .slow_query import fetch_listed_statements, make_slow_query_report, read_logged_statements
 from .top_sql import fetch_top_sql
 
 
@@ -94,10 +94,10 @@ class Tidb:
                 case TopSql() if self._top_sql:
                     return self._summary(self._top_sql, request, timeout)
                 case SlowQuery() if self._logs:
-                    return slow_query_report(request, logged_statements(request, self._logs))
+                    return make_slow_query_report(request, read_logged_statements(request, self._logs))
                 case SlowQuery() if self._dashboard:
                     get = partial(get_json, self._dashboard, "/slow_query/list", timeout=timeout)
-                    return slow_query_report(request, listed_statements(request, get))
+                    return make_slow_query_report(request, fetch_listed_statements(request, get))
                 case _ if self._metrics:
                     return self._metrics.fetch(request, timeout)
                 case _:

@@ -22,7 +22,7 @@ _PAGE = 500
 _LISTED_SQL_BYTES = 1000  # the Dashboard's list cuts SQL here
 
 
-def slow_query_report(request: SlowQuery, statements: Iterable[Statement | None]) -> Report:
+def make_slow_query_report(request: SlowQuery, statements: Iterable[Statement | None]) -> Report:
     """None among `statements` stands for records that could not be read, so that the report proves no absence."""
     chosen = _choose_fields(request)
     counted = 0
@@ -51,7 +51,7 @@ def slow_query_report(request: SlowQuery, statements: Iterable[Statement | None]
     return report if slowest else Report(report.body, "empty")
 
 
-def logged_statements(request: SlowQuery, logs: Iterable[tuple[str | None, Path]]) -> Iterator[Statement | None]:
+def read_logged_statements(request: SlowQuery, logs: Iterable[tuple[str | None, Path]]) -> Iterator[Statement | None]:
     """From (instance, file) pairs."""
     latest = _bound_finish(request)
     for instance, path in logs:
@@ -65,7 +65,7 @@ def logged_statements(request: SlowQuery, logs: Iterable[tuple[str | None, Path]
             raise TerminalError("provider_bad_reply", f"{path.name} cannot be read: {reason}.") from None
 
 
-def listed_statements(request: SlowQuery, get: Callable[[dict[str, Any]], Any]) -> Iterator[Statement | None]:
+def fetch_listed_statements(request: SlowQuery, get: Callable[[dict[str, Any]], Any]) -> Iterator[Statement | None]:
     """From `slow_query/list`. What finished after the range is asked for apart, so it cannot crowd out the rest."""
     fields = [field for field in (*IDENTITY.values(), *_choose_fields(request)) if field.api_name]
     params = {

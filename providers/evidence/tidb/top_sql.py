@@ -31,10 +31,10 @@ def fetch_top_sql(request: TopSql, address: str, get: Callable[[dict[str, Any]],
         "top": request.top,
         "window": f"{step}s",
     }
-    return top_sql_report(request, get(params)["data"] or [], step)
+    return make_top_sql_report(request, get(params)["data"] or [], step)
 
 
-def top_sql_report(request: TopSql, rows: Iterable[Any], bucket_seconds: int) -> Report:
+def make_top_sql_report(request: TopSql, rows: Iterable[Any], bucket_seconds: int) -> Report:
     """Totals come from the points within the range, never from the reply's own, which may cover more."""
     step = _choose_step(request, bucket_seconds)
     usages = _sum_usages(request, rows, step if step > bucket_seconds else 1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ....domain.run.records import ReconciliationRecord
 from ....domain.text import has_text
 from ...agents import ClosedScenario, Draft, Incident
-from ...fallback import find_runbook, plain_response
+from ...fallback import find_runbook, write_plain_response
 from .author import PlaybookAuthor
 
 _NO_PLAYBOOK = (
@@ -23,7 +23,7 @@ class PlaybookResponder(PlaybookAuthor):
     async def respond(
         self, reconciliation: ReconciliationRecord, scenarios: Sequence[ClosedScenario], related: Sequence[str]
     ) -> Draft:
-        response = plain_response(reconciliation, scenarios, related, quote=True)
+        response = write_plain_response(reconciliation, scenarios, related, quote=True)
         if not scenarios and self._was_reported:
             response["internalNote"] = _NO_PLAYBOOK
         elif not scenarios:

@@ -11,7 +11,7 @@ from ....domain.run.records import RouteRecord
 from ....domain.text import normalize
 from ....domain.values import Json
 from ...agents import ClosedScenario, Draft, Incident, Survey
-from ...fallback import plain_reconciliation
+from ...fallback import write_plain_reconciliation
 from ..route_notes import RouteNotes
 from ..routing import alerts, tickets
 from ..routing.candidates import Candidate, Option
@@ -41,7 +41,7 @@ class PlaybookRouter(PlaybookAuthor):
         ]
 
     async def reconcile(self, scenarios: Sequence[ClosedScenario]) -> Draft:
-        return self.draft(plain_reconciliation(scenarios))
+        return self.draft(write_plain_reconciliation(scenarios))
 
     async def _route_report(self, report: Report, survey: Survey) -> list[Json]:
         readable = [name for name, operations in survey.providers.items() if "metric_range" in operations]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from causelog.projections.comment.text import Comment, Entry, Section, plain_text, quoted
 from causelog.providers.jira import adf, wiki
-from causelog.providers.jira.body import MOST_UNITS, PLACEHOLDER, body_of, digest, text_of
+from causelog.providers.jira.body import MOST_UNITS, PLACEHOLDER, digest, text_of, write_body
 from support import fake_jira_bodies as bodies
 
 MARKUP = [
@@ -36,7 +36,7 @@ def saying(*texts, scenarios=1):
 @given(st.lists(texts, max_size=3))
 def test_any_text_gives_a_valid_document(texts):
     for schema in bodies.adf_schemas():
-        schema.validate(body_of(saying(*texts), "cloud"))
+        schema.validate(write_body(saying(*texts), "cloud"))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_each_schema_refuses_what_jira_is_known_to_refuse(block):
 @settings(max_examples=200, deadline=None, derandomize=True)
 @given(st.lists(texts, max_size=3))
 def test_any_text_stays_text_and_survives_what_jira_changes_on_saving(texts):
-    document, source = body_of(saying(*texts), "cloud"), body_of(saying(*texts), "datacenter")
+    document, source = write_body(saying(*texts), "cloud"), write_body(saying(*texts), "datacenter")
     kinds = {node["type"] for node in bodies.nodes(document)}
     assert kinds <= {"doc", "heading", "paragraph", "text", "hardBreak", "bulletList", "listItem"}
     assert all(node["text"].replace("\t", " ").isprintable() for node in bodies.nodes(document) if "text" in node)
@@ -74,7 +74,7 @@ def test_any_text_stays_text_and_survives_what_jira_changes_on_saving(texts):
 
 def test_reported_empty_text_makes_no_empty_node():
     # https://github.com/fullsend-ai/fullsend/pull/5996
-    document = body_of(saying("a\n\nb", "", "  "), "cloud")
+    document = write_body(saying("a\n\nb", "", "  "), "cloud")
     assert bodies.is_valid(document)
     assert [node["text"] for node in bodies.nodes(document) if "text" in node][4:7] == ["One:", " a", "b"]
 
@@ -90,7 +90,7 @@ def test_reported_braces_in_prose_are_fenced_in_wiki_markup():
 @pytest.mark.parametrize("scenarios", [1, 300])
 def test_reported_the_finished_body_fits_by_every_way_of_counting(edition, text, scenarios):
     # https://github.com/mozilla/jira-bugzilla-integration/issues/1030
-    body = body_of(saying(text, "and more", scenarios=scenarios), edition)
+    body = write_body(saying(text, "and more", scenarios=scenarios), edition)
     assert max(bodies.size(body, "text"), bodies.size(body, "serialized")) <= MOST_UNITS
     assert "Shortened to fit" in text_of(body)
     assert ("Scenarios left out" in text_of(body)) == (scenarios > 1)
@@ -100,8 +100,8 @@ def test_reported_the_finished_body_fits_by_every_way_of_counting(edition, text,
 
 @EDITIONS
 def test_a_long_list_is_cut_with_a_count_and_a_comment_that_fits_is_not_cut(edition):
-    assert re.search(r"and \d+ more", text_of(body_of(saying(*(f"finding {n}" for n in range(5000))), edition)))
-    assert "Shortened" not in text_of(body_of(saying("x" * 14_000), edition))
+    assert re.search(r"and \d+ more", text_of(write_body(saying(*(f"finding {n}" for n in range(5000))), edition)))
+    assert "Shortened" not in text_of(write_body(saying("x" * 14_000), edition))
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_a_long_list_is_cut_with_a_count_and_a_comment_that_fits_is_not_cut(edit
     ],
 )
 def test_a_change_of_meaning_changes_the_digest(change):
-    document = body_of(saying("a"), "cloud")
+    document = write_body(saying("a"), "cloud")
     before = digest(document)
     change(document["content"])
     assert digest(document) != before

@@ -6,7 +6,7 @@ import pytest
 from causelog.domain.errors import UserError
 from causelog.providers.options import Setup
 from causelog.runner.llm import model_agents
-from causelog.runner.llm.settings import model_settings
+from causelog.runner.llm.settings import read_model_settings
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,9 @@ def test_a_faulty_table_is_named_with_its_repair(tmp_path, table, message):
 def test_an_own_prompt_replaces_only_its_role_however_it_was_saved(tmp_path):
     (tmp_path / "response.md").write_bytes("Be brief.\r\n".encode("utf-8-sig"))
     table = {"name": "m", "url": "http://127.0.0.1:8080"}
-    own, shipped = (model_settings(Setup("", table | more, tmp_path, {})).prompts for more in ({"prompts": "."}, {}))
+    own, shipped = (
+        read_model_settings(Setup("", table | more, tmp_path, {})).prompts for more in ({"prompts": "."}, {})
+    )
     assert [role for role in own if own[role] != shipped[role]] == ["response"]
     assert own["response"].endswith("\n\nBe brief.\n")
 

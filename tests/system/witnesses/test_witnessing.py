@@ -11,7 +11,7 @@ import pytest
 
 from causelog.cli.wiring.outside import build_witnesses
 from causelog.cli.wiring.settings import load_settings
-from causelog.cli.wiring.store import sealer_of
+from causelog.cli.wiring.store import make_sealer
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.tokens import Tokens
 from causelog.proofs.notes import Seal
@@ -49,7 +49,7 @@ def test_the_worker_asks_once_an_interval_and_only_if_the_log_grew(authority, db
 
         def tick_after_a_restart(*recorded):
             ledger.record(recorded)
-            sealer_of(load_settings(), ledger).seal()
+            make_sealer(load_settings(), ledger).seal()
             [worker] = build_witnesses(load_settings(), ledger)
             worker.tick(ledger.lease(worker.name))
             return stamped_sizes(db)

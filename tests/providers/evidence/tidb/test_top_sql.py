@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from causelog.providers.base import ProviderError, TerminalError, TopSql
 from causelog.providers.evidence.tidb.names import resolve
-from causelog.providers.evidence.tidb.top_sql import top_sql_report
+from causelog.providers.evidence.tidb.top_sql import make_top_sql_report
 from causelog.providers.report_schemas import problems
 from support.scripted_http import scripted
 from support.tidb import T0, during, provider, third_party, top_sql_row
@@ -28,7 +28,7 @@ def ng_monitoring(call):
 
 def test_digests_are_ranked_and_their_plans_summed_into_cores():
     rows = [top_sql_row("a", {T0 + 60: 6000}), *(top_sql_row("b", {T0 + 60: 30_000}, plan=p) for p in ("p1", "p2"))]
-    report = top_sql_report(asked(), rows, 60)
+    report = make_top_sql_report(asked(), rows, 60)
     assert report.coverage == "ok"
     assert [(one["digest"], one["cpuMs"], one["points"]) for one in report.body["digests"]] == [
         ("b", 60_000, [[T0 + 60, 1.0]]),
@@ -38,21 +38,23 @@ def test_digests_are_ranked_and_their_plans_summed_into_cores():
 
 def test_others_is_never_a_digest_and_takes_what_is_cut():
     rows = [top_sql_row(digest, {T0 + 60: ms}) for digest, ms in {"a": 50, "b": 20, "": 900}.items()]
-    report = top_sql_report(asked(top=1), rows, 60)
+    report = make_top_sql_report(asked(top=1), rows, 60)
     assert [one["digest"] for one in report.body["digests"]] == ["a"]
     assert (report.body["others"]["cpuMs"], report.body["omittedDigests"], report.coverage) == (920, 1, "top_n_limited")
-    assert top_sql_report(asked(), rows[2:], 60).coverage == "aggregate_only"
+    assert make_top_sql_report(asked(), rows[2:], 60).coverage == "aggregate_only"
 
 
 def test_cpu_outside_the_range_counts_for_nothing():
     rows = [top_sql_row("loud", {T0 - 60: 10**6, T0 + 660: 10**6}), top_sql_row("a", {T0 + 60: 5, T0 + 660: 99})]
-    assert [(one["digest"], one["cpuMs"]) for one in top_sql_report(asked(), rows, 60).body["digests"]] == [("a", 5)]
+    assert [(one["digest"], one["cpuMs"]) for one in make_top_sql_report(asked(), rows, 60).body["digests"]] == [
+        ("a", 5)
+    ]
 
 
 def test_a_long_range_fits_the_size_limit_and_loses_no_cpu():
     request = asked(**during(0, 86_400), top=50)
     rows = [top_sql_row(f"d{n}", {T0 + t: 60_000 for t in range(60, 86_401, 60)}) for n in range(50)]
-    report = top_sql_report(request, rows, 60)
+    report = make_top_sql_report(request, rows, 60)
     assert problems(request, report) == []
     assert sum(one["cpuMs"] for one in [*report.body["digests"], report.body["others"]]) == 50 * 86_400_000
     assert {cores for _, cores in report.body["digests"][0]["points"]} == {1.0}
@@ -60,7 +62,7 @@ def test_a_long_range_fits_the_size_limit_and_loses_no_cpu():
 
 def test_a_real_reply_is_ranked():
     rows = json.loads(third_party("tidb_dashboard/topsql_summary_5h_window123s.json").read_bytes())["data"]
-    body = top_sql_report(asked(start=1641916700, end=1641934800), rows, 123).body
+    body = make_top_sql_report(asked(start=1641916700, end=1641934800), rows, 123).body
     assert ([one["cpuMs"] for one in body["digests"]], body["others"]["cpuMs"]) == ([3590, 390, 390, 320, 260], 660)
 
 
