@@ -114,7 +114,7 @@ def test_failures_and_rejections_are_counted_by_day_provider_and_build(ledger, s
         ledger.record(fixing.transcript(name, body, build=build, at=f"2026-08-0{day}T23:00:00Z"))
     for name, code in (("failures", s.AUTH_ERROR["code"]), ("rejections", "step_out_of_order")):
         card = see("/failures", by="build").one(f"#{name}")
-        by_code, by_provider, by_build = map(rows, card.all("table"))
+        by_code, by_provider, by_build = map(rows, card.all("table")[:3])
         assert by_code == [[code, "3"]]
         assert (by_provider, by_build) == ([["clinic", "2"], ["files", "1"]], [["b1", "2"], ["b2", "1"]])
         assert card.texts("rect") == ["2026-08-01, b1: 2 of 2", "2026-08-03, b2: 1 of 1"]

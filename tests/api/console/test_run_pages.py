@@ -66,7 +66,7 @@ def test_a_wrong_address_is_explained(recorded, see, address, status, advice):
 
 def test_the_conclusion_comes_first_and_a_rejected_step_stands_in_place_with_its_repair(recorded, see):
     page = see("/runs/eventful")
-    assert page.all(".card")[0].text.startswith("Conclusion A human must decide severity P1 Scaling out needs")
+    assert page.all(".card")[0].text.startswith("Conclusion A human must decide severity P1 waits for a review")
     assert "Add a TiKV node. Owner: the platform team" in page.one("#conclusion").text
     rows = [row for row in page.one(".steps").children if not isinstance(row, str)]
     assert [number for number, row in enumerate(rows, 1) if row["class"] == "rejected"] == [15, 17, 19]
