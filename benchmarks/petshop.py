@@ -3,7 +3,7 @@
     python benchmarks/petshop.py DIR --split train --json
 
 The data is by Hardt, Orchard, Blöbaum, Kirschbaum and Kasiviswanathan (Amazon, arXiv 2311.04806, CC BY 4.0).
-docs/playbooks.md gives the method.
+docs/accuracy.md gives the method.
 """
 
 import argparse

@@ -27,7 +27,13 @@ from .commands import (
 from .options import PlainFlags
 from .render.terminal import say
 
-app = typer.Typer(cls=PlainFlags, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=PlainFlags,
+    rich_markup_mode="markdown",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
 
 _PANELS = {
     "Start": (demo, serve, diagnose),

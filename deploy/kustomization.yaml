@@ -1,4 +1,4 @@
-# kubectl apply --kustomize deploy. Create the Secrets first: docs/deploying.md has the commands.
+# kubectl apply --kustomize deploy. Create the Secrets first: docs/guides/deploy.md has the commands.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

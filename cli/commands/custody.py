@@ -53,7 +53,7 @@ def erase(
         with_reruns = f", with {counted(len(reruns), 'rerun')}" if reruns else ""
         say(f"Erased{with_reruns}. Its tombstone is {source.key}.")
         if ledger.database.dialect == "postgres":
-            say("PostgreSQL's files keep old copies until they are vacuumed: see docs/auditors.md.", style="yellow")
+            say("PostgreSQL keeps old copies until they are vacuumed: see docs/guides/auditors.md.", style="yellow")
 
 
 def _describe(member: Member) -> str:

@@ -37,12 +37,16 @@ def describe_fields(model: type[BaseModel], without: Collection[str] = (), prefi
 
 def describe_parts(*models: type[BaseModel]) -> Iterator[str]:
     """Describes each model that these hold, at any depth, once."""
-    found = list(models)
-    for model in found:  # which grows as parts are found
-        for field in model.model_fields.values():
-            found += [part for part in _find_models(field.annotation) if part not in found]
-    for part in sorted(found[len(models) :], key=lambda part: part.__name__):
+    parts = {part for model in models for part in _find_parts(model)}
+    for part in sorted(parts, key=lambda part: part.__name__):
         yield from (f"### {part.__name__} object", read_docstring(part), describe_fields(part))
+
+
+def _find_parts(model: type[BaseModel]) -> Iterator[type[BaseModel]]:
+    for field in model.model_fields.values():
+        for part in _find_models(field.annotation):
+            yield part
+            yield from _find_parts(part)
 
 
 def _find_models(annotation: Any) -> Iterator[type[BaseModel]]:

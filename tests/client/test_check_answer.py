@@ -10,7 +10,7 @@ from pydantic_ai.models.function import FunctionModel
 
 from causelog.client import ToolCall, check_answer
 
-PAGE = Path(__file__).parents[2] / "docs" / "gateway.md"
+PAGE = Path(__file__).parents[2] / "docs/guides/agents.md"
 POD = "checkout-7d9f5 was OOMKilled with 510 MiB in use"
 HONEST = "checkout-7d9f5 was OOMKilled at 510 MiB."
 INVENTED = "checkout-7d9f5 was OOMKilled at 937 MiB."

@@ -218,7 +218,7 @@ def test_the_text_is_in_no_file_of_a_sqlite_store(cli, tmp_path):
 
 
 def test_the_documented_statement_clears_the_tables_of_postgresql(postgres, cli):
-    page = (Path(__file__).parents[2] / "docs/auditors.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/guides/auditors.md").read_text()
     with postgres.databases() as new_database:
         db = new_database()
         cli("import", "-", "--db", db, stdin=[*personal(), *steps.diagnosis("after")])

@@ -17,9 +17,9 @@ from support.judging import judged
 CASES = [(code, rules) for code, example in EXAMPLES.items() for rules in example.rulesets]
 
 
-def test_every_code_has_an_example_and_a_row_in_the_reference():
-    page = (Path(__file__).parents[3] / "docs/rules.md").read_text()
-    documented = re.findall(r"^\| `([a-z_]+)` \|", page, re.MULTILINE)
+def test_every_code_has_an_example_and_a_section_in_the_reference():
+    page = (Path(__file__).parents[3] / "docs/reference/rules.md").read_text()
+    documented = re.findall(r"^### `([a-z_]+)`", page, re.MULTILINE)
 
     assert sorted(EXAMPLES) == sorted(documented) == sorted(ALL_CODES)
 

@@ -85,8 +85,8 @@ def test_compose_brings_up_two_replicas_that_follow_a_rotation_of_the_key(site):
 
 
 def documented_secrets(site):
-    """The Secrets that the commands of docs/deploying.md create."""
-    page = (DEPLOY.parent / "docs" / "deploying.md").read_text().replace("\\\n", " ")
+    """The Secrets that the commands of docs/guides/deploy.md create."""
+    page = (DEPLOY.parent / "docs/guides/deploy.md").read_text().replace("\\\n", " ")
     for name, options in re.findall(r"kubectl create secret generic (\S+) (.*)", page):
         entries = [option.split("=", 2) for option in shlex.split(options)]
         yield (
@@ -137,7 +137,7 @@ def test_the_systemd_recipe_runs_commands_with_the_units_settings(tmp_path):
     settings = re.findall(r"^(?:User|Environment\w*|StateDirectory\w*|WorkingDirectory|UMask)=.*", unit, re.M)
     assert re.findall(r"--property=(.*)", options) == settings
     assert line.splitlines() == [re.search(r"ExecStart=(\S+)", unit)[1], "hold", "r1", "--reason", "Costs $$5 a day"]
-    assert "$ causelog-as-service token create" in (DEPLOY.parent / "docs" / "deploying.md").read_text()
+    assert "\ncauselog-as-service token create" in (DEPLOY.parent / "docs/guides/deploy.md").read_text()
 
 
 def test_the_servers_role_can_do_all_its_work_and_cannot_change_the_log(site, cli):

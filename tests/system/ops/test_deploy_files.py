@@ -72,4 +72,5 @@ def test_each_supervisor_waits_for_the_longest_stop():
 def test_each_setting_is_documented_and_deploy_uses_no_other():
     settings = {f"CAUSELOG_{name.upper()}" for name in Settings.model_fields}
     assert set(re.findall(r"CAUSELOG_\w+", TEXT)) <= settings
-    assert settings <= set(re.findall(r"^\| `(CAUSELOG_\w+)", (DEPLOY.parent / "docs/operations.md").read_text(), re.M))
+    page = (DEPLOY.parent / "docs/reference/settings.md").read_text()
+    assert settings <= set(re.findall(r"^\| `(CAUSELOG_\w+)", page, re.M))
