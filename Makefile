@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench faults
+.PHONY: run test lint docs bench faults
 
 run: $(VENV)/.run
 	$(BIN)/causelog serve --demo $(ARGS)
@@ -16,6 +16,9 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright
 	$(BIN)/lint-imports
+
+docs: $(VENV)/.test
+	$(BIN)/python docs/generator
 
 bench: $(VENV)/.test .venv-peers/.ready
 	$(BIN)/python benchmarks/bench.py --peers .venv-peers/bin/python $(ARGS)
