@@ -27,12 +27,14 @@ from .run.step_types import EVENT_OF
 from .values import Json
 
 _FITS_A_FULL_RUN = ("reserve", "reconciliation", "response", "answer", "abort", "review")
-_FULL = f"A run holds at most {MAX_RUN_STEPS:,} steps"
+_RUN_IS_FULL = f"A run holds at most {MAX_RUN_STEPS:,} steps"
 # No rule reads these differently from how they were sent.
 _AS_SENT = {"report", "request", "arguments", "output", "meta", "usage", "producer"}
 
 
 class Judged(NamedTuple):
+    """A step's verdict, the events that record it, and the run after them."""
+
     verdict: Verdict
     events: list[e.RunEvent]
     diagnosis: Diagnosis
@@ -67,19 +69,20 @@ def judge(diagnosis: Diagnosis, submission: Submission, policy: Policy, bodies: 
     verdict = events[0].verdict
     if diagnosis.steps >= MAX_RUN_STEPS and not verdict.accepted:
         first = verdict.violations[0].without_evidence()
-        raise TooLarge(f"{_FULL}, and then records no rejected one. This is {first.code}: {first.message}")
+        raise TooLarge(f"{_RUN_IS_FULL}, and then records no rejected one. This is {first.code}: {first.message}")
     return Judged(verdict, events, fold_events(events, diagnosis))
 
 
 def _check_room(diagnosis: Diagnosis, kind: str) -> None:
+    """Raises if the run was erased, or is full and takes no more steps of this kind."""
     if diagnosis.run.erasure is not None:
         raise Erased("This run was erased and takes no more steps. Start a run with another id.")
     if diagnosis.steps < MAX_RUN_STEPS:
         return
     if kind not in _FITS_A_FULL_RUN:
-        raise TooLarge(f"{_FULL}. It still takes: {', '.join(_FITS_A_FULL_RUN)}.")
+        raise TooLarge(f"{_RUN_IS_FULL}. It still takes: {', '.join(_FITS_A_FULL_RUN)}.")
     if kind == "answer" and diagnosis.run.is_finished and diagnosis.run.outcome:
-        raise TooLarge(f"{_FULL}, and this one has ended. Start a run with another id.")
+        raise TooLarge(f"{_RUN_IS_FULL}, and this one has ended. Start a run with another id.")
 
 
 def decide(
@@ -91,6 +94,7 @@ def decide(
     """
     policy = diagnosis.run.policy or policy
     ruleset = find_ruleset(policy.rules)
+    # What the step's event holds, whether the step is accepted or not.
     fields: dict[str, Any] = {
         "step": submission.step,
         "rules": policy.rules,
@@ -112,16 +116,18 @@ def decide(
     if violations:
         return [_reject(diagnosis, policy, violations, fields)]
 
-    event = EVENT_OF[STEPS[case.step.type]](
+    event_class = EVENT_OF[STEPS[case.step.type]]
+    event = event_class(
         **fields,
-        **_derive(case),
-        scenario=_scenario_named(submission.step),
+        **_derive_fields(case),
+        scenario=_read_scenario_id(submission.step),
         normalized=_normalize(case, submission.step),
     )
-    return _with_checkpoints(event, diagnosis)
+    return _add_checkpoints(event, diagnosis)
 
 
-def _scenario_named(step: Json) -> str | None:
+def _read_scenario_id(step: Json) -> str | None:
+    """Gives the scenario that a step names, if it is of a type that has one."""
     return text_field(step, "scenario") if step_type(step) in SCENARIO_STEPS else None
 
 
@@ -129,13 +135,16 @@ def _open_case(
     diagnosis: Diagnosis, submission: Submission, policy: Policy, ruleset: Ruleset, bodies: Bodies
 ) -> Case | list[Violation]:
     """Checks the step's id, shape and order. Gives the violations of the first of these stages that fails."""
-    if (_scenario_named(submission.step), text_field(submission.step, "id")) in diagnosis.accepted_ids:
+    scenario_id, step_id = _read_scenario_id(submission.step), text_field(submission.step, "id")
+    if (scenario_id, step_id) in diagnosis.accepted_ids:
         message = "An accepted step has this id and other content. Send this one under a new id."
         return [Violation("step_id_reused", "id", message)]
     step = parse_step(submission, policy, ruleset.shapes)
     if isinstance(step, list):
         return step[:MAX_VIOLATIONS]
-    return list(check_order(step, diagnosis, step.at or submission.received)) or Case(diagnosis, step, policy, bodies)
+    if out_of_order := list(check_order(step, diagnosis, step.at or submission.received)):
+        return out_of_order
+    return Case(diagnosis, step, policy, bodies)
 
 
 def _judge_content(case: Case, ruleset: Ruleset) -> tuple[list[Violation], tuple[str, ...]]:
@@ -156,8 +165,9 @@ def _judge_content(case: Case, ruleset: Ruleset) -> tuple[list[Violation], tuple
 
 
 def _reject(diagnosis: Diagnosis, policy: Policy, violations: list[Violation], fields: Json) -> e.StepRejected:
+    """Builds the event of a rejected step. A handoff to an open scenario keeps its acquisition errors."""
     step = fields["step"]
-    scenario = diagnosis.scenarios.get(_scenario_named(step) or "")
+    scenario = diagnosis.scenarios.get(_read_scenario_id(step) or "")
     keeps_errors = step_type(step) == "handoff" and scenario and scenario.is_open
     return e.StepRejected(
         **fields,
@@ -180,7 +190,7 @@ def _normalize(case: Case, sent: Json) -> Json | None:
     return {field: value for field, value in read.items() if value != sent.get(field)} or None
 
 
-def _derive(case: Case) -> Json:
+def _derive_fields(case: Case) -> Json:
     """Gives the event's fields that `evolve` needs and may not work out for itself."""
     step, policy = case.step, case.policy
     match step:
@@ -197,7 +207,9 @@ def _derive(case: Case) -> Json:
             return {}
 
 
-def _with_checkpoints(event: e.StepEvent, diagnosis: Diagnosis) -> list[e.RunEvent]:
+def _add_checkpoints(event: e.StepEvent, diagnosis: Diagnosis) -> list[e.RunEvent]:
+    """Lists an event, then the checkpoints that it causes. An abort first reserves each open scenario."""
+
     def write_checkpoint(cause: e.RunEvent) -> e.CheckpointWritten:
         after = evolve_scenario(diagnosis.scenarios[cause.scenario or ""], cause)
         return e.CheckpointWritten(scenario=after.id, checkpoint=dict(checkpoint_of(after)))

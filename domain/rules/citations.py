@@ -26,19 +26,22 @@ class Citations:
 
     def rests_on(self, citation: Citation) -> dict[str, Coverage]:
         """Gives the citation's coverage entries, by query id."""
-        return dict(_cited(self._supporting, citation))
+        return dict(_find_cited(self._supporting, citation))
 
     def shows_presence(self, citation: Citation, span: Span | None = None) -> bool:
-        return any(entry.shows_presence(span) for _, entry in _cited(self._supporting, citation))
+        """Whether any query that the citation rests on can show that something happened."""
+        return any(entry.shows_presence(span) for _, entry in _find_cited(self._supporting, citation))
 
     def shows_absence(self, claim: Claim) -> bool:
-        supporting = list(_cited(self._supporting, claim))
-        entries = (*supporting, *_cited(self._tied, claim))
+        """Whether the claim rests on a query, and all that it cites can show that something did not happen."""
+        supporting = list(_find_cited(self._supporting, claim))
+        entries = (*supporting, *_find_cited(self._tied, claim))
         span = claim.interval.span
         return bool(supporting) and all(entry.shows_absence(span) for _, entry in entries)
 
 
-def _cited(by_ref: dict[str | None, dict[str, Coverage]], citation: Citation) -> Iterator[tuple[str, Coverage]]:
+def _find_cited(by_ref: dict[str | None, dict[str, Coverage]], citation: Citation) -> Iterator[tuple[str, Coverage]]:
+    """Yields the queries behind a citation's refs, narrowed to its `queryIds` if it gives any."""
     narrowed = set(citation.query_ids)
     for ref in dict.fromkeys(citation.refs):
         for query_id, entry in by_ref.get(ref, {}).items():

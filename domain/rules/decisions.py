@@ -9,7 +9,7 @@ from ..text import excerpt, has_text
 from .case import Case, Violations
 from .support import Need
 
-_CHECKS = ["definition", "scope", "display"]
+_SEMANTICS_CHECKS = ["definition", "scope", "display"]
 
 
 def _list_citations(packet: Packet) -> Iterator[tuple[str, Citation]]:
@@ -30,6 +30,7 @@ def ref_not_in_handoff(packet: Packet, case: Case) -> Violations:
 
 
 def _needs_to_explain(packet: Packet) -> Iterator[Need]:
+    """Yields what the packet lacks of the explanation that `confirmed` and `suspected` both need."""
     if not packet.mechanism:
         yield "mechanism", "a `mechanism`"
     if not has_text(packet.alternative):
@@ -64,7 +65,7 @@ def absence_not_proven(packet: Packet, case: Case) -> Violations:
         message = "Missing evidence rules nothing out. Conclude `inconclusive`."
         yield Violation("absence_not_proven", "missingSignals", message)
     reasons = [case.support.not_ruling_out(claim) for claim in packet.counter_evidence]
-    if None not in reasons:
+    if all(reason is not None for reason in reasons):
         why = "".join(f" counterEvidence[{index}] does not: {reason}." for index, reason in enumerate(reasons[:5]))
         message = (
             "`ruled_out` needs direct counter-evidence that shows absence on the route's entity over its whole window."
@@ -74,18 +75,22 @@ def absence_not_proven(packet: Packet, case: Case) -> Violations:
 
 
 def contribution_too_small(packet: Packet, case: Case) -> Violations:
-    if packet.status == "confirmed" and (mechanism := packet.mechanism):
-        share, least = mechanism.explained_share, case.policy.min_explained_share
-        if mechanism.contribution == "partial" or (share is not None and share < least):
-            message = (
-                f"`confirmed` needs a primary mechanism that explains at least {least:g} of the symptom. "
-                "Conclude `suspected` or `inconclusive`."
-            )
-            yield Violation("contribution_too_small", "mechanism", message)
+    mechanism = packet.mechanism
+    if packet.status != "confirmed" or mechanism is None:
+        return
+    least = case.policy.min_explained_share
+    explains_too_little = mechanism.explained_share is not None and mechanism.explained_share < least
+    if mechanism.contribution == "partial" or explains_too_little:
+        message = (
+            f"`confirmed` needs a primary mechanism that explains at least {least:g} of the symptom. "
+            "Conclude `suspected` or `inconclusive`."
+        )
+        yield Violation("contribution_too_small", "mechanism", message)
 
 
 def semantics_checks_out_of_order(packet: Packet, _: Case) -> Violations:
-    if (signal := packet.monitoring_semantics) and signal.checks_done != _CHECKS[: len(signal.checks_done)]:
+    done = packet.monitoring_semantics.checks_done if packet.monitoring_semantics else []
+    if done != _SEMANTICS_CHECKS[: len(done)]:
         message = "Do and list the checks in this order, skipping none: definition, scope, display."
         yield Violation("semantics_checks_out_of_order", "monitoringSemantics.checksDone", message)
 
@@ -95,7 +100,7 @@ def metric_semantics_unverified(packet: Packet, case: Case) -> Violations:
     done = signal.checks_done if signal else case.scenario.semantics_checks
     if done is None or packet.status not in ("confirmed", "ruled_out"):
         return
-    if left := [check for check in _CHECKS if check not in done]:
+    if left := [check for check in _SEMANTICS_CHECKS if check not in done]:
         message = (
             f"The metric's meaning is in doubt, with these checks left: {', '.join(left)}. "
             "List them in `monitoringSemantics.checksDone` once done, or conclude `suspected` or `inconclusive`."

@@ -23,10 +23,11 @@ def checkpoint_too_early(_: Checkpoint, case: Case) -> Violations:
 
 
 def checkpoint_mismatch(sent: Checkpoint, case: Case) -> Violations:
+    """Compares a runner's checkpoint with the ledger's, in the fields that it gives and in any order."""
     written = case.scenario.checkpoint
     if written is None or any(gate.reason not in GATE_REASONS for gate in sent.gates):
         return
-    fields = {
+    sent_and_written = {
         "status": ([sent.status], [written["status"]]),
         "gates": (
             [f"{gate.gate}:{gate.reason}" for gate in sent.gates],
@@ -36,13 +37,13 @@ def checkpoint_mismatch(sent: Checkpoint, case: Case) -> Violations:
         "observations": (sent.observations, [claim["statement"] for claim in written["observations"]]),
         "counterEvidence": (sent.counter_evidence, [claim["statement"] for claim in written["counterEvidence"]]),
     }
-    for field, (theirs, ours) in fields.items():
+    for field, (theirs, ours) in sent_and_written.items():
         if theirs is not None and set(theirs) != set(ours):
             message = f"The ledger's checkpoint has {excerpt(', '.join(ours), 300)}. Build yours from the same packet."
             yield Violation("checkpoint_mismatch", field, message)
 
 
-def _revised(reconciliation: Reconciliation) -> dict[str, Status]:
+def _read_revisions(reconciliation: Reconciliation) -> dict[str, Status]:
     return {revision.scenario: revision.status for revision in reconciliation.revisions}
 
 
@@ -62,7 +63,9 @@ def scenario_unknown(reconciliation: Reconciliation, case: Case) -> Violations:
 
 
 def revision_unsupported(reconciliation: Reconciliation, case: Case) -> Violations:
-    before, after = case.diagnosis.statuses({}), case.diagnosis.statuses(_revised(reconciliation))
+    """Refuses a revision that confirms, or that does more than weaken with no confirmed scenario behind it."""
+    before = case.diagnosis.statuses(revised={})
+    after = case.diagnosis.statuses(_read_revisions(reconciliation))
     confirmed = {name for name, status in before.items() if status == after[name] == "confirmed"}
     for index, revision in enumerate(reconciliation.revisions):
         if revision.scenario not in before or revision.status == before[revision.scenario]:
@@ -80,7 +83,7 @@ def _weakens(revision: Revision, before: str | None) -> bool:
 
 
 def outcome_unsupported(reconciliation: Reconciliation, case: Case) -> Violations:
-    statuses = case.diagnosis.statuses(_revised(reconciliation)).values()
+    statuses = case.diagnosis.statuses(_read_revisions(reconciliation)).values()
     if reconciliation.outcome == "diagnosed" and {"confirmed", "suspected"}.isdisjoint(statuses):
         yield Violation("outcome_unsupported", "outcome", "No scenario is confirmed or suspected. Say `inconclusive`.")
 
@@ -99,7 +102,8 @@ def response_changes_conclusion(response: Response, case: Case) -> Violations:
         message = f"A response may change wording only. Keep the outcome `{case.run.outcome}`."
         yield Violation("response_changes_conclusion", "outcome", message)
     statuses = case.diagnosis.statuses()
-    if len(response.findings) != len(statuses) or {f.scenario: f.status for f in response.findings} != statuses:
+    reported = {finding.scenario: finding.status for finding in response.findings}
+    if len(response.findings) != len(statuses) or reported != statuses:
         listed = excerpt(", ".join(f"{name}: {status}" for name, status in statuses.items()), 300)
         message = f"Give exactly one finding for each scenario, with its status: {listed}."
         yield Violation("response_changes_conclusion", "findings", message)

@@ -21,7 +21,8 @@ from ..text import excerpt
 from .case import Case, Violations
 
 
-def _refs(handoff: Handoff) -> Iterator[tuple[str, str]]:
+def _list_refs(handoff: Handoff) -> Iterator[tuple[str, str]]:
+    """Yields each ref of a handoff, after its path."""
     for number, fact in enumerate(handoff.facts):
         for index, ref in enumerate(fact.refs):
             yield f"facts[{number}].refs[{index}]", ref
@@ -33,23 +34,24 @@ def _refs(handoff: Handoff) -> Iterator[tuple[str, str]]:
 
 
 def without_pseudo_refs(handoff: Handoff, policy: Policy) -> Handoff:
-    if not any(policy.is_pseudo(ref) for _, ref in _refs(handoff)):
+    """Gives the handoff with its pseudo refs removed."""
+    if not any(policy.is_pseudo(ref) for _, ref in _list_refs(handoff)):
         return handoff
 
-    def kept(refs: list[str]) -> list[str]:
+    def keep_real(refs: list[str]) -> list[str]:
         return [ref for ref in refs if not policy.is_pseudo(ref)]
 
-    facts = [fact.model_copy(update={"refs": kept(fact.refs)}) for fact in handoff.facts]
-    coverage = [entry.model_copy(update={"ref": _real_ref(entry, policy)}) for entry in handoff.query_coverage]
-    changes = {"facts": facts, "query_coverage": coverage, "artifact_refs": kept(handoff.artifact_refs)}
+    facts = [fact.model_copy(update={"refs": keep_real(fact.refs)}) for fact in handoff.facts]
+    coverage = [entry.model_copy(update={"ref": _read_real_ref(entry, policy)}) for entry in handoff.query_coverage]
+    changes = {"facts": facts, "query_coverage": coverage, "artifact_refs": keep_real(handoff.artifact_refs)}
     return handoff.model_copy(update=changes)
 
 
-def _real_ref(entry: CoverageEntry, policy: Policy) -> str | None:
+def _read_real_ref(entry: CoverageEntry, policy: Policy) -> str | None:
     return None if entry.ref is None or policy.is_pseudo(entry.ref) else entry.ref
 
 
-def _not_canonical(path: str, ref: str, scenario: str, policy: Policy) -> Violation:
+def _refuse_ref(path: str, ref: str, scenario: str, policy: Policy) -> Violation:
     pattern = policy.ref_glob.replace("{scenario}", scenario[:80])
     message = f"{excerpt(ref)} is not a canonical ref. Cite a compact report of this scenario: {pattern}"
     return Violation("diagnostic_artifactrefs_invalid", path, message)
@@ -57,22 +59,25 @@ def _not_canonical(path: str, ref: str, scenario: str, policy: Policy) -> Violat
 
 def query_ref_invalid(query: Query, case: Case) -> Violations:
     if query.ref is not None and not case.policy.is_canonical(query.ref, query.scenario):
-        yield _not_canonical("ref", query.ref, query.scenario, case.policy)
+        yield _refuse_ref("ref", query.ref, query.scenario, case.policy)
 
 
 def handoff_refs_invalid(handoff: Handoff, case: Case) -> Violations:
     policy, known = case.policy, set(case.scenario.known_refs)
-    for path, ref in _refs(handoff):
+    for path, ref in _list_refs(handoff):
         if ref in known or policy.is_pseudo(ref) or policy.is_canonical(ref, handoff.scenario):
             known.add(ref)
         else:
-            yield _not_canonical(path, ref, handoff.scenario, policy)
+            yield _refuse_ref(path, ref, handoff.scenario, policy)
 
 
 def fact_without_canonical_ref(handoff: Handoff, case: Case) -> Violations:
-    policy, cited = case.policy, {ref for fact in handoff.facts for ref in fact.refs}
+    if handoff.lifecycle != "complete":
+        return
+    policy = case.policy
+    cited = {ref for fact in handoff.facts for ref in fact.refs}
     canonical = {ref for ref in cited if not policy.is_pseudo(ref) and policy.is_canonical(ref, handoff.scenario)}
-    for index, fact in enumerate(handoff.facts if handoff.lifecycle == "complete" else ()):
+    for index, fact in enumerate(handoff.facts):
         if fact.required and canonical.isdisjoint(fact.refs):
             message = "A complete handoff needs a canonical ref for each required fact. Cite one, or make it a gap."
             yield Violation("fact_without_canonical_ref", f"facts[{index}].refs", message)
@@ -83,7 +88,9 @@ def handoff_stale(handoff: Handoff, case: Case) -> Violations:
         message = f"Round {case.scenario.round} is open. Send the handoff for that round's question."
         yield Violation("handoff_stale", "round", message)
     attempt = case.scenario.route.get("attempt")
-    if handoff.attempt != (attempt := 1 if attempt is None else attempt):
+    if attempt is None:
+        attempt = 1
+    if handoff.attempt != attempt:
         yield Violation("handoff_stale", "attempt", f"The route is for attempt {attempt}. Send that attempt's handoff.")
 
 
@@ -95,10 +102,12 @@ def handoff_window_mismatch(handoff: Handoff, case: Case) -> Violations:
 
 
 def coverage_mismatch(handoff: Handoff, case: Case) -> Violations:
+    """Refuses a coverage entry that contradicts a known one, or says what only the executor may say."""
     added: dict[str, Coverage] = {}
     for index, entry in enumerate(handoff.query_coverage):
         known = added.get(entry.query_id) or case.scenario.coverage.get(entry.query_id)
-        ref, path = _real_ref(entry, case.policy), f"queryCoverage[{index}]"
+        ref = _read_real_ref(entry, case.policy)
+        path = f"queryCoverage[{index}]"
         if known and known.status != entry.status:
             message = f"Query {excerpt(entry.query_id)} has status {known.status}. Repeat that status."
             yield Violation("coverage_mismatch", f"{path}.status", message)

@@ -19,69 +19,70 @@ from ..run.state import Diagnosis, Run, Scenario
 from ..values import instant
 from .case import Violations
 
-_AGAIN = " To have this step judged again, send it under a new id."
+_HOW_TO_RESEND = " To have this step judged again, send it under a new id."
 
 
 def check_order(step: Step, diagnosis: Diagnosis, at: str | None) -> Violations:
+    """Yields why a step cannot come now. `at` is its own time, or else when it was received."""
     if step.type == "run":
         if diagnosis.run.start:
-            yield _violation("run_already_started", "run", "This run has started. Give another attempt its own `run`.")
+            yield _refuse("run_already_started", "run", "This run has started. Give another attempt its own `run`.")
     elif not diagnosis.run.start:
-        yield _violation("run_unknown", "run", "This run has no accepted `run` step. Send that first.")
+        yield _refuse("run_unknown", "run", "This run has no accepted `run` step. Send that first.")
     else:
-        yield from _run_order(step, diagnosis.run)
-        yield from _one_kind(step, diagnosis)
+        yield from _check_run_order(step, diagnosis.run)
+        yield from _check_one_kind(step, diagnosis)
         if isinstance(step, ScenarioStep):
-            yield from _scenario_order(step, diagnosis.scenarios.get(step.scenario), at)
+            yield from _check_scenario_order(step, diagnosis.scenarios.get(step.scenario), at)
 
 
-def _run_order(step: Step, run: Run) -> Violations:
+def _check_run_order(step: Step, run: Run) -> Violations:
     needs_open_run = isinstance(step, Turn) or step.type in ("discovery", "route", "reconciliation", "abort")
     if needs_open_run and (run.reconciliation or run.abort):
-        yield _out_of_order(f"The run has its outcome, so it takes no `{step.type}`. Start another run.")
+        yield _refuse_order(f"The run has its outcome, so it takes no `{step.type}`. Start another run.")
     if step.type == "response" and not run.reconciliation:
-        yield _out_of_order("A `response` follows an accepted `reconciliation`. Send that first.")
+        yield _refuse_order("A `response` follows an accepted `reconciliation`. Send that first.")
     if step.type == "response" and run.response:
-        yield _out_of_order("The run has its response. Send a `review` to comment on it.")
+        yield _refuse_order("The run has its response. Send a `review` to comment on it.")
 
 
-def _one_kind(step: Step, diagnosis: Diagnosis) -> Violations:
-    """A run has either a conversation or scenarios."""
+def _check_one_kind(step: Step, diagnosis: Diagnosis) -> Violations:
+    """Refuses a step that would give one run both a conversation and scenarios."""
     if isinstance(step, Turn) and diagnosis.scenarios:
-        yield _out_of_order(f"This run has scenarios, so it takes no `{step.type}`. Start another run for that.")
+        yield _refuse_order(f"This run has scenarios, so it takes no `{step.type}`. Start another run for that.")
     if diagnosis.run.last_turn and (isinstance(step, ScenarioStep) or step.type == "reconciliation"):
-        yield _out_of_order(f"This run is a conversation, so it takes no `{step.type}`. End it with an `answer`.")
+        yield _refuse_order(f"This run is a conversation, so it takes no `{step.type}`. End it with an `answer`.")
 
 
-def _scenario_order(step: ScenarioStep, scenario: Scenario | None, at: str | None) -> Violations:
+def _check_scenario_order(step: ScenarioStep, scenario: Scenario | None, at: str | None) -> Violations:
     if step.type == "route":
         if scenario:
-            yield _violation("route_already_frozen", "scenario", "This route is frozen. Route a new scenario instead.")
+            yield _refuse("route_already_frozen", "scenario", "This route is frozen. Route a new scenario instead.")
     elif scenario is None:
-        yield _violation("route_missing", "scenario", "This scenario has no accepted `route`. Send that first.")
+        yield _refuse("route_missing", "scenario", "This scenario has no accepted `route`. Send that first.")
     elif step.type != "checkpoint":
         if not scenario.is_open:
             message = f"A {scenario.closed_by} closed this scenario. Route a new one for more evidence."
-            yield _violation("scenario_closed", "scenario", message)
-        yield from _round_order(step, scenario)
+            yield _refuse("scenario_closed", "scenario", message)
+        yield from _check_round_order(step, scenario)
         # No accepted step is past the deadline, so only the step's own time can put its effective time there.
         if step.type in ("question", "handoff", "packet") and at and instant(at) > scenario.deadline:
             message = f"The route's deadline was {scenario.route['deadline']}. Send a `reserve` to keep what is known."
-            yield _violation("deadline_passed", "at", message)
+            yield _refuse("deadline_passed", "at", message)
 
 
-def _round_order(step: Step, scenario: Scenario) -> Violations:
+def _check_round_order(step: Step, scenario: Scenario) -> Violations:
     if step.type == "question" and scenario.round:
-        yield _out_of_order("The scenario has its question. Ask the next in a packet's `evidenceRefinement`.")
+        yield _refuse_order("The scenario has its question. Ask the next in a packet's `evidenceRefinement`.")
     elif step.type in ("query", "handoff", "packet") and not scenario.round:
-        yield _out_of_order(f"A `{step.type}` follows the scenario's `question`. Send that first.")
+        yield _refuse_order(f"A `{step.type}` follows the scenario's `question`. Send that first.")
     elif step.type == "packet" and not scenario.has_current_handoff:
-        yield _out_of_order(f"Round {scenario.round} has no accepted `handoff`. Send one first, or a `reserve`.")
+        yield _refuse_order(f"Round {scenario.round} has no accepted `handoff`. Send one first, or a `reserve`.")
 
 
-def _out_of_order(message: str) -> Violation:
-    return _violation("step_out_of_order", "type", message)
+def _refuse_order(message: str) -> Violation:
+    return _refuse("step_out_of_order", "type", message)
 
 
-def _violation(code: Code, path: str, message: str) -> Violation:
-    return Violation(code, path, message + _AGAIN)
+def _refuse(code: Code, path: str, message: str) -> Violation:
+    return Violation(code, path, message + _HOW_TO_RESEND)

@@ -31,36 +31,42 @@ _QUOTED_SQL = re.compile(
 _may_hold_syntax = prefilter(r"[{\[]|curl|kubectl")
 
 
-def _syntax_in(path: str, text: str | None) -> Violations:
-    if text and _may_hold_syntax(text) and (found := _PROVIDER_SYNTAX.search(_QUOTED_SQL.sub(" ", text))):
-        shown = excerpt(found.string[found.start() :], 40)
+def _check_for_syntax(path: str, text: str | None) -> Violations:
+    """Refuses a text that holds PromQL or a command. Quoted SQL may be what is asked about, so it is passed over."""
+    if not text or not _may_hold_syntax(text):
+        return
+    without_sql = _QUOTED_SQL.sub(" ", text)
+    if found := _PROVIDER_SYNTAX.search(without_sql):
+        shown = excerpt(without_sql[found.start() :], 40)
         message = f"{shown} is provider syntax. Ask in plain words what to observe."
         yield Violation("question_has_provider_syntax", path, message)
 
 
 def question_has_provider_syntax(question: Question, _: Case) -> Violations:
-    yield from _syntax_in("question", question.question)
-    yield from _syntax_in("stopCondition", question.stop_condition)
+    yield from _check_for_syntax("question", question.question)
+    yield from _check_for_syntax("stopCondition", question.stop_condition)
 
 
 def refinement_has_provider_syntax(packet: Packet, _: Case) -> Violations:
-    yield from _syntax_in("evidenceRefinement.question", packet.evidence_refinement.question)
-    yield from _syntax_in("evidenceRefinement.stopCondition", packet.evidence_refinement.stop_condition)
+    yield from _check_for_syntax("evidenceRefinement.question", packet.evidence_refinement.question)
+    yield from _check_for_syntax("evidenceRefinement.stopCondition", packet.evidence_refinement.stop_condition)
 
 
 def refinement_invalid(packet: Packet, _: Case) -> Violations:
     refinement = packet.evidence_refinement
-    if {has_text(refinement.question), has_text(refinement.stop_condition)} != {refinement.required}:
+    texts = (refinement.question, refinement.stop_condition)
+    if any(has_text(text) != refinement.required for text in texts):
         message = "Give both `question` and `stopCondition` when `required` is true, and neither when it is false."
         yield Violation("refinement_invalid", "evidenceRefinement", message)
 
 
 def refinement_repeats_question(packet: Packet, case: Case) -> Violations:
-    question = _letters(packet.evidence_refinement.question or "")
-    if question and any(question == _letters(earlier["question"]) for earlier in case.scenario.questions):
+    question = _drop_case_and_space(packet.evidence_refinement.question or "")
+    asked_before = (_drop_case_and_space(earlier["question"]) for earlier in case.scenario.questions)
+    if question and question in asked_before:
         message = "This question was asked before. Ask a new one, or set `required` to false."
         yield Violation("refinement_repeats_question", "evidenceRefinement.question", message)
 
 
-def _letters(text: str) -> str:
+def _drop_case_and_space(text: str) -> str:
     return "".join(text.casefold().split())

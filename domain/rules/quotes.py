@@ -12,11 +12,12 @@ from ..text import has_text
 from .case import Case, Violations
 
 # No step holds half a surrogate pair, so no quote can match across one.
-_APART = "\ud800"
-_IN_NUMBERS = "0123456789.e+-"
+_SEPARATOR = "\ud800"
+_NUMBER_CHARACTERS = "0123456789.e+-"
 
 
 def quote_not_in_evidence(packet: Packet, case: Case) -> Violations:
+    """Refuses a quote that no cited report holds. Where no cited ref has a report, the handoffs' facts stand in."""
     quoting = [
         (path, claim.refs, spaced(claim.quote or "")) for path, claim in packet.claims() if has_text(claim.quote)
     ]
@@ -49,50 +50,56 @@ def _find_missing(quotes: set[str], ref: str, case: Case) -> set[str]:
 
 
 def spaced(text: str) -> str:
+    """Folds each run of white space into one space."""
     return " ".join(text.split())
 
 
 class ReportText:
-    """Folding space and writing out numbers cost the most, so each waits until a quote needs it."""
+    """A report as text in which quotes are sought.
+
+    Folding space and writing out numbers cost the most, so each waits until a quote needs it.
+    """
 
     def __init__(self, report: Any) -> None:
-        strings, self._numbers = _leaves(report, keys=True)
-        self._strings = _APART.join(strings)
+        strings, self._numbers = _collect_leaves(report, keys=True)
+        self._strings = _SEPARATOR.join(strings)
         self._spaced: str | None = None
         self._written: str | None = None
 
     def holds(self, quote: str) -> bool:
-        """`quote` is spaced already."""
+        """Whether the report holds a quote, whose white space must be folded already."""
         if quote in self._strings:
             return True
         if " " in quote:
             self._spaced = self._spaced or spaced(self._strings)
             return quote in self._spaced
-        if quote.strip(_IN_NUMBERS):
+        if quote.strip(_NUMBER_CHARACTERS):
             return False
-        self._written = self._written or _APART.join(_spellings(self._numbers))
+        self._written = self._written or _SEPARATOR.join(_spell_numbers(self._numbers))
         return quote in self._written
 
 
 def texts_in(report: Any, keys: bool = True) -> Iterator[str]:
-    """Every string, key and number, with white space folded."""
-    strings, numbers = _leaves(report, keys)
+    """Yields every string, key and number of a report, with white space folded."""
+    strings, numbers = _collect_leaves(report, keys)
     yield from map(spaced, strings)
-    yield from _spellings(numbers)
+    yield from _spell_numbers(numbers)
 
 
-def _spellings(numbers: list[float]) -> list[str]:
+def _spell_numbers(numbers: list[float]) -> list[str]:
+    """Lists the ways in which these numbers may be written."""
     written = list(map(repr, numbers))
     # Other writers give these with no exponent, or with a shorter one.
     short = [text for text in written if "e" in text and 1e-20 < abs(float(text)) < 1e21]
     return written + [other for text in short for other in (f"{Decimal(text):f}", text.replace("e-0", "e-"))]
 
 
-def _leaves(report: Any, keys: bool) -> tuple[list[str], list[float]]:
+def _collect_leaves(report: Any, keys: bool) -> tuple[list[str], list[float]]:
+    """Gives a report's strings, with its keys if asked, and its numbers."""
     strings: list[str] = []
     numbers: list[float] = []
     waiting = [report]
-    for value in waiting:
+    for value in waiting:  # it grows as lists and objects are opened
         kind = type(value)
         if kind is str:
             strings.append(value)
@@ -101,6 +108,7 @@ def _leaves(report: Any, keys: bool) -> tuple[list[str], list[float]]:
         elif kind is list:
             waiting += value
         elif kind is dict:
-            strings += value if keys else ()
+            if keys:
+                strings += value
             waiting += value.values()
     return strings, numbers

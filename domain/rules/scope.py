@@ -13,6 +13,7 @@ from .case import Case, Violations
 
 
 def mode_of(run: RunStep) -> Mode:
+    """Tells what a run starts from: an alert's payload, a ticket, or nothing, so that it must look for alerts."""
     if alert := run.alert:
         texts = (alert.alert_name, alert.service, alert.severity, alert.description, *(alert.labels or {}).values())
         if any(map(has_text, texts)):
@@ -27,10 +28,11 @@ def _agree(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
 
 
 def _is_for(route_alert: Mapping[str, Any], alerts: Sequence[DiscoveredAlertRecord]) -> bool:
+    """Whether a route names one of these alerts."""
     return has_text(route_alert.get("alertName")) and any(_agree(route_alert, alert) for alert in alerts)
 
 
-def _firing(run: Run) -> list[DiscoveredAlertRecord]:
+def _list_firing(run: Run) -> list[DiscoveredAlertRecord]:
     return [alert for alert in run.alerts or () if alert["state"] == "firing"]
 
 
@@ -46,12 +48,13 @@ def route_out_of_scope(route: Route, case: Case) -> Violations:
     if case.run.mode == "payload" and not _agree(alert, given or {}):
         message = "This run is for the alert that it was given. Route that one, and name others in `relatedRisks`."
         yield Violation("route_out_of_scope", "alert", message)
-    if case.run.mode == "auto_discovery" and not _is_for(alert, _firing(case.run)):
+    if case.run.mode == "auto_discovery" and not _is_for(alert, _list_firing(case.run)):
         yield Violation("route_out_of_scope", "alert", "Set `alert.alertName` to an alert that was discovered firing.")
 
 
 def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
-    if case.run.mode != "auto_discovery" or not (firing := _firing(case.run)):
+    firing = _list_firing(case.run)
+    if case.run.mode != "auto_discovery" or not firing:
         return
     oldest = min(instant(alert["activeAt"]) for alert in firing)
     first = [
@@ -59,7 +62,8 @@ def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
         for alert in firing
         if case.policy.is_urgent(alert.get("severity")) or instant(alert["activeAt"]) == oldest
     ]
-    if not any(_is_for(s.route.get("alert") or {}, first) for s in case.diagnosis.scenarios.values()):
+    routed = [scenario.route.get("alert") or {} for scenario in case.diagnosis.scenarios.values()]
+    if not any(_is_for(alert, first) for alert in routed):
         message = (
             "No scenario is for an urgent alert or the longest-firing one. "
             f"Route one first, such as {excerpt(first[0]['alertName'])}."
@@ -69,13 +73,14 @@ def alert_priority_skipped(_: Reconciliation, case: Case) -> Violations:
 
 def evidence_after_cutoff(step: Route | Query | Packet, case: Case) -> Violations:
     if cutoff := case.run.cutoff:
-        for path, interval in _intervals(step):
+        for path, interval in _list_intervals(step):
             if interval and instant(interval.end) > cutoff:
                 message = f"This ends after the run's cutoff. End it at {timestamp(cutoff)} or before."
                 yield Violation("evidence_after_cutoff", f"{path}.end", message)
 
 
-def _intervals(step: Route | Query | Packet) -> list[tuple[str, Interval | None]]:
+def _list_intervals(step: Route | Query | Packet) -> list[tuple[str, Interval | None]]:
+    """Lists the step's spans of time, each with its path."""
     if isinstance(step, Route):
         return [("timeWindow", step.time_window)]
     if isinstance(step, Query):

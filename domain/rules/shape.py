@@ -40,11 +40,12 @@ def parse_step(submission: Submission, policy: Policy, shapes: Mapping[str, type
         step = shape.model_validate(submission.step)
     except ValidationError as error:
         problems = error.errors(include_url=False, include_input=False, include_context=False)
-        return violations + [_violation(shape, problem) for problem in problems[:MAX_VIOLATIONS]]
+        return violations + [_explain_problem(shape, problem) for problem in problems[:MAX_VIOLATIONS]]
     return violations or step
 
 
-def _violation(shape: type[Step], problem: ErrorDetails) -> Violation:
+def _explain_problem(shape: type[Step], problem: ErrorDetails) -> Violation:
+    """Turns one of pydantic's errors into a violation that names the field and its repair."""
     where = problem["loc"]
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:100]}" for part in where).removeprefix(".")
     if shape is Handoff and len(where) == 1 and where[0] in _DIAGNOSIS_FIELDS:
@@ -55,7 +56,7 @@ def _violation(shape: type[Step], problem: ErrorDetails) -> Violation:
 
 
 def well_formed_errors(handoff: Json) -> list[Json]:
-    """The acquisition errors that can be kept from a handoff that is rejected."""
+    """Lists the acquisition errors that can be kept from a handoff that is rejected."""
     listed = handoff.get("acquisitionErrors")
     return [error for error in listed if _is_error(error)] if isinstance(listed, list) else []
 

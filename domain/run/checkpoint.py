@@ -68,12 +68,15 @@ FAILURE_CODES = frozenset({"gap", "tool_failed", "truncated", "not_recorded", *_
 
 
 def gate_reasons(decision: Decision) -> list[Json]:
-    """Reasons come from typed facts, never from a gate's prose."""
+    """Lists a decision's gates with their reasons, which come from typed facts and never from prose."""
     attribution = decision.workload.attribution
-    return [{"gate": g.gate, "status": g.status, "reason": _reason(g, attribution)} for g in decision.gates]
+    return [
+        {"gate": gate.gate, "status": gate.status, "reason": _choose_reason(gate, attribution)}
+        for gate in decision.gates
+    ]
 
 
-def _reason(gate: Gate, attribution: str) -> str:
+def _choose_reason(gate: Gate, attribution: str) -> str:
     admitted = gate.status == "admitted"
     if gate.gate == "transaction_shape":
         return "transaction_shape_admitted" if admitted else "transaction_shape_unavailable"
@@ -83,6 +86,7 @@ def _reason(gate: Gate, attribution: str) -> str:
 
 
 def checkpoint_of(scenario: Scenario) -> Checkpoint:
+    """Builds a scenario's current checkpoint."""
     packet = scenario.packet
     if scenario.closed_by == "reserve":
         observations = facts_of(scenario)
@@ -91,11 +95,11 @@ def checkpoint_of(scenario: Scenario) -> Checkpoint:
     return Checkpoint(
         scenario=scenario.id,
         state="open" if scenario.is_open else "closed",
-        execution=_execution(scenario, bool(observations)),
+        execution=_describe_execution(scenario, bool(observations)),
         round=scenario.round,
         status=scenario.status,
         attribution=scenario.attribution,
-        gates=_gates(scenario),
+        gates=_list_gates(scenario),
         observations=observations,
         counterEvidence=_cite(packet.get("counterEvidence")) if packet else [],
         artifactRefs=sorted(scenario.known_refs),
@@ -105,7 +109,7 @@ def checkpoint_of(scenario: Scenario) -> Checkpoint:
     )
 
 
-def _gates(scenario: Scenario) -> list[GateReason]:
+def _list_gates(scenario: Scenario) -> list[GateReason]:
     if scenario.closed_by == "reserve" and scenario.is_tidb:
         return [
             GateReason(gate="identity", reason="identity_evidence_unavailable"),
@@ -140,7 +144,7 @@ def _cite(claims: list[ClaimRecord] | None) -> list[Cited]:
     return [Cited(statement=claim["statement"], refs=claim["refs"]) for claim in claims or ()]
 
 
-def _execution(scenario: Scenario, has_observation: bool) -> Literal["running"] | Lifecycle:
+def _describe_execution(scenario: Scenario, has_observation: bool) -> Literal["running"] | Lifecycle:
     if scenario.is_open:
         return "running"
     if scenario.closed_by == "packet" and scenario.last_handoff:

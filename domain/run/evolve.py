@@ -1,4 +1,7 @@
-"""The fold. It never judges or validates, so an old event folds the same after a rule is tightened."""
+"""Folds events into a run's state.
+
+It never judges or validates, so an old event folds the same after a rule is tightened.
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -18,17 +21,19 @@ _LONGEST_LABEL = 500
 
 
 def fold_events(events: Iterable[e.Event], diagnosis: Diagnosis | None = None) -> Diagnosis:
+    """Applies events in order, to the given run or to an empty one."""
     return reduce(evolve, events, diagnosis or Diagnosis())
 
 
 def evolve(diagnosis: Diagnosis, event: e.Event) -> Diagnosis:
+    """Gives the run after one event. An event that is not about a run's state changes nothing."""
     if type(event) is e.RunErased:
         return Diagnosis(run=Run(erasure=event.reason))
     if type(event) not in RUN_FOLDS and type(event) not in SCENARIO_FOLDS:
         return diagnosis
     assert isinstance(event, e.RunEvent)
     number = diagnosis.steps + 1
-    source = _source_of(event, number)
+    source = _locate_source(event, number)
     run, scenarios = diagnosis.run, diagnosis.scenarios
     if event.scenario is None:
         run = _evolve_run(run, event, number)
@@ -44,31 +49,36 @@ def evolve(diagnosis: Diagnosis, event: e.Event) -> Diagnosis:
 
 def _evolve_run(run: Run, event: e.RunEvent, number: int) -> Run:
     run = RUN_FOLDS[type(event)](run, event, number)
-    waived = _waived_by(event)
+    waived = _list_waived(event)
     return run._replace(waived=run.waived.union(waived)) if waived else run
 
 
 def evolve_scenario(scenario: Scenario | None, event: e.RunEvent) -> Scenario:
-    """Applies an event of the scenario's own stream. Where its reports are takes the whole run, and `evolve`."""
+    """Applies an event of the scenario's own stream.
+
+    It does not note where a query's report is. That needs the step's number in the run, so `evolve` does it.
+    """
     scenario = SCENARIO_FOLDS[type(event)](scenario, event)
-    waived = _waived_by(event)
+    waived = _list_waived(event)
     return scenario._replace(waived=scenario.waived.union(waived)) if waived else scenario
 
 
-def _waived_by(event: e.RunEvent) -> tuple[str, ...]:
+def _list_waived(event: e.RunEvent) -> tuple[str, ...]:
+    """Lists the codes that were waived to accept a step."""
     return event.waived if isinstance(event, e.StepEvent) and not event.violations else ()
 
 
-def _source_of(event: e.RunEvent, number: int) -> SourceStep | None:
+def _locate_source(event: e.RunEvent, number: int) -> SourceStep | None:
+    """Gives where a step is, if a later text may be read against it."""
     if type(event) not in SOURCE_EVENTS:
         return None
     assert isinstance(event, e.StepEvent)
     if event.rules == 1:  # it reads nothing, and so is spared the hashing
         return None
-    return SourceStep(number, event.key or _digest(event.step), event.scenario)
+    return SourceStep(number, event.key or _hash_value(event.step), event.scenario)
 
 
-def _digest(value: Any) -> str:
+def _hash_value(value: Any) -> str:
     return sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:32]
 
 
@@ -79,7 +89,7 @@ def _note_query(scenario: Scenario, event: e.QueryRecorded, number: int, source:
         return scenario
     reports, queries, report = scenario.reports, scenario.queries, None
     if event.step.get("report") is not None:
-        report = Report(number, query_id, _digest(event.step["report"]))
+        report = Report(number, query_id, _hash_value(event.step["report"]))
         reports = reports.insert(ref, (*reports.get(ref, ()), report))
     if source:
         query = QueryStep(source, query_id, scenario.coverage[query_id], report)
@@ -88,11 +98,12 @@ def _note_query(scenario: Scenario, event: e.QueryRecorded, number: int, source:
 
 
 def _note_step(diagnosis: Diagnosis, event: e.StepEvent, number: int) -> Diagnosis:
+    """Counts a step, and keeps its verdict with its id or its rejection."""
     verdicts, ids, rejections = diagnosis.verdicts, diagnosis.accepted_ids, diagnosis.rejections
     if event.key:
         verdicts = verdicts.insert(event.key, event.verdict)
     if event.violations:
-        rejections = (*rejections, _rejection(event, number))
+        rejections = (*rejections, _describe_rejection(event, number))
     elif step_id := text_field(event.step, "id"):
         ids = ids.insert((event.scenario, step_id))
     return diagnosis._replace(
@@ -100,17 +111,17 @@ def _note_step(diagnosis: Diagnosis, event: e.StepEvent, number: int) -> Diagnos
     )
 
 
-def _rejection(event: e.StepEvent, number: int) -> Rejection:
+def _describe_rejection(event: e.StepEvent, number: int) -> Rejection:
     return Rejection(
         step=number,
         type=clip(event.type, _LONGEST_LABEL),
-        scenario=_label(text_field(event.step, "scenario")),
-        id=_label(text_field(event.step, "id")),
-        at=_label(event.at),
+        scenario=_clip_label(text_field(event.step, "scenario")),
+        id=_clip_label(text_field(event.step, "id")),
+        at=_clip_label(event.at),
         violations=event.verdict.as_json()["violations"],
     )
 
 
-def _label(text: str | None) -> str | None:
+def _clip_label(text: str | None) -> str | None:
     """Shortens a field of a rejected step, which can be as large as the step."""
     return text and clip(text, _LONGEST_LABEL)

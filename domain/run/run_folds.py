@@ -19,12 +19,14 @@ _LONGEST_TOOL = 300
 
 def frozen_policy(values: Json) -> Policy:
     """Reads a policy that an event holds."""
-    return _policy(orjson.dumps(values))
+    return _parse_policy(orjson.dumps(values))
 
 
 @lru_cache(maxsize=64)
-def _policy(values: bytes) -> Policy:
-    fields: Json = {key: tuple(v) if isinstance(v, list) else v for key, v in orjson.loads(values).items()}
+def _parse_policy(values: bytes) -> Policy:
+    """Builds a policy without validating it. It takes bytes so that equal policies are built once."""
+    stored = orjson.loads(values)
+    fields: Json = {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
     return FrozenPolicy.model_construct(**fields)
 
 
@@ -40,7 +42,9 @@ def start(run: Run, event: e.RunStarted, _: int) -> Run:
 
 
 def discover(run: Run, event: e.AlertsDiscovered, _: int) -> Run:
-    return run._replace(alerts=(*(run.alerts or ()), *(event.content.get("alerts") or ())))
+    earlier = run.alerts or ()
+    found = event.content.get("alerts") or ()
+    return run._replace(alerts=(*earlier, *found))
 
 
 def prompt(run: Run, _event: e.PromptGiven, _: int) -> Run:
@@ -48,11 +52,12 @@ def prompt(run: Run, _event: e.PromptGiven, _: int) -> Run:
 
 
 def call_tool(run: Run, event: e.ToolCalled, number: int) -> Run:
-    failure = _failure_of(event.step, number)
+    failure = _find_failure(event.step, number)
     return run._replace(last_turn="tool_call", failures=run.failures.enqueue(failure) if failure else run.failures)
 
 
-def _failure_of(call: Json, number: int) -> BoundedFailure | None:
+def _find_failure(call: Json, number: int) -> BoundedFailure | None:
+    """Gives the bounded failure of a tool call that failed, was cut or has no output."""
     tool, error = clip(call["tool"]), text_field(call, "error")
     failure = partial(BoundedFailure, round=0, step=number, tool=call["tool"][:_LONGEST_TOOL])
     if error:

@@ -36,10 +36,11 @@ def query(scenario: Scenario, event: e.QueryRecorded) -> Scenario:
     ref = step.get("ref")
     span = Span.of(step["interval"]) if step.get("interval") else None
     entry = Coverage(step["status"], ref, span, queried=True, ref_queried=ref is not None)
-    return _cover(scenario, {step["queryId"]: entry})
+    return _update_coverage(scenario, {step["queryId"]: entry})
 
 
-def _cover(scenario: Scenario, entries: dict[str, Coverage]) -> Scenario:
+def _update_coverage(scenario: Scenario, entries: dict[str, Coverage]) -> Scenario:
+    """Sets coverage entries, and notes the round in which each bounded failure first showed."""
     changed = {query_id: entry for query_id, entry in entries.items() if scenario.coverage.get(query_id) != entry}
     if not changed:
         return scenario
@@ -57,11 +58,13 @@ def fail(scenario: Scenario, event: e.AcquisitionFailed) -> Scenario:
 
 
 def reject(scenario: Scenario, event: e.StepRejected) -> Scenario:
+    """Keeps the well-formed acquisition errors of a rejected handoff."""
     errors: Any = event.errors
     return _add_errors(scenario, errors)
 
 
 def _add_errors(scenario: Scenario, errors: Sequence[ErrorRecord] | None) -> Scenario:
+    """Adds acquisition errors. One that is repeated keeps its first round, and may turn terminal."""
     if not errors:
         return scenario
     known = dict(scenario.errors)
@@ -74,18 +77,18 @@ def _add_errors(scenario: Scenario, errors: Sequence[ErrorRecord] | None) -> Sce
 
 def hand_off(scenario: Scenario, event: e.HandoffMaterialized) -> Scenario:
     handoff: HandoffRecord = event.as_record()
-    scenario = _cover(scenario, _coverage_of(handoff, scenario))
+    scenario = _update_coverage(scenario, _read_coverage(handoff, scenario))
     scenario = _add_errors(scenario, handoff.get("acquisitionErrors"))
-    refs = _refs_of(handoff)
+    refs = _collect_refs(handoff)
     return scenario._replace(
         handoffs=scenario.handoffs.enqueue(handoff),
         last_handoff=handoff,
         known_refs=scenario.known_refs if refs <= scenario.known_refs else scenario.known_refs | refs,
-        gaps={**scenario.gaps, scenario.round: _gaps_after(handoff, scenario)},
+        gaps={**scenario.gaps, scenario.round: _list_gaps(handoff, scenario)},
     )
 
 
-def _coverage_of(handoff: HandoffRecord, scenario: Scenario) -> dict[str, Coverage]:
+def _read_coverage(handoff: HandoffRecord, scenario: Scenario) -> dict[str, Coverage]:
     entries: dict[str, Coverage] = {}
     for entry in handoff.get("queryCoverage") or ():
         query_id = entry["queryId"]
@@ -94,13 +97,13 @@ def _coverage_of(handoff: HandoffRecord, scenario: Scenario) -> dict[str, Covera
     return entries
 
 
-def _refs_of(handoff: HandoffRecord) -> set[str]:
+def _collect_refs(handoff: HandoffRecord) -> set[str]:
     cited = {ref for fact in handoff.get("facts") or () for ref in fact.get("refs") or ()}
     covered = {ref for entry in handoff.get("queryCoverage") or () if (ref := entry.get("ref")) is not None}
     return cited.union(covered, handoff.get("artifactRefs") or ())
 
 
-def _gaps_after(handoff: HandoffRecord, scenario: Scenario) -> Queue[str]:
+def _list_gaps(handoff: HandoffRecord, scenario: Scenario) -> Queue[str]:
     """Lists the round's gaps. A complete handoff replaces the earlier ones, and a fact with no ref is one."""
     gaps: Queue[str] = Queue() if handoff["lifecycle"] == "complete" else scenario.gaps.get(scenario.round, Queue())
     uncited = [fact["statement"] for fact in handoff.get("facts") or () if not fact.get("refs")]
@@ -110,6 +113,7 @@ def _gaps_after(handoff: HandoffRecord, scenario: Scenario) -> Queue[str]:
 
 
 def decide(scenario: Scenario, event: e.PacketValidated) -> Scenario:
+    """Keeps a packet, and opens the round that it was granted or else closes the scenario."""
     packet: PacketRecord = event.as_record()
     handoff = packet.get("humanHandoff")
     mitigations = (handoff.get("mitigations") if handoff else None) or ()
@@ -118,7 +122,7 @@ def decide(scenario: Scenario, event: e.PacketValidated) -> Scenario:
     scenario = scenario._replace(
         packet=packet,
         packet_specifics=event.specifics,
-        gates=_gates_after(event, scenario),
+        gates=_list_gates(event, scenario),
         semantics_checks=tuple(semantics.get("checksDone") or ()) if semantics else scenario.semantics_checks,
         human_handoff=handoff or scenario.human_handoff,
         human_required=scenario.human_required or scales_out,
@@ -128,7 +132,8 @@ def decide(scenario: Scenario, event: e.PacketValidated) -> Scenario:
     return scenario._replace(closed_by="packet", limits=("round_limit_reached",) if event.refinement else ())
 
 
-def _gates_after(event: e.PacketValidated, scenario: Scenario) -> tuple[GateState, ...]:
+def _list_gates(event: e.PacketValidated, scenario: Scenario) -> tuple[GateState, ...]:
+    """Lists a packet's gates, each with the round in which its reason first showed."""
     first_shown = {gate.reason: gate.round for gate in scenario.gates}
     return tuple(
         GateState(gate["gate"], gate["status"], gate["reason"], first_shown.get(gate["reason"], scenario.round))
@@ -137,6 +142,7 @@ def _gates_after(event: e.PacketValidated, scenario: Scenario) -> tuple[GateStat
 
 
 def reserve(scenario: Scenario, _: e.RunEvent) -> Scenario:
+    """Closes the scenario with no decision, and drops that of any earlier packet."""
     limits = ("deadline_reserve",) if scenario.has_current_handoff else ("deadline_reserve", "no_current_handoff")
     return scenario._replace(closed_by="reserve", packet=None, packet_specifics=(), gates=(), limits=limits)
 
@@ -146,4 +152,5 @@ def write_checkpoint(scenario: Scenario, event: e.CheckpointWritten) -> Scenario
 
 
 def read_back(scenario: Scenario, _: e.CheckpointReadBack) -> Scenario:
+    """Changes nothing: a readback is only judged."""
     return scenario

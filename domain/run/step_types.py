@@ -14,6 +14,8 @@ E = TypeVar("E", bound=e.StepEvent)
 
 @dataclass(frozen=True)
 class OfRun(Generic[E]):
+    """A type of step that changes the run itself."""
+
     shape: type[s.Step]
     event: type[E]
     fold: Callable[[Run, E, int], Run]
@@ -24,6 +26,8 @@ class OfRun(Generic[E]):
 
 @dataclass(frozen=True)
 class OfScenario(Generic[E]):
+    """A type of step that changes one scenario."""
+
     shape: type[s.ScenarioStep]
     event: type[E]
     fold: Callable[[Scenario, E], Scenario]

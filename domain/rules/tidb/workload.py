@@ -34,14 +34,16 @@ def causality_not_proven(packet: Packet, case: Case) -> Violations:
 
 
 def _needs_of_causality(packet: Packet, support: Support) -> Iterator[str]:
+    """Yields what the packet still lacks for `causal_confirmed`."""
     workload, admitted = packet.workload, support.admitted
     if packet.status != "confirmed":
         yield "status `confirmed`"
     if workload.symptom is None:
         yield "a `symptom`"
     elif workload.symptom == "cpu":
-        top, cpu = ({c.entity.name for c in admitted if support.class_of(c) == kind} for kind in _CPU_CLASSES)
-        if not top & cpu:
+        with_top_sql = {claim.entity.name for claim in admitted if support.class_of(claim) == "top_sql"}
+        with_process_cpu = {claim.entity.name for claim in admitted if support.class_of(claim) == "process_cpu"}
+        if with_top_sql.isdisjoint(with_process_cpu):
             yield "admitted top_sql and process_cpu observations on one and the same entity"
     elif not any(claim.role == "mechanism" and support.class_of(claim) not in _CPU_CLASSES for claim in admitted):
         yield "an admitted mechanism observation that is not about CPU, since CPU does not explain latency"
@@ -54,6 +56,7 @@ def _needs_of_causality(packet: Packet, support: Support) -> Iterator[str]:
 
 
 def gate_unsupported(packet: Packet, case: Case) -> Violations:
+    """Refuses a gate whose status the packet's workload does not bear out."""
     for index, gate in enumerate(packet.gates):
         admitted, path = gate.status == "admitted", f"gates[{index}].status"
         if gate.gate == "transaction_shape":
