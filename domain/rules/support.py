@@ -1,6 +1,6 @@
 """The terms of ruleset 1 for how far the evidence supports a decision. They go by the labels of its claims.
 
-The rules use these terms. They settle what the contract leaves open, and are part of it.
+The rules use these terms:
 
 - Canonical ref: Matches the policy's `ref_glob`, with the scenario's id taken literally. It has no backslash, and no
   segment that is empty, `.` or `..`.
