@@ -32,7 +32,7 @@ def test_the_requests_and_the_monitor_run(cli):
     program("curl", "curl")
     cli("import", "-", stdin=cli("example", "agent-run.jsonl").out.encode())
     Path("kept.seal").write_text(old := cli("seal").out)
-    Path("ledger.key").write_text(cli("key").out)
+    Path("ledger.pub").write_text(cli("key").out)
     token = cli("token", "create", "--role", "auditor").out.strip()
     cli("import", "-", stdin=steps.diagnosis())
     with serving(None, "server.log") as server:
