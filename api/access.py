@@ -25,8 +25,7 @@ run, and only an admin to one that was imported or that Causelog's own runner ma
 
 A person's steps have the sender `person:` and a hash of issuer and subject, the same by both ways in. Their name is
 in the event's body, so an erasure takes it. `show`, the console, `known` and the postmortem give the name; in JSON
-it is `person`. `causelog runs --sender NAME` finds a person's runs. Steps that are made from a person's OTLP spans
-have the key, and the name only if that person has read a run.
+it is `person`. `causelog runs --sender NAME` finds a person's runs.
 
 Whoever sent a run's steps cannot review it, and gets a 403. A token counts as a person's if it has their name, or if
 they minted it with their JWT, directly or through other tokens. So mint an agent's token with `causelog token

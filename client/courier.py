@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ..domain.contract.masking import mask_text
-from ..domain.errors import UserError
+from ..domain.errors import Erased, UserError
 from ..domain.text import excerpt
 from ..domain.values import Json
 from .errors import Refused
@@ -161,7 +161,9 @@ class Courier:
         with self._changed:
             if is_awaited := name in self._awaited:
                 self._verdicts[name] = verdict
-        if verdict.error:
+        if verdict.error_code == Erased.code:  # to keep the step would keep a copy of what was erased
+            logger.error("Step %s is dropped. %s", excerpt(verdict.id), verdict.error)
+        elif verdict.error:
             self._set_aside(name, verdict.error)
             return
         self._outbox.remove(name)

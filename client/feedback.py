@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..domain.text import clip, counted, excerpt
+from ..providers.agents.turns import REPAIRS_HEADING
 
 if TYPE_CHECKING:
     from .verdict import Verdict
@@ -27,7 +28,7 @@ def write_feedback(verdict: "Verdict") -> str:
 
 def _ask_for_repairs(verdict: "Verdict") -> str:
     repairs = list(dict.fromkeys(violation.message for violation in verdict.violations))
-    lines = ["Parts of the answer were not found in the evidence, which is what the tools returned:"]
+    lines = [REPAIRS_HEADING]
     lines += [f"- {clip(repair, _LONGEST_REPAIR)}" for repair in repairs[:_MOST_REPAIRS]]
     if len(repairs) > _MOST_REPAIRS:
         lines.append(f"- And {len(repairs) - _MOST_REPAIRS} more.")

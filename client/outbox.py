@@ -16,7 +16,7 @@ waits for the verdict for at most `wait` seconds (1), and not at all once the le
   With the disk full and the ledger down, a step is `unrecorded`.
 - **A step that the ledger will not record** moves to `refused/` in the folder, beside a file with the reason. So
   does one on which the server itself fails five times. Move it back to send it again. Of a step past a limit only
-  the reason is kept. Erasing a run does not reach this folder.
+  the reason is kept. A step for an erased run is deleted, but erasing does not reach what `refused/` already holds.
 - **A wrong token or address** refuses no step: all of them wait for a client that has the right one.
 - **Reads** need the ledger. `run`, `check`, `mint` and `scope` first wait for the outbox, and raise `Unavailable` if
   it cannot be delivered within `wait`.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from ..domain.contract.verdict import AnswerSupport, Violation, answer_support
+from ..domain.errors import UserError
 from ..domain.values import Json
 from .feedback import write_feedback
 
@@ -20,6 +21,8 @@ class Verdict(NamedTuple):
     """Why the step is unrecorded."""
     specifics: tuple[Json, ...] = ()
     """What could be looked up in the step's texts, each with its `status` and, if it was found, its `receipt`."""
+    error_code: str | None = None
+    """The ledger's code for `error`, such as `run_erased`."""
 
     @property
     def accepted(self) -> bool:
@@ -44,16 +47,19 @@ class Verdict(NamedTuple):
 
 def verdict_of(step: Json, reply: Mapping[str, Any]) -> Verdict:
     """Reads the ledger's answer to one step."""
+    problem = reply.get("error") or {}
     return Verdict(
         id=step["id"],
         status=reply["verdict"],
         violations=tuple(Violation(one["code"], one["path"], one["message"]) for one in reply["violations"]),
         waived=tuple(reply["waived"]),
         duplicate=reply["duplicate"],
-        error=reply["error"]["detail"] if reply.get("error") else None,
+        error=problem.get("detail"),
         specifics=tuple(reply.get("specifics", ())),
+        error_code=problem.get("code"),
     )
 
 
 def unrecorded(step: Json, reason: object) -> Verdict:
-    return Verdict(step["id"], "unrecorded", error=str(reason))
+    code = reason.code if isinstance(reason, UserError) else None
+    return Verdict(step["id"], "unrecorded", error=str(reason), error_code=code)

@@ -20,8 +20,10 @@ from ..domain.errors import UserError
 from ..domain.values import Json
 from ..providers.agents.assembler import safe_id
 from ..providers.agents.chat import read_output
+from ..providers.agents.claude_code import was_typed, without_report
+from ..providers.agents.dialogue import FAILED
 from ..providers.agents.documents import as_object, as_text, text_in
-from ..providers.agents.turns import CHECK_TOOL, Prompt, ToolCall
+from ..providers.agents.turns import Prompt, ToolCall
 from .journal import Journal
 
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
@@ -30,8 +32,6 @@ SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 MOST_SENT_BACK = 2
 
 _TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
-_SUBAGENT_TOOLS = ("Task", "Agent")
-_SUBAGENT_OUTPUT = "[A subagent's report is the agent's own word. Its tool calls are recorded apart.]"
 _TIMEOUT_SECONDS = 30
 
 
@@ -66,7 +66,7 @@ def record_event(event: Json, journal: Journal) -> bool:
 def _record_prompt(event: Json, journal: Journal) -> bool:
     journal.notes.forget_sent_back()
     text = text_in(event, "prompt")
-    if text is None:
+    if text is None or not was_typed(text):
         return False
     if journal.notes.note_start():
         journal.open_run(context=text)
@@ -78,7 +78,7 @@ def _record_prompt(event: Json, journal: Journal) -> bool:
 def _record_call(event: Json, journal: Journal) -> bool:
     call = _read_call(event)
     is_repeated = call.call_id is not None and not journal.notes.note_once(call.call_id)
-    if is_repeated or call.tool.endswith(CHECK_TOOL) or _was_relayed(call, journal):
+    if is_repeated or call.is_check or _was_relayed(call, journal):
         return False
     journal.record(call)
     return True
@@ -88,11 +88,9 @@ def _read_call(event: Json) -> ToolCall:
     tool, arguments = text_in(event, "tool_name") or "unknown", event.get("tool_input")
     call_id = text_in(event, "tool_use_id")
     if event["hook_event_name"] == "PostToolUseFailure":
-        return ToolCall(tool, arguments, error=as_text(event.get("error") or "The tool failed."), call_id=call_id)
-    if tool in _SUBAGENT_TOOLS:
-        return ToolCall(tool, arguments, _SUBAGENT_OUTPUT, call_id=call_id)
+        return ToolCall(tool, arguments, error=as_text(event.get("error") or FAILED), call_id=call_id)
     output, is_partial = _read_response(event.get("tool_response"))
-    return ToolCall(tool, arguments, output, call_id=call_id, truncated=is_partial)
+    return without_report(ToolCall(tool, arguments, output, call_id=call_id, truncated=is_partial))
 
 
 def _read_response(response: Any) -> tuple[Any, bool]:

@@ -19,7 +19,8 @@ A span or its resource can have these attributes, for example through `OTEL_RESO
 - `causelog.ticket` names the ticket.
 - `causelog.build`, else `service.version` names the build.
 - `causelog.environment`, else `deployment.environment.name` names the environment.
-- `causelog.rerun_of` names the run that this one repeats.
+- `causelog.rerun_of` names the run that this one repeats. It is then a replay, which no destination gets.
+- `causelog.cutoff` is the RFC 3339 time after which its tools saw nothing. A rerun needs it to count for a fix.
 
 They are read when the run starts, and only the ticket also later. If an agent can be silent for longer than the
 quiet time, put them on the resource or on every span, and not only on the root, which comes last. Where only the
@@ -77,6 +78,7 @@ class TraceSettings(BaseModel):
 class _Trace(NamedTuple):
     waiting: list[SpanRow]
     spans: list[Span]
+    """What the waiting rows hold, in the order of their arrival."""
     run: str | None
     """The key of the run that it went to before, or else of the one it names. None while it has no agent."""
     ended: int
@@ -116,7 +118,7 @@ class TraceWorker:
             return False
         traces = self._load(due)
         appender = self._ledger.writer.appender
-        draft = appender.start_draft({trace.run for trace in traces if trace.run}, exact=True)
+        draft = appender.start_draft({key for trace in traces for key in _list_runs_to_read(trace)}, exact=True)
         moves = [move for trace in traces for move in self._take(trace, draft)]
         draft.finish()
         with suppress(Conflict):
@@ -135,25 +137,26 @@ class TraceWorker:
         """Adds a trace's steps to the draft, and gives what then becomes of its spans."""
         if trace.run is None:
             return [_Move(trace.waiting, State.ASIDE, trace.waiting[-1].subject)]
-        if draft.state(trace.run).diagnosis.run.erasure is not None:
-            return [_Move(trace.waiting, State.ERASED, trace.run)]
         try:
-            held_ids = self._record(trace, trace.run, draft)
+            held_ids = set() if _is_erased(draft, trace.run) else self._record(trace, trace.run, draft)
         except Unavailable:
             raise
         except Exception as error:  # one odd trace must not hold up all the others
-            logger.error("trace_failed", run=trace.run, problem=type(error).__name__)
+            logger.error("trace_failed", run=trace.run, exc_info=error)
             return [_Move(trace.waiting, State.ASIDE, trace.run)]
+        if _is_erased(draft, trace.run):  # perhaps just now, as a rerun of an erased run
+            return [_Move(trace.waiting, State.ERASED, trace.run)]
         held = [row for row in trace.waiting if row.span in held_ids]
         taken = [row for row in trace.waiting if row.span not in held_ids]
         return [_Move(held, State.HELD, trace.run), _Move(taken, State.TAKEN, trace.run)]
 
     def _record(self, trace: _Trace, key: str, draft: Draft) -> set[str]:
-        diagnosis, latest = draft.state(key).diagnosis, trace.waiting[-1]
+        """Adds the steps that the run lacks, and gives the ids of the spans that are needed again."""
+        diagnosis = draft.state(key).diagnosis
         news = read_trace(trace.spans, Progress.of(diagnosis), trace.ended)
         conversation = Conversation(start_of(trace.spans, diagnosis.id or name_run(trace.spans)), news.turns)
         steps = assemble(conversation, timestamp(self._ledger.clock()))
-        sender = Principal(latest.sender, latest.role, self._ledger.name_of(latest.sender))
+        sender = self._find_sender(trace)
         answers = [
             draft.record(key, step, sender, "otlp", self._ledger.policy)
             for step in leave_out_recorded(steps, diagnosis)
@@ -163,6 +166,12 @@ class TraceWorker:
         elif conversation.start.ticket:
             self._attach_late_ticket(draft, key, conversation.start.ticket, sender)
         return news.held
+
+    def _find_sender(self, trace: _Trace) -> Principal:
+        """Gives whoever sent the latest span."""
+        latest = trace.waiting[-1]
+        name = trace.spans[-1].person or self._ledger.holder_of(latest.sender).name
+        return Principal(latest.sender, latest.role, name)
 
     def _attach_late_ticket(self, draft: Draft, key: str, ticket: str, sender: Principal) -> None:
         """A root that names the ticket may come after the run has started."""
@@ -175,6 +184,19 @@ class TraceWorker:
     def _move_all(self, moves: list[_Move], connection: Connection) -> None:
         for move in moves:
             table.move(connection, self._ledger.database, move.rows, move.state, move.subject)
+
+
+def _list_runs_to_read(trace: _Trace) -> Iterator[str]:
+    """Yields the key of a trace's run, and that of the run which it repeats, since that may be erased."""
+    if trace.run is None:
+        return
+    yield trace.run
+    if source := start_of(trace.spans, trace.run).rerun_of:
+        yield run_key(source)
+
+
+def _is_erased(draft: Draft, run: str) -> bool:
+    return draft.state(run).diagnosis.run.erasure is not None
 
 
 def _within_bytes(due: list[DueTrace]) -> Iterator[DueTrace]:

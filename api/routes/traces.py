@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
@@ -76,9 +77,10 @@ def trace_routes(intake: SpanIntake) -> APIRouter:
     async def send_traces(request: Request, token: Runner) -> Response:
         """An agent's OpenTelemetry spans. They become a run soon after their trace has ended."""
         is_gzipped = _check_encoding(request)
-        decoding = _DECODERS.submit(_decode, await request.body(), _is_json(request), is_gzipped)
+        sender = token.principal
+        decoding = _DECODERS.submit(_decode, await request.body(), _is_json(request), is_gzipped, sender.person)
         export = await asyncio.wrap_future(decoding)
-        refusals = await run_in_threadpool(intake.keep, export.traces, token.principal)
+        refusals = await run_in_threadpool(intake.keep, export.traces, sender)
         # Exporters pass over a partial success in silence, so they hear an error if nothing was theirs to send.
         if refusals and len(refusals) == len(export.traces) and isinstance(refusals[0].reason, Forbidden):
             raise refusals[0].reason
@@ -112,7 +114,8 @@ def _check_encoding(request: Request) -> bool:
     return encoding == "gzip"
 
 
-def _decode(body: bytes, is_json: bool, is_gzipped: bool) -> _Export:
+def _decode(body: bytes, is_json: bool, is_gzipped: bool, person: str | None) -> _Export:
+    """Reads a request's body into masked spans, by trace."""
     if is_gzipped:
         body = wire.inflate(body, MAX_EXPORT_BYTES)
     if is_json:
@@ -125,7 +128,7 @@ def _decode(body: bytes, is_json: bool, is_gzipped: bool) -> _Export:
     refusals = [Refusal(nameless, UserError("A span needs a trace id and a span id."))] if nameless else []
     traces: dict[str, list[Span]] = defaultdict(list)
     for span in read_spans(wire.spans_in(request)):
-        traces[span.trace].append(span)
+        traces[span.trace].append(replace(span, person=person))
     notice = next(filter(None, map(content_notice, traces.values())), None)
     return _Export(list(map(_pack_trace, traces.values())), refusals, notice)
 

@@ -3,7 +3,8 @@
 - The first question is the run's `context`. A system prompt is kept, as a `prompt`, only if it holds a digit, since
   an answer may repeat an alert from it.
 - The answer is what the model says when it has done with its tools. Of a subagent, only the calls and tokens are
-  kept. A validator's feedback is left out, so a refused figure never supports itself.
+  kept, and its report only where its calls are missing. Causelog's own feedback and a validator's are left out, so a
+  refused figure never supports itself.
 - A call has failed if its framework marks it so. Plain chat messages have no mark: there, a result of up to 1,000
   characters that starts like `Error:` counts as one.
 - An output past the step limit is masked, then cut, and marked `truncated`. So is one whose pictures are left out.

@@ -18,7 +18,7 @@ from ...domain.errors import TooLarge
 from ...domain.text import clip, has_text
 from ...domain.values import Json, is_run_key
 from .documents import as_text
-from .turns import CHECK_TOOL, Answer, Conversation, Prompt, Start, ToolCall, Turn, Usage
+from .turns import Answer, Conversation, Prompt, Start, ToolCall, Turn, Usage
 
 if TYPE_CHECKING:  # a hook imports this file, and must start fast
     from ...domain.run.state import Diagnosis
@@ -62,9 +62,10 @@ def prompt_key(masked_text: str, nth: str | None = "1") -> str:
 
 
 def _without_checks(turns: Iterable[Turn]) -> Iterator[Turn]:
+    """Leaves out the calls that had an answer judged. Their tokens go to the next turn."""
     uncounted = Usage()
     for turn in turns:
-        if isinstance(turn, ToolCall) and turn.tool.endswith(CHECK_TOOL):
+        if isinstance(turn, ToolCall) and turn.is_check:
             uncounted += turn.usage
         else:
             yield replace(turn, usage=turn.usage + uncounted)

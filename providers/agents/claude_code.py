@@ -11,12 +11,23 @@ from ...domain.values import Json, instant
 from .chat import Part, Result, Said, read_message
 from .dialogue import turns_of
 from .documents import as_object, read_documents, text_in, time_in
-from .turns import Conversation, Start, ToolCall, Turn
+from .turns import SUBAGENT_REPORT, Conversation, Start, ToolCall, Turn
 
-# A user's line that Claude Code wrote itself.
 _NOT_TYPED = re.compile(r"\s*(<local-command-|<task-notification>|<system-reminder>|\[Request interrupted)")
 _CUT = re.compile(r"\A<persisted-output>|\.\.\. \[\d+ (lines|characters) truncated\] \.\.\.")
 _NO_MODEL = "<synthetic>"
+_SUBAGENT_TOOLS = ("Task", "Agent")
+
+
+def was_typed(prompt: str) -> bool:
+    """False for a prompt that Claude Code wrote itself, such as a background subagent's report."""
+    return not _NOT_TYPED.match(prompt)
+
+
+def without_report(call: ToolCall) -> ToolCall:
+    """Leaves out the output of a call that ran a subagent."""
+    is_report = call.tool in _SUBAGENT_TOOLS and call.output is not None
+    return replace(call, output=SUBAGENT_REPORT, truncated=False) if is_report else call
 
 
 def recognises(document: Any) -> bool:
@@ -46,9 +57,12 @@ def join(lines: Iterable[Json]) -> Iterator[Conversation]:
 
 def _conversation_of(session: str, lines: list[Json]) -> Conversation:
     main = [line for line in lines if not _is_subagents(line)]
-    # A subagent's prompt and report are the agent's own words, so only its calls count.
-    delegated = _turns_of([line for line in lines if _is_subagents(line)])
-    turns = _merge(_turns_of(main), [turn for turn in delegated if isinstance(turn, ToolCall)])
+    turns = _turns_of(main)
+    # A subagent's prompt and report are the agent's own words, so only its calls count. Without its transcript,
+    # the report is all that there is of them.
+    if delegated := _turns_of([line for line in lines if _is_subagents(line)]):
+        turns = _merge(turns, [turn for turn in delegated if isinstance(turn, ToolCall)])
+        turns = [without_report(turn) if isinstance(turn, ToolCall) else turn for turn in turns]
     first = (main or lines)[0]
     start = Start(session, at=time_in(first, "timestamp"), agent="claude-code", build=text_in(first, "version"))
     return Conversation(start, turns)
@@ -103,7 +117,7 @@ def _as_recorded(part: Part, line: Json) -> Part:
     match part:
         case Result(output=str(output)) if _CUT.search(output):
             return part._replace(truncated=True)
-        case Said(role="user") if line.get("isMeta") or line.get("isCompactSummary") or _NOT_TYPED.match(part.text):
+        case Said(role="user") if line.get("isMeta") or line.get("isCompactSummary") or not was_typed(part.text):
             return part._replace(text="")  # it still ends the reply before it
         case _:
             return part

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...domain.text import has_text
 from .chat import Part, Request, Result, Said, Spent
 from .documents import as_text
-from .turns import Answer, Prompt, ToolCall, Turn, Usage, with_usage
+from .turns import Answer, Prompt, ToolCall, Turn, Usage, is_our_feedback, with_usage
 
 FAILED = "The tool failed."
 """Stands in for an error that was marked, but whose text was not recorded."""
@@ -55,7 +55,13 @@ def _reads_as_failure(output: object) -> bool:
     return isinstance(output, str) and len(output) <= _LONGEST_FAILURE and bool(_FAILURE.match(output))
 
 
+def _is_feedback(text: str) -> bool:
+    return bool(_FEEDBACK.match(text)) or is_our_feedback(text)
+
+
 class _Dialogue:
+    """Takes a conversation's parts in their order, and collects its turns."""
+
     def __init__(self) -> None:
         self._turns: list[Turn] = []
         self._instructions: list[Said] = []
@@ -93,7 +99,7 @@ class _Dialogue:
             return
         if self._reply:
             self._end_turn()
-        if said.text and not _FEEDBACK.match(said.text):
+        if said.text and not _is_feedback(said.text):
             self._turns.append(Prompt(said.text, at=said.at))
         self._add_instructions()
 

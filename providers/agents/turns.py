@@ -6,6 +6,17 @@ from typing import Any
 
 CHECK_TOOL = "causelog_check_answer"
 """The tool that the gateway adds. Its output quotes the figures that it refuses, so it is never evidence."""
+REPAIRS_HEADING = "Parts of the answer were not found in the evidence, which is what the tools returned:"
+"""Opens our feedback on a refused answer, and so shows it up by whichever way an agent was given it."""
+SUBAGENT_REPORT = "[A subagent's report is the agent's own word. Its tool calls are recorded apart.]"
+"""Stands in for the output of a tool that runs a subagent."""
+
+_LONGEST_PREAMBLE = 300
+
+
+def is_our_feedback(text: object) -> bool:
+    """Whether a text passes on our refusal of an answer, perhaps after a few words of a framework's."""
+    return isinstance(text, str) and REPAIRS_HEADING in text[: _LONGEST_PREAMBLE + len(REPAIRS_HEADING)]
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,11 @@ class ToolCall(_Turn):
     error: str | None = None
     call_id: str | None = None
     truncated: bool = False
+
+    @property
+    def is_check(self) -> bool:
+        """Whether it had an answer judged, and so gave no evidence."""
+        return self.tool.endswith(CHECK_TOOL) or is_our_feedback(self.output) or is_our_feedback(self.error)
 
 
 @dataclass(frozen=True)

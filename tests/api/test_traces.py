@@ -8,6 +8,7 @@ import pytest
 from google.rpc.status_pb2 import Status
 
 from causelog.domain.errors import Unavailable
+from causelog.domain.principal import Person, person_key
 from causelog.ledger.backup import copy_store
 from causelog.ledger.erasure import erase
 from causelog.ledger.ledger import Ledger
@@ -136,6 +137,39 @@ def test_attributes_name_the_run_the_ticket_and_the_build(send, ledger):
     work(ledger)
 
     assert {"run": "r9", "ticket": "OPS-9", "build": "b7"}.items() <= steps_in(ledger)[0].items()
+
+
+@ONLY_SQLITE
+def test_a_rerun_is_a_replay_at_its_sources_cutoff_and_is_erased_with_it(send, ledger):
+    send(*diagnosis())
+    work(ledger)
+    cutoff = ledger.view(RUN)["startedAt"]
+    send(*diagnosis(trace=2), resource={"causelog.run": "again", "causelog.rerun_of": RUN, "causelog.cutoff": cutoff})
+    work(ledger)
+
+    rerun = ledger.view("again")
+    assert (rerun["rerunOf"], rerun["purpose"], rerun["cutoff"], rerun["outcome"]) == (
+        RUN,
+        "replay",
+        cutoff,
+        "answered",
+    )
+    erase(ledger, RUN, "Asked for.")
+    send(diagnosis(question="needle", trace=3)[0], resource={"causelog.rerun_of": RUN})
+    work(ledger, is_quiet=True)
+    assert (steps_in(ledger), waiting(ledger)) == ([], b"")
+
+
+@ONLY_SQLITE
+def test_a_persons_spans_become_steps_in_their_name(runner, send, ledger, monkeypatch):
+    async def find_person(_):
+        return Person(person_key("https://id.example", "1"), "oncall@example.com", ("runner",))
+
+    monkeypatch.setattr("causelog.api.access.bearer", find_person)
+    send(*diagnosis())
+    work(ledger)
+
+    assert {recorded.event.person for recorded in ledger.history(RUN)} == {"oncall@example.com"}
 
 
 @ONLY_SQLITE

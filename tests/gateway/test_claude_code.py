@@ -77,6 +77,23 @@ def test_the_agents_own_words_do_not_come_back_as_evidence(hook, tool):
     assert hook(stop(INVENTED))["decision"] == "block"
 
 
+def test_a_background_subagents_report_is_no_prompt(hook):
+    hook(used())
+    hook(prompt(f"<task-notification><result>{INVENTED}</result></task-notification>"))
+
+    assert hook(stop(INVENTED))["decision"] == "block"
+
+
+def test_a_session_that_goes_on_after_its_erasure_leaves_no_copy_on_disk(hook, cli, home):
+    hook(used())
+    hook(stop(HONEST))
+    assert cli("erase", RUN, "--reason", "Asked for.", "--yes").code == 0
+
+    hook(used(call_id="t2"))
+    assert "erased" in hook(stop(HONEST))["systemMessage"]
+    assert holders_of("checkout-7d9f5", home) == []
+
+
 def test_a_call_that_a_gateway_recorded_is_not_counted_again(hook, home):
     with gateway(Scripted(), Target(None, None), RUN) as agent:
         agent.call("pods.get", name="checkout")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ..turns import Prompt, ToolCall
+from ..turns import SUBAGENT_REPORT, Prompt, ToolCall
 from .spans import Exchange, Span, call_key
 
 
@@ -43,8 +43,17 @@ def gather_calls(spans: Sequence[Span]) -> list[Told]:
     for span in spans:
         # Two instrumentations may each open a span for one call.
         if span.tool_call and tool_names.get(span.parent) != span.tool_call.tool:
-            _add_tool_span(calls, span.tool_call, span)
+            _add_tool_span(calls, _without_report(span.tool_call, span, spans), span)
     return list(calls.values())
+
+
+def _without_report(call: ToolCall, ran_in: Span, spans: Sequence[Span]) -> ToolCall:
+    """Leaves out an output that is only a subagent's reply, if that subagent's own calls are there to be read."""
+    said_in = (span for span in spans if span.model_call and span.model_call.reply == call.output)
+    is_report = bool(call.output) and any(span.is_inside(ran_in) for span in said_in)
+    if is_report and any(span.tool_call and span.is_inside(ran_in) for span in spans):
+        return replace(call, output=SUBAGENT_REPORT)
+    return call
 
 
 def _asked(known: Told | None, request: ToolCall, span: Span) -> Told:

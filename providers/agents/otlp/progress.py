@@ -5,6 +5,7 @@ The keys of its turns say so. A call's key is the call's own, its trace, and how
 
 from collections import defaultdict
 from dataclasses import replace
+from enum import IntEnum
 
 from ....domain.run.state import Diagnosis
 from ..assembler import prompt_key
@@ -13,6 +14,14 @@ from .spans import digest
 
 EARLIER = "earlier"
 """Stands for the trace of a call that is known only from the history before a prompt."""
+
+
+class _Knowledge(IntEnum):
+    """How much is known of a call's result. A call is recorded again only if a late span brings more."""
+
+    NOTHING = 0
+    OUTPUT = 1
+    FAILURE = 2
 
 
 class Progress:
@@ -64,8 +73,7 @@ def _tag(trace: str) -> str:
     return digest(trace)[:8]
 
 
-def _knowledge_of(call: ToolCall) -> int:
-    """A call is recorded again only if a late span brings its output, or shows that it failed."""
+def _knowledge_of(call: ToolCall) -> _Knowledge:
     if call.error is not None:
-        return 2
-    return 0 if call.output is None else 1
+        return _Knowledge.FAILURE
+    return _Knowledge.NOTHING if call.output is None else _Knowledge.OUTPUT

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from ....domain.contract.masking import mask_text
 from ....domain.errors import UserError
 from ..assembler import mask_content, safe_id
-from ..documents import text_in
+from ..documents import text_in, time_in
 from ..turns import Prompt, ToolCall
 from . import gen_ai, holmes, openinference, openllmetry
 from .spans import Activity, Exchange, Names, Span, digest
@@ -45,7 +45,7 @@ def _read_span(raw: RawSpan) -> Span | None:
     if not (any(activity) or is_root or names_its_run):
         return None
     names = _read_names(raw) if any(activity) or names_its_run else Names()
-    span = Span(raw.trace, raw.id, raw.parent, raw.start, raw.end, is_root, raw.failed, names, *activity)
+    span = Span(raw.trace, raw.id, raw.parent, raw.start, raw.end, is_root, raw.failed, names, **activity._asdict())
     return _join_lone_call(span, span.model_call, raw) if span.model_call and not raw.parent else span
 
 
@@ -69,6 +69,7 @@ def _read_names(raw: RawSpan) -> Names:
         environment=read_name("causelog.environment", "deployment.environment.name", "deployment.environment"),
         agent=read_name("gen_ai.agent.name", "agent.name", "service.name"),
         rerun_of=read_id("causelog.rerun_of"),
+        cutoff=time_in(attributes, "causelog.cutoff"),
     )
 
 

@@ -30,6 +30,7 @@ class Names:
     environment: str | None = None
     agent: str | None = None
     rerun_of: str | None = None
+    cutoff: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,12 @@ class Span:
     model_call: Exchange | None = None
     tool_call: ToolCall | None = None
     agent_run: Exchange | None = None
+    person: str | None = None
+    """The name of the person who sent it to a server. It waits here, where an erasure takes it."""
+
+    def is_inside(self, other: "Span") -> bool:
+        """Goes by time too, since the spans between the two may not be kept."""
+        return self.parent == other.id or (other.start < self.start and self.end < other.end)
 
 
 class Activity(NamedTuple):

@@ -32,6 +32,7 @@ def name_run(spans: Sequence[Span]) -> str:
 
 
 def start_of(spans: Sequence[Span], run: str) -> Start:
+    rerun_of = _find_name(spans, "rerun_of")
     return Start(
         run,
         at=time_of(min(span.start for span in spans)),
@@ -39,7 +40,9 @@ def start_of(spans: Sequence[Span], run: str) -> Start:
         ticket=_find_name(spans, "ticket"),
         build=_find_name(spans, "build") or _find_name(spans, "version"),
         environment=_find_name(spans, "environment"),
-        rerun_of=_find_name(spans, "rerun_of"),
+        rerun_of=rerun_of,
+        purpose="replay" if rerun_of else None,
+        cutoff=_find_name(spans, "cutoff"),
     )
 
 
@@ -68,11 +71,7 @@ def read_trace(spans: Iterable[Span], progress: Progress, ended: int) -> News:
     ready = [told for told in calls if not _is_running(told, ended)]
     is_late = progress.answer is not None and _all_precede(spans, progress.answer)
 
-    tools = [span for span in spans if span.tool_call]
-    outer = [span for span in spans if not _is_delegated(span, tools)]
-    timed = [*_new_prompts(outer, progress), *_new_calls(ready, progress, spans[0].trace)]
-    timed.sort(key=lambda one: one.time)
-    timed = _with_answers(timed, list(_find_answers(outer, ended, is_late)))
+    timed = _find_new_turns(spans, ready, progress, ended, is_late)
     costs = list(find_costs([span for span in spans if span.id not in held], is_late))
     turns = with_costs(timed, costs)
 
@@ -83,6 +82,15 @@ def read_trace(spans: Iterable[Span], progress: Progress, ended: int) -> News:
     if turns:
         progress.answer = turns[-1] if isinstance(turns[-1], Answer) else None
     return News(turns, held)
+
+
+def _find_new_turns(spans: list[Span], calls: list[Told], progress: Progress, ended: int, is_late: bool) -> list[Timed]:
+    """Gives the prompts and answers of the outermost agent, with the calls of all agents, in the order of time."""
+    tools = [span for span in spans if span.tool_call]
+    outer = [span for span in spans if not _is_delegated(span, tools)]
+    timed = [*_new_prompts(outer, progress), *_new_calls(calls, progress, spans[0].trace)]
+    timed.sort(key=lambda one: one.time)
+    return _with_answers(timed, list(_find_answers(outer, ended, is_late)))
 
 
 def _is_running(told: Told, ended: int) -> bool:
@@ -98,7 +106,7 @@ def _is_delegated(span: Span, tools: Sequence[Span]) -> bool:
     """Whether a tool made this call, as a subagent does. Its prompt and its reply are then not the run's."""
     if span.is_root or span.tool_call:
         return False
-    return any(span.parent == tool.id or (tool.start < span.start and span.end < tool.end) for tool in tools)
+    return any(span.is_inside(tool) for tool in tools)
 
 
 def _new_prompts(spans: Sequence[Span], progress: Progress) -> Iterator[Timed]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from causelog.client import check_answer
 from support.spans import CAPTURED, WHOLE, totals
 
 HOLMES = CAPTURED / "holmesgpt" / "holmes-output.json"
@@ -130,6 +131,16 @@ def test_a_refusal_that_quotes_a_figure_does_not_support_it(cli, feedback):
     assert done.json["runs"][0]["answer"]["support"] == "unsupported"
 
 
+@pytest.mark.parametrize("role", ["user", "tool"])
+def test_a_guardrail_that_passes_our_feedback_on_does_not_support_the_refused_figure(cli, role):
+    invented = "It uses 900 MiB."
+    feedback = {"role": role, "content": f"The guardrail tripped: {check_answer(invented, [OUTPUT]).feedback}"}
+    messages = [*openai_chat(invented), feedback, {"role": "assistant", "content": invented}]
+    done = cli("check", "--from", "messages", save("chat.json", messages), "--json")
+
+    assert done.json["runs"][0]["answer"]["support"] == "unsupported"
+
+
 @pytest.mark.parametrize(
     ("output", "has_failed"), [("Error: 503", True), ("ERROR disk is full", False), ("Error: x\n" * 200, False)]
 )
@@ -218,6 +229,19 @@ def test_a_claude_code_session_has_its_subagents_calls_and_counts_each_reply_onc
     assert [step.get("callId") or step["type"] for step in steps] == ["run", "c1", "c3", "c2", "answer"]
     assert steps[0]["context"] == QUESTION and steps[3]["truncated"]
     assert totals(steps, cli("show", "s-1", "--json").json) == (3, 1, 400, 4 + 6 + 8 + 21, "supported")
+
+
+@pytest.mark.parametrize(("subagent", "support"), [(SUBAGENT, "unsupported"), ([], "supported")])
+def test_a_subagents_report_is_evidence_only_where_its_calls_are_missing(cli, subagent, support):
+    session = [
+        claude_line(2, "user", QUESTION),
+        claude_line(6, "assistant", [{**USE, "name": "Task"}], "msg1"),
+        claude_line(20, "user", result("c1", "It uses 900 MiB.")),
+        claude_line(21, "assistant", [text("It uses 900 MiB.")], "msg2"),
+    ]
+    done = cli("check", "--from", "claude-code", save("s-1.jsonl", lines(session + subagent)), "--json")
+
+    assert done.json["runs"][0]["answer"]["support"] == support
 
 
 def test_a_session_that_went_on_adds_only_its_new_steps(recorded):

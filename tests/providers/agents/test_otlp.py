@@ -9,6 +9,7 @@ import pytest
 
 from causelog.providers.agents.assembler import assemble
 from causelog.providers.agents.otlp import files
+from causelog.providers.agents.turns import SUBAGENT_REPORT
 from support.spans import CAPTURED, TOTALS, WHOLE, asks, captured, chat, diagnosis, export, said, span, tool, totals
 
 
@@ -87,7 +88,7 @@ def test_a_protobuf_that_is_cut_off_is_refused(cli):
     assert done.code == 2 and "cut off" in done.err
 
 
-def test_a_subagents_prompt_and_reply_are_not_the_runs_but_its_calls_and_tokens_are():
+def test_a_subagents_prompt_and_report_are_not_the_runs_but_its_calls_and_tokens_are():
     asked, delegated = [said("user", "Why?")], [said("user", "Confirm that it uses 900 MiB.")]
     steps = steps_of(
         span(2, chat(asked, asks("d1", "delegate"))),
@@ -100,6 +101,7 @@ def test_a_subagents_prompt_and_reply_are_not_the_runs_but_its_calls_and_tokens_
 
     assert [step.get("tool") or step["type"] for step in steps] == ["run", "top", "delegate", "answer"]
     assert totals(steps, {"answer": None})[2:4] == (400, 40)
+    assert steps[2]["output"] == SUBAGENT_REPORT
 
 
 def test_a_call_that_two_instrumentations_trace_counts_once():
