@@ -8,8 +8,9 @@ from ..domain.text import counted
 from .timeline import TimelineStep
 
 _WAYS = {
-    "gateway": "recorded by the MCP gateway",
-    "hook": "recorded by the Claude Code hook",
+    # Whoever may send steps may name these two, so the ledger cannot vouch for them.
+    "gateway": "recorded by the MCP gateway, as the sender states",
+    "hook": "recorded by the Claude Code hook, as the sender states",
     "otlp": "read from the agent's OpenTelemetry traces",
     "api": "sent to the API",
     "process": "recorded in Causelog's own process",
@@ -26,7 +27,7 @@ def describe_arrival(arrival: str) -> str:
 
 
 def describe_evidence(steps: Iterable[TimelineStep]) -> list[str]:
-    """Say how the accepted tool calls and queries came, as in "4 tool calls, recorded by the MCP gateway"."""
+    """Say how the accepted tool calls and queries came, as in "4 tool calls, sent to the API"."""
     accepted = (step for step in steps if step["type"] in _EVIDENCE and not step["violations"])
     counts = Counter((_EVIDENCE[step["type"]], step["arrival"]) for step in accepted)
     return [f"{counted(count, noun)}, {describe_arrival(arrival)}" for (noun, arrival), count in counts.items()]

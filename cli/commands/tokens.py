@@ -5,7 +5,9 @@ from typing import Annotated
 import typer
 
 from ...domain.principal import Role
+from ...domain.text import counted
 from ...ledger.tokens import Tokens
+from ...store.tables.sessions import Sessions
 from ..options import AsJson, Db
 from ..render.runs import clock
 from ..render.terminal import print_json, print_table, say, write
@@ -47,3 +49,10 @@ def revoke(token: Annotated[str, typer.Argument(metavar="ID", help="Its id, or t
     """Revoke a token, and the scoped tokens that it minted. Every replica refuses them within seconds."""
     with open_ledger(db) as ledger:
         say(f"Revoked {Tokens(ledger).revoke(token).as_json()['id']}.")
+
+
+@app.command("sign-out-people")
+def sign_out_people(db: Db = None) -> None:
+    """End every person's console session, so that a change at the identity provider counts at once."""
+    with open_ledger(db, must_exist=True) as ledger:
+        say(f"Ended {counted(Sessions(ledger.database).end_those_of_people(), 'session')}.")

@@ -62,9 +62,9 @@ class Settings(BaseSettings):
     """erase runs that have had no step for this long."""
     public_url: str | None = None
     """The address that people open, with any path prefix."""
-    reads_per_minute: int = Field(default=12_000, ge=0)
+    reads_per_minute: int = Field(default=6_000, ge=0)
     """The rate limit of each token or person, on each replica. 0 is no limit."""
-    writes_per_minute: int = Field(default=120_000, ge=0)
+    writes_per_minute: int = Field(default=30_000, ge=0)
     """The same for every request that is no `GET`. A request with many steps counts once."""
 
     @field_validator("public_url")

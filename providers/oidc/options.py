@@ -17,7 +17,7 @@ class OidcOptions(Options):
 
     - **The console** offers "Sign in with your company account": the code flow with PKCE. Claims that the ID token
       lacks are taken from the userinfo endpoint. Roles are read at sign-in, so a change counts when the session
-      ends. Signing out does not sign out of the provider.
+      ends. `causelog token sign-out-people` ends them all. Signing out does not sign out of the provider.
     - **The API** takes the provider's JWT as `Authorization: Bearer`. Its signature, issuer, audience and expiry are
       checked, with 30 seconds for clocks that differ. A 401 names what was wrong. Opaque access tokens are not
       taken.

@@ -4,6 +4,7 @@ import secrets
 from hashlib import sha256
 from typing import Literal
 
+from ...domain.recorded import PERSON
 from ..database.base import Database
 
 SESSION_TABLES = (
@@ -49,6 +50,12 @@ class Sessions:
         sql = f"SELECT token FROM causelog_sessions WHERE hash = ? AND expires > {self._database.now}"
         rows = self._database.query(sql, [_hash("session", secret)])
         return rows[0][0] if rows else None
+
+    def end_those_of_people(self) -> int:
+        """Ends every person's session, and gives their number."""
+        sql = f"DELETE FROM causelog_sessions WHERE token LIKE ? AND expires > {self._database.now} RETURNING 1"
+        with self._database.transaction() as connection:
+            return len(connection.query(sql, [f"{PERSON}%"]))
 
     def end(self, kind: Kind, secret: str) -> str | None:
         """Gives the key that it stood for. Of several callers, on any replicas, only one gets it."""

@@ -55,19 +55,20 @@ def test_an_exporter_is_told_in_its_own_protocol(api):
     assert (refused.status_code, refused.headers["retry-after"], refused.json()["code"]) == (429, "30", 8)
 
 
-def test_the_default_lets_a_token_write_2000_times_a_second_and_0_is_no_limit(clock):
+def test_the_default_lets_a_token_write_500_times_a_second_and_0_is_no_limit(clock):
     settings = load_settings()
     usual = RateLimits(settings.reads_per_minute, settings.writes_per_minute, clock.monotonic)
     unlimited = RateLimits(0, 0, clock.monotonic)
 
-    for _ in range(130_000):
+    for _ in range(40_000):
         usual.count("token:a", "POST")
         unlimited.count("token:a", "GET")
-        clock.sleep(1 / 2000)
+        clock.sleep(1 / 500)
 
-    with pytest.raises(TooManyRequests, match="12,000 reads a minute"):
-        for _ in range(12_002):
-            usual.count("token:a", "GET")
+    for method, limit in (("GET", 6_000), ("POST", 30_000)):
+        with pytest.raises(TooManyRequests, match=f"{limit:,} "):
+            for _ in range(limit + 2):
+                usual.count("token:a", method)
 
 
 @pytest.mark.filterwarnings("ignore:You should not use the .timeout. argument")

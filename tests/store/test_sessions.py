@@ -12,6 +12,14 @@ def test_a_session_works_on_another_replica_until_it_is_ended(ledger, db):
     assert Sessions(ledger.database).key_of(secret) is None
 
 
+def test_signing_people_out_leaves_the_sessions_of_tokens(ledger, db, cli):
+    sessions = Sessions(ledger.database)
+    secrets = [sessions.begin("session", key) for key in ("person:a", "token:a")]
+
+    assert "Ended 1 session." in cli("token", "sign-out-people", "--db", db).out
+    assert list(map(sessions.key_of, secrets)) == [None, "token:a"]
+
+
 def test_of_those_who_race_for_a_link_one_gets_it(ledger):
     sessions = Sessions(ledger.database)
     secret = sessions.begin("link", "token:a")
