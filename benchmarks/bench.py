@@ -35,8 +35,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--peers", default=sys.executable, help="the Python of an environment with peers.txt installed")
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--stores", nargs="+", choices=STORES, default=STORES)
-    parser.add_argument("--events", type=int, default=20_000, help="of an import, and of the larger store of `scale`")
-    parser.add_argument("--seconds", type=float, default=2, help="of each load over HTTP")
+    parser.add_argument(
+        "--events", type=int, default=12_000, help="of an import; the larger store of `scale` has twice that"
+    )
+    parser.add_argument("--runs", type=int, default=96, help="of each load over HTTP, at about 11 steps each")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--earlier", type=Path, help="a checkout with its .venv, whose `import` is one more baseline")
     parser.add_argument("--answers", type=Path, nargs="+", default=[], help="files of real answers: see reading.py")
@@ -74,7 +76,7 @@ def run_measure(name: str, store: str, options: argparse.Namespace) -> None:
             new_db=new_db,
             peers_python=str(Path(options.peers).absolute()),
             repeats=options.repeats,
-            seconds=options.seconds,
+            runs=options.runs,
             events=options.events,
             earlier_command=options.earlier,
             answers=options.answers,

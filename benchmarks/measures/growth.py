@@ -19,7 +19,7 @@ _GROWTH = 10
 _SMALLER = "a tenth of the runs"
 _QUERIES = 50
 # The first search and the first total bring their indexes up to date.
-_COMMANDS = ("export", "verify", "runs --text orders", "usage")
+_COMMANDS = ("export", "verify", "runs --text OPS-1", "usage")
 
 
 def _three_days(run: int) -> str:
@@ -63,7 +63,7 @@ def measure_long_run(rig: Rig) -> Iterator[Row]:
 def measure_scale(rig: Rig) -> Iterator[Row]:
     transcript, stores = rig.folder / "scale.jsonl", (rig.new_db(), rig.new_db())
     runs, imports = [], []
-    for db, events in zip(stores, (rig.events, rig.events // _GROWTH), strict=True):
+    for db, events in zip(stores, (2 * rig.events, 2 * rig.events // _GROWTH), strict=True):
         runs.append(write_transcript(transcript, events).runs)
         imports.append(rig.weigh_command("import", transcript, "--db", db))
     yield Row("peak memory of import", "MB", *imports, _SMALLER)

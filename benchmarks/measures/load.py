@@ -2,50 +2,67 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 import uvloop
 
+from .rig import Served
 from .workload import Size, run_steps
-
-_WARM_SECONDS = 0.5
 
 
 class Load(NamedTuple):
-    rate: float
-    """Steps a second."""
+    steps: int
+    seconds: float
     p99: float
     """Of a request, in milliseconds."""
 
-
-def bodies(runs: Iterator[int], batch: int, size: Size) -> Iterator[bytes]:
-    steps = chain.from_iterable(run_steps(run, size) for run in runs)
-    return steps if batch == 1 else iter(lambda: b"[" + b",".join(islice(steps, batch)) + b"]", None)
-
-
-def load(port: int, token: str, senders: list[Iterator[bytes]], batch: int, seconds: float) -> Load:
-    async def all_connections() -> list[list[float]]:
-        start = time.perf_counter() + _WARM_SECONDS
-        return await asyncio.gather(*(_send(port, token, sender, start, start + seconds) for sender in senders))
-
-    times = sorted(chain.from_iterable(uvloop.run(all_connections())))
-    return Load(len(times) * batch / seconds, times[len(times) * 99 // 100] * 1000)
+    @property
+    def rate(self) -> float:
+        return self.steps / self.seconds
 
 
-async def _send(port: int, token: str, sender: Iterator[bytes], start: float, end: float) -> list[float]:
-    """The time of each request that was answered between `start` and `end`."""
-    reader, writer = await asyncio.open_connection("127.0.0.1", port)
-    head = f"POST /v1/steps HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json"
+class Traffic(NamedTuple):
+    connections: int
+    batch: int
+    """The steps of one request."""
+    size: Size
+
+    def send(self, server: Served, runs: range) -> Load:
+        """Sends whole runs, so that every server gets the same steps."""
+        shares = [self._list_steps(runs[first :: self.connections]) for first in range(self.connections)]
+        senders = list(map(self._make_bodies, shares))
+
+        async def send_all() -> list[list[float]]:
+            return await asyncio.gather(*(_send(server, bodies) for bodies in senders))
+
+        started = time.perf_counter()
+        times = sorted(chain.from_iterable(uvloop.run(send_all())))
+        return Load(sum(map(len, shares)), time.perf_counter() - started, times[len(times) * 99 // 100] * 1000)
+
+    def _list_steps(self, runs: range) -> list[bytes]:
+        return [step for run in runs for step in run_steps(run, self.size)]
+
+    def _make_bodies(self, steps: list[bytes]) -> list[bytes]:
+        if self.batch == 1:
+            return steps
+        return [b"[%s]" % b",".join(steps[at : at + self.batch]) for at in range(0, len(steps), self.batch)]
+
+
+async def _send(server: Served, bodies: list[bytes]) -> list[float]:
+    """Gives the seconds of each request."""
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
+    head = (
+        "POST /v1/steps HTTP/1.1\r\nHost: bench\r\n"
+        f"Authorization: Bearer {server.token}\r\nContent-Type: application/json"
+    )
     times = []
-    while time.perf_counter() < end:
-        body, sent = next(sender), time.perf_counter()
+    for body in bodies:
+        sent = time.perf_counter()
         writer.write(b"%s\r\nContent-Length: %d\r\n\r\n%s" % (head.encode(), len(body), body))
         headers = await reader.readuntil(b"\r\n\r\n")
         _check(await reader.readexactly(int(headers.partition(b"content-length: ")[2].partition(b"\r")[0])))
-        if start <= (now := time.perf_counter()) <= end:
-            times.append(now - sent)
+        times.append(time.perf_counter() - sent)
     writer.close()
     return times
 

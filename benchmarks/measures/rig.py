@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +38,17 @@ class Served(NamedTuple):
         return httpx.Client(base_url=f"http://127.0.0.1:{self.port}", headers=headers, timeout=60, **PLAIN)
 
 
+def _time_program(*command: object) -> float:
+    started = time.perf_counter()
+    subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
+@cache
+def _time_start(command: str | Path) -> float:
+    return min(_time_program(command, "--version") for _ in range(3))
+
+
 def _peaks(pid: int) -> dict[int, int]:
     """The peak resident KiB so far of a process and of each that it started. `wait4` would count our own as theirs."""
     try:
@@ -56,7 +68,7 @@ class Rig:
     new_db: Callable[[], str]
     peers_python: str
     repeats: int
-    seconds: float
+    runs: int
     events: int
     earlier_command: Path | None
     answers: list[Path]
@@ -67,11 +79,9 @@ class Rig:
         return list(zip(*rounds, strict=True))
 
     def time_command(self, *arguments: object, command: str | Path = COMMAND, core: int | None = None) -> float:
-        """The seconds of a command, run as a user would. Its start-up counts."""
-        confined = [] if core is None else ["taskset", "--cpu-list", str(core)]
-        started = time.perf_counter()
-        subprocess.run([*confined, command, *map(str, arguments)], stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - started
+        """The seconds of a command, less those of starting Python and loading it, which no baseline counts either."""
+        confined = [] if core is None else ["taskset", "--cpu-list", core]
+        return _time_program(*confined, command, *arguments) - _time_start(command)
 
     def weigh_command(self, *arguments: object) -> float:
         """The peak megabytes of the largest of a command's processes."""

@@ -71,7 +71,7 @@ class _Receiver:
                 client.post("/v1/traces", content=request, headers=PROTOBUF).raise_for_status()
             while not self._is_readable(client, name_trace(numbers[-1])):
                 if time.perf_counter() - started > _GIVE_UP_SECONDS:
-                    raise TimeoutError("A trace that was sent never became readable.")
+                    raise TimeoutError(f"A trace was sent, and {self._is_readable.__name__} never held.")
                 time.sleep(_POLL_SECONDS)
             seconds = time.perf_counter() - started
             for number in numbers[::_TRACES_A_REQUEST]:  # no request was dropped

@@ -1,85 +1,82 @@
 """Recording steps over HTTP and from a file, and the commands that go through a whole store."""
 
 import os
-import time
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
 from statistics import median
 from typing import NamedTuple
 
 from support.causelog import samples
 
-from .load import Load, bodies, load
-from .rig import Rig, Row
-from .workload import COMPACT, SIZES, Size, write_transcript
+from .load import Load, Traffic
+from .rig import Rig, Row, Served
+from .workload import COMPACT, SIZES, run_steps, write_transcript
 
 _LOCKED = "causelog_append_lock_seconds_total"
-_SAVED_STEPS = 3_000
 _STOCK = "stock eventsourcing"
-
-
-class _Traffic(NamedTuple):
-    connections: int
-    batch: int
-    size: Size
-
-    def send(self, port: int, token: str, seconds: float) -> Load:
-        runs = count()
-        senders = [bodies(runs, self.batch, self.size) for _ in range(self.connections)]
-        return load(port, token, senders, self.batch, seconds)
+_WARMING_RUNS = range(10_000, 10_016)
 
 
 class _OurLoad(NamedTuple):
-    rate: float
-    p99: float
+    load: Load
     locked: float
     """The milliseconds of each second for which the append lock was held."""
 
 
-def _load_ours(rig: Rig, traffic: _Traffic, processes: int = 1) -> _OurLoad:
-    with rig.our_server(rig.new_db(), "--processes", processes) as server, server.client() as client:
-        before, started = samples(client), time.perf_counter()
-        loaded = traffic.send(server.port, server.token, rig.seconds)
-        seconds, after = time.perf_counter() - started, samples(client)
-    return _OurLoad(*loaded, locked=1000 * (after[_LOCKED] - before[_LOCKED]) / seconds)
+def _warm_up(server: Served, traffic: Traffic) -> None:
+    traffic.send(server, _WARMING_RUNS)
 
 
-def _load_stock(rig: Rig, traffic: _Traffic) -> Load:
+def _load_ours(rig: Rig, traffic: Traffic, runs: range) -> _OurLoad:
+    with rig.our_server(rig.new_db()) as server, server.client() as client:
+        _warm_up(server, traffic)
+        before = samples(client)[_LOCKED]
+        load = traffic.send(server, runs)
+        return _OurLoad(load, 1000 * (samples(client)[_LOCKED] - before) / load.seconds)
+
+
+def _load_stock(rig: Rig, traffic: Traffic, runs: range) -> Load:
     with rig.stock_server(rig.new_db()) as server:
-        return traffic.send(server.port, server.token, rig.seconds)
+        _warm_up(server, traffic)
+        return traffic.send(server, runs)
 
 
-def _medians(loads):
-    return type(loads[0])(*map(median, zip(*loads, strict=True)))
+def _load_two_processes(rig: Rig, traffic: Traffic, runs: range) -> Load:
+    with rig.our_server(rig.new_db(), "--processes", 2) as server:
+        _warm_up(server, traffic)
+        return traffic.send(server, runs)
+
+
+def _share_under_lock(work: str, loads: tuple[_OurLoad, ...]) -> Row:
+    return Row(f"under the lock, {work}", "ms", median(one.locked for one in loads), 1000, "each second")
 
 
 def measure_single_steps(rig: Rig) -> Iterator[Row]:
     for size in SIZES:
-        traffic = _Traffic(connections=32, batch=1, size=size)
-        ours, stock = map(
-            _medians, rig.take_turns(partial(_load_ours, rig, traffic), partial(_load_stock, rig, traffic))
-        )
-        yield Row(f"single steps over HTTP, {size.name}", "steps/s", ours.rate, stock.rate, _STOCK)
-        yield Row(f"their p99, {size.name}", "ms", ours.p99, stock.p99, _STOCK)
-        yield Row(f"under the lock, single steps, {size.name}", "ms", ours.locked, 1000, "each second")
+        traffic, runs = Traffic(connections=32, batch=1, size=size), range(rig.runs)
+        locks, stock = rig.take_turns(partial(_load_ours, rig, traffic, runs), partial(_load_stock, rig, traffic, runs))
+        sides = [one.load for one in locks], stock
+        rates = [median(load.rate for load in side) for side in sides]
+        p99s = [median(load.p99 for load in side) for side in sides]
+        yield Row(f"single steps over HTTP, {size.name}", "steps/s", *rates, _STOCK)
+        yield Row(f"their p99, {size.name}", "ms", *p99s, _STOCK)
+        yield _share_under_lock(f"single steps, {size.name}", locks)
+        if size is COMPACT:
+            two = _load_two_processes(rig, traffic, range(2 * rig.runs))
+            yield Row(f"single steps to --processes 2, {size.name}", "steps/s", two.rate, rates[0], "one process")
 
 
 def measure_batches(rig: Rig) -> Iterator[Row]:
     transcript = rig.folder / "batches.jsonl"
     for size in SIZES:
-        write_transcript(transcript, _SAVED_STEPS, size)
-        traffic = _Traffic(connections=4, batch=100, size=size)
-        loads, puts = rig.take_turns(
-            partial(_load_ours, rig, traffic), lambda: rig.peer("langgraph", rig.new_db(), transcript)
+        traffic, runs = Traffic(connections=4, batch=100, size=size), range(rig.runs)
+        transcript.write_bytes(b"\n".join(step for run in runs for step in run_steps(run, size)))
+        ours, puts = rig.take_turns(
+            partial(_load_ours, rig, traffic, runs), lambda: rig.peer("langgraph", rig.new_db(), transcript)
         )
-        ours = _medians(loads)
-        yield Row(f"batches of 100 over HTTP, {size.name}", "steps/s", ours.rate, median(puts), "LangGraph's put")
-        yield Row(f"under the lock, batches, {size.name}", "ms", ours.locked, 1000, "each second")
-        if size is COMPACT:
-            # Enough connections that each process gets some.
-            two = _load_ours(rig, traffic._replace(connections=8), processes=2)
-            yield Row(f"batches to --processes 2, {size.name}", "steps/s", two.rate, ours.rate, "one process")
+        rate = median(one.load.rate for one in ours)
+        yield Row(f"batches of 100 over HTTP, {size.name}", "steps/s", rate, median(puts), "LangGraph's put")
+        yield _share_under_lock(f"batches, {size.name}", ours)
 
 
 def measure_bulk(rig: Rig) -> Iterator[Row]:
