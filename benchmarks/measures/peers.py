@@ -85,6 +85,7 @@ def phoenix(db: str, folder: str, port: str) -> None:
         PHOENIX_WORKING_DIR=folder,
         PHOENIX_SQL_DATABASE_URL=db if _is_postgres(db) else f"sqlite:///{db}",
         PHOENIX_TELEMETRY_ENABLED="false",
+        PHOENIX_DISABLE_AGENT_ASSISTANT="true",
         PHOENIX_ALLOW_EXTERNAL_RESOURCES="false",
     )
     from phoenix.server import app, main

@@ -17,7 +17,7 @@ from support.spans import PROTOBUF, captured
 from .rig import Rig, Row, Served
 
 _CAPTURE = "openinference-openai-agents/default"
-_SPANS_A_TRACE = 10
+_SPANS_A_TRACE = 15
 _TRACES_A_REQUEST = 10
 _MANY = 100
 _POLL_SECONDS = 0.05
