@@ -15,6 +15,8 @@ from ..domain.validation import validated
 Model = TypeVar("Model", bound=BaseModel)
 Login = Callable[[str, str], httpx.Auth]
 
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+
 
 class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -67,6 +69,12 @@ def plain_url(url: str) -> str:
     if parsed.userinfo or parsed.query:
         raise ValueError("a URL may hold no password and no query: secrets come from the environment")
     return str(parsed).rstrip("/")
+
+
+def is_protected(url: str) -> bool:
+    """Tell whether nobody on the network can read or change what goes to an address."""
+    parsed = httpx.URL(url)
+    return parsed.scheme == "https" or (parsed.scheme == "http" and parsed.host in _LOOPBACK)
 
 
 @dataclass

@@ -171,6 +171,7 @@ def _fit(step: Json, received: str | None) -> Submission:
         pass
     # All is masked before any is cut: half a secret no longer looks like one.
     content = {name: mask_content(step[name]) for name in _CONTENT_FIELDS if name in step}
+    # The fields share the room evenly, and what a small one leaves goes to the larger.
     room = _CONTENT_BYTES
     smallest_first = sorted(content, key=lambda name: _size(content[name]))
     for place, name in enumerate(smallest_first):

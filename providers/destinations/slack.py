@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-import httpx
 from pydantic import BaseModel, ValidationError, field_validator
 
 from ...domain.values import Json
 from ..exchange import BaseUrl
-from ..options import Endpoint, Options, Setup
+from ..options import Endpoint, Options, Setup, is_protected
 from .base import NotDelivered, call
 from .slack_message import SlackMessage
 
@@ -48,7 +47,7 @@ class SlackOptions(Options):
     @field_validator("api_url")
     @classmethod
     def _is_encrypted(cls, url: str) -> str:
-        if url.startswith("http:") and httpx.URL(url).host not in ("localhost", "127.0.0.1", "::1"):
+        if not is_protected(url):
             raise ValueError("use https, since the token travels with every request")
         return url
 

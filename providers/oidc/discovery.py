@@ -15,7 +15,7 @@ from ...domain.errors import Unavailable
 from ...domain.text import excerpt
 from ..base import ProviderError
 from ..http import get_json
-from .options import is_protected
+from ..options import is_protected
 
 TIMEOUT_SECONDS = 5
 FRESH_SECONDS = 300

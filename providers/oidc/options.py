@@ -2,14 +2,12 @@
 
 from typing import Annotated
 
-import httpx
 from pydantic import Field, field_validator
 
 from ...domain.principal import PersonRole
-from ..options import Options, plain_url
+from ..options import Options, is_protected, plain_url
 
 _Text = Annotated[str, Field(min_length=1)]
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 class OidcOptions(Options):
@@ -60,9 +58,3 @@ class OidcOptions(Options):
         if not is_protected(plain_url(issuer)):
             raise ValueError("it must start with https://, since whoever is on the way could sign in as anybody")
         return issuer.strip()
-
-
-def is_protected(url: str) -> bool:
-    """Tell whether nobody on the network can read or change what goes to an address."""
-    parsed = httpx.URL(url)
-    return parsed.scheme == "https" or (parsed.scheme == "http" and parsed.host in _LOOPBACK)

@@ -21,6 +21,7 @@ class Told:
 
     @property
     def is_hearsay(self) -> bool:
+        """Whether only a later history tells of it."""
         return self.asked_in is None and self.ran_in is None
 
     @property
@@ -35,7 +36,7 @@ def gather_calls(spans: Sequence[Span]) -> list[Told]:
         if span.model_call:
             _add_history(calls, span.model_call, span.start)
             for request in span.model_call.requests:
-                calls[request.key] = _asked(calls.get(request.key), request, span)
+                calls.setdefault(request.key, Told(request, span.end)).asked_in = span
     for span in spans:
         if span.agent_run:
             _add_history(calls, span.agent_run, span.end if calls else span.start)
@@ -56,11 +57,8 @@ def _without_report(call: ToolCall, ran_in: Span, spans: Sequence[Span]) -> Tool
     return call
 
 
-def _asked(known: Told | None, request: ToolCall, span: Span) -> Told:
-    return replace(known, asked_in=span) if known else Told(request, span.end, asked_in=span)
-
-
 def _add_history(calls: dict[str | None, Told], exchange: Exchange, time: int) -> None:
+    """Adds the calls that a history repeats, and the results that it brings."""
     prompts_left = sum(isinstance(turn, Prompt) for turn in exchange.history)
     for turn in exchange.history:
         if isinstance(turn, Prompt):
@@ -74,6 +72,7 @@ def _add_history(calls: dict[str | None, Told], exchange: Exchange, time: int) -
 
 
 def _add_tool_span(calls: dict[str | None, Told], ran: ToolCall, span: Span) -> None:
+    """Joins a tool's span to the request that it ran. What the span says comes before what a history does."""
     told = _find_request(calls.values(), ran)
     if told is None:
         key = call_key(ran, 1) if ran.call_id and call_key(ran, 1) not in calls else span.id

@@ -63,7 +63,10 @@ def content_notice(spans: Iterable[Span]) -> str | None:
 
 
 def read_trace(spans: Iterable[Span], progress: Progress, ended: int) -> News:
-    """Gives what some spans of one trace add to a run. `ended` is when the trace's root did, or 0."""
+    """Gives what some spans of one trace add to a run, and notes it in `progress`.
+
+    `ended` is when the trace's root did, or 0. Spans are late if they all began before the run's answer.
+    """
     spans = sorted(spans, key=lambda span: span.start)
     calls = [told for told in gather_calls(spans) if not progress.has_call(told.call, spans[0].trace, told.is_hearsay)]
     running = [told for told in calls if _is_running(told, ended)]
@@ -71,24 +74,25 @@ def read_trace(spans: Iterable[Span], progress: Progress, ended: int) -> News:
     ready = [told for told in calls if not _is_running(told, ended)]
     is_late = progress.answer is not None and _all_precede(spans, progress.answer)
 
-    timed = _find_new_turns(spans, ready, progress, ended, is_late)
+    timed = _take_new_turns(spans, ready, progress, ended, is_late)
     costs = list(find_costs([span for span in spans if span.id not in held], is_late))
     turns = with_costs(timed, costs)
 
     if progress.answer and is_late and (turns or any(cost.usage != Usage() for cost in costs)):
         turns = _answer_again(turns, costs, progress.answer, spans[-1])
-    if not turns and (not ended or spans[-1].start > ended):
+    is_unfinished = not ended or spans[-1].start > ended
+    if not turns and is_unfinished:  # their tokens wait for a turn to be counted on
         return News([], {span.id for span in spans})
     if turns:
         progress.answer = turns[-1] if isinstance(turns[-1], Answer) else None
     return News(turns, held)
 
 
-def _find_new_turns(spans: list[Span], calls: list[Told], progress: Progress, ended: int, is_late: bool) -> list[Timed]:
+def _take_new_turns(spans: list[Span], calls: list[Told], progress: Progress, ended: int, is_late: bool) -> list[Timed]:
     """Gives the prompts and answers of the outermost agent, with the calls of all agents, in the order of time."""
     tools = [span for span in spans if span.tool_call]
     outer = [span for span in spans if not _is_delegated(span, tools)]
-    timed = [*_new_prompts(outer, progress), *_new_calls(calls, progress, spans[0].trace)]
+    timed = [*_take_new_prompts(outer, progress), *_take_new_calls(calls, progress, spans[0].trace)]
     timed.sort(key=lambda one: one.time)
     return _with_answers(timed, list(_find_answers(outer, ended, is_late)))
 
@@ -98,6 +102,7 @@ def _is_running(told: Told, ended: int) -> bool:
 
 
 def _is_needed_again(span: Span, running: list[Told], ended: int) -> bool:
+    """Whether a span asked for a call that is still running, or has a count of tokens that will grow."""
     is_total_open = span.model_call is not None and span.model_call.is_running_total and not ended
     return is_total_open or any(told.asked_in is span for told in running)
 
@@ -109,31 +114,34 @@ def _is_delegated(span: Span, tools: Sequence[Span]) -> bool:
     return any(span.is_inside(tool) for tool in tools)
 
 
-def _new_prompts(spans: Sequence[Span], progress: Progress) -> Iterator[Timed]:
-    by_models = _prompts_in((span.start, span.model_call) for span in spans)
-    for time, prompt in by_models or _prompts_in((span.start, span.agent_run) for span in spans):
+def _take_new_prompts(spans: Sequence[Span], progress: Progress) -> Iterator[Timed]:
+    """Yields the prompts that the run lacks: as the models saw them, or else as the agent was given them."""
+    by_models = _list_prompts((span.start, span.model_call) for span in spans)
+    for time, prompt in by_models or _list_prompts((span.start, span.agent_run) for span in spans):
         if new := progress.add_prompt(prompt):
             yield Timed(time, new)
 
 
-def _prompts_in(exchanges: Iterable[tuple[int, Exchange | None]]) -> list[tuple[int, Prompt]]:
+def _list_prompts(exchanges: Iterable[tuple[int, Exchange | None]]) -> list[tuple[int, Prompt]]:
     histories = ((time, exchange.history) for time, exchange in exchanges if exchange)
     return [(time, turn) for time, history in histories for turn in history if isinstance(turn, Prompt)]
 
 
-def _new_calls(calls: list[Told], progress: Progress, trace: str) -> Iterator[Timed]:
+def _take_new_calls(calls: list[Told], progress: Progress, trace: str) -> Iterator[Timed]:
     for told in calls:
-        yield Timed(told.time, progress.add_call(told.call, EARLIER if told.is_earlier and told.is_hearsay else trace))
+        made_in = EARLIER if told.is_earlier and told.is_hearsay else trace
+        yield Timed(told.time, progress.add_call(told.call, made_in))
 
 
 def _find_answers(spans: Sequence[Span], ended: int, is_late: bool) -> Iterator[Timed]:
     """Yields the last reply, and each that a person then took up. Any other was a stage of the agent's own work."""
     calls = [(span, span.model_call) for span in spans if span.model_call]
     for (span, call), (_, following) in pairwise(calls):
-        if call.reply and following.depth > call.depth + 1:
-            yield Timed(span.end, Answer(call.reply, key=span.id))
+        was_taken_up = following.depth > call.depth + 1  # the next history has the reply, and a prompt after it
+        if call.reply and was_taken_up:
+            yield _as_answer(span, call.reply)
     if calls and calls[-1][1].reply:
-        yield Timed(calls[-1][0].end, Answer(calls[-1][1].reply, key=calls[-1][0].id))
+        yield _as_answer(calls[-1][0], calls[-1][1].reply)
     elif not is_late and (last := _find_last_answer(spans, ended)):
         yield last
 
@@ -142,15 +150,20 @@ def _find_last_answer(spans: Sequence[Span], ended: int) -> Timed | None:
     """Where the last model call shows no reply: the agent's own word, or a note that it was not recorded."""
     for span in spans:
         if span.agent_run and span.agent_run.reply and not span.failed:
-            return Timed(span.end, Answer(span.agent_run.reply, key=span.id))
+            return _as_answer(span, span.agent_run.reply)
     last = next((span for span in reversed(spans) if span.model_call or span.tool_call), None)
     call = last and last.model_call
-    if not last or not call or not call.content_setting or call.requests or call.wants_tools or last.start > ended:
+    if not last or not call or not call.content_setting:
         return None
-    if any(span.failed for span in spans if span.is_root or span is last):
+    goes_on = call.requests or call.wants_tools or last.start > ended
+    has_failed = any(span.failed for span in spans if span.is_root or span is last)
+    if goes_on or has_failed:
         return None
-    text = f"[The agent's answer was not recorded.] To record it, set `{call.content_setting}`."
-    return Timed(last.end, Answer(text, key=last.id))
+    return _as_answer(last, f"[The agent's answer was not recorded.] To record it, set `{call.content_setting}`.")
+
+
+def _as_answer(span: Span, text: str) -> Timed:
+    return Timed(span.end, Answer(text, key=span.id))
 
 
 def _with_answers(timed: list[Timed], answers: list[Timed]) -> list[Timed]:
