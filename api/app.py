@@ -29,7 +29,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, FastAPI
 
 from .metrics import Metrics
-from .openapi import document
+from .openapi import describe_api
 from .reading import NoteReads
 from .routes import audit, calls, custody, fixes, health, incidents, proofs, reads, runs, steps
 from .services import Services
@@ -41,6 +41,7 @@ _DESCRIPTION = "The audit ledger for AI on-call diagnosis. `x-roles` lists the r
 
 
 def create_app(services: Services, more: Sequence[APIRouter] = ()) -> FastAPI:
+    """Build the application. `more` holds the routers that depend on settings, such as Jira's and the console's."""
     app = FastAPI(
         title="Causelog",
         version=version("causelog"),
@@ -54,7 +55,7 @@ def create_app(services: Services, more: Sequence[APIRouter] = ()) -> FastAPI:
     routers = [*(module.router for module in core), *more, runs.last]
     for router in routers:
         app.include_router(router)
-    app.openapi = cache(lambda: document(app, routers))
+    app.openapi = cache(lambda: describe_api(app, routers))
     app.add_middleware(NoteReads)
     app.add_middleware(BodyLimits, metrics=app.state.metrics)
     if prefix := urlsplit(services.public_url or "").path:

@@ -30,7 +30,8 @@ _ONLY_WITH_BODY = ("408", "413")
 _STEP_PREFIX = "Step."
 
 
-def document(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
+def describe_api(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
+    """Build the OpenAPI document of an application with these routers."""
     described = get_openapi(title=app.title, version=app.version, description=app.description, routes=app.routes)
     schemas = described["components"]["schemas"]
     for unused in ("HTTPValidationError", "ValidationError"):
@@ -40,19 +41,22 @@ def document(app: FastAPI, routers: Iterable[APIRouter]) -> Json:
     for route in (route for router in routers for route in router.routes):
         if isinstance(route, APIRoute) and route.path_format in described["paths"]:
             for method in route.methods or ():
-                _complete(described["paths"][route.path_format][method.lower()], route, schemas)
+                _complete_operation(described["paths"][route.path_format][method.lower()], route, schemas)
     return described
 
 
 def _describe_steps() -> Json:
+    """Give the schema `Step`, and those of each type of step and its parts."""
     template = f"#/components/schemas/{_STEP_PREFIX}{{model}}"
     refs, found = models_json_schema([(shape, "validation") for shape in STEPS.values()], ref_template=template)
     for name, shape in STEPS.items():
         found["$defs"][shape.__name__]["properties"]["type"] = {"type": "string", "const": name}
-    return {"Step": {"oneOf": list(refs.values())}, **{_STEP_PREFIX + name: s for name, s in found["$defs"].items()}}
+    parts = {_STEP_PREFIX + name: schema for name, schema in found["$defs"].items()}
+    return {"Step": {"oneOf": list(refs.values())}, **parts}
 
 
-def _complete(operation: Json, route: APIRoute, schemas: Json) -> None:
+def _complete_operation(operation: Json, route: APIRoute, schemas: Json) -> None:
+    """Add what FastAPI cannot see in a route: its roles, the body that it reads itself, and its errors."""
     operation["operationId"] = route.name
     if operation["responses"].get("422", {}).get("description") == "Validation Error":
         del operation["responses"]["422"]
@@ -64,13 +68,17 @@ def _complete(operation: Json, route: APIRoute, schemas: Json) -> None:
         schemas.update(schema.pop("$defs", {}))
         operation["requestBody"] = {"required": body.required, "content": {"application/json": {"schema": schema}}}
     problem = {PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for status, description in _PROBLEMS.items():
-        if (
-            "get" not in map(str.lower, route.methods or ())
-            or (allowed and status not in _ONLY_WITH_BODY)
-            or status == "503"
-        ):
-            operation["responses"].setdefault(status, {"description": description, "content": problem})
+    for status in _list_problem_statuses(route, needs_token=bool(allowed)):
+        operation["responses"].setdefault(status, {"description": _PROBLEMS[status], "content": problem})
+
+
+def _list_problem_statuses(route: APIRoute, needs_token: bool) -> list[str]:
+    """List the errors that a route can answer with."""
+    if "get" not in map(str.lower, route.methods or ()):
+        return list(_PROBLEMS)
+    if needs_token:
+        return [status for status in _PROBLEMS if status not in _ONLY_WITH_BODY]
+    return ["503"]
 
 
 def describe_text(media_type: str) -> dict[int | str, Json]:

@@ -169,6 +169,8 @@ FENCED = (
 
 
 class Delivery(NamedTuple):
+    """What is owed to one ticket's comment, and what is known of it in Jira."""
+
     key: str
     runs: frozenset[str] = frozenset()
     due: int = 0
@@ -222,6 +224,7 @@ def delivery_of(key: str, history: Iterable[Recorded]) -> Delivery:
 
 
 def evolve_delivery(delivery: Delivery, recorded: Recorded) -> Delivery:
+    """Gives the delivery after one of its events."""
     if not isinstance(recorded.event, CommentDue | CommentFailed):
         delivery = delivery._replace(fence=delivery.fence + 1)
     if isinstance(recorded.event, CommentCreateAttempted | CommentClearAttempted):
@@ -229,57 +232,70 @@ def evolve_delivery(delivery: Delivery, recorded: Recorded) -> Delivery:
     return _apply_attempt(_apply_outcome(delivery, recorded), recorded)
 
 
-def _apply_outcome(d: Delivery, recorded: Recorded) -> Delivery:
+def _apply_outcome(delivery: Delivery, recorded: Recorded) -> Delivery:
+    """Applies an event that says what is due, or how a sync ended. Any other changes nothing."""
     match event := recorded.event:
         case CommentDue():
-            return d._replace(runs=d.runs.union(event.runs).difference(event.erased), due=recorded.position)
+            return delivery._replace(
+                runs=delivery.runs.union(event.runs).difference(event.erased), due=recorded.position
+            )
         case CommentIntended():
-            same_place = d.intent is not None and d.intent.place == event.place
-            return d._replace(intent=event, comment=d.comment if same_place else None)
+            same_place = delivery.intent is not None and delivery.intent.place == event.place
+            return delivery._replace(intent=event, comment=delivery.comment if same_place else None)
         case CommentVerified():
-            verified = _settle(d, event.position)._replace(verified=event, verified_at=recorded.recorded_at)
+            verified = _settle(delivery, event.position)._replace(verified=event, verified_at=recorded.recorded_at)
             return verified._replace(comment=event.comment)
         case CommentNotNeeded():
-            return _settle(d, event.position)._replace(comment=None, verified=None, verified_at=None)
+            return _settle(delivery, event.position)._replace(comment=None, verified=None, verified_at=None)
         case CommentFailed():
-            return d._replace(failure=event)
+            return delivery._replace(failure=event)
         case CommentExposed():
-            return d._replace(exposed=event.comment, verified=None, verified_at=None, settled=0)
+            return delivery._replace(exposed=event.comment, verified=None, verified_at=None, settled=0)
         case CommentRetracted():
-            return d._replace(exposed=None, unverified=frozenset(), placeholder_unverified=False)
-    return d
+            return delivery._replace(exposed=None, unverified=frozenset(), placeholder_unverified=False)
+    return delivery
 
 
-def _settle(d: Delivery, position: int) -> Delivery:
-    nothing_open = d._replace(creating=EMPTY, unanswered=frozenset(), unverified=frozenset(), failure=None)
-    return nothing_open._replace(settled=position, recheck=bool(d.unanswered), placeholder_unverified=False)
+def _settle(delivery: Delivery, position: int) -> Delivery:
+    """Notes that Jira is true up to a position, which closes every open attempt."""
+    nothing_open = delivery._replace(creating=EMPTY, unanswered=frozenset(), unverified=frozenset(), failure=None)
+    return nothing_open._replace(settled=position, recheck=bool(delivery.unanswered), placeholder_unverified=False)
 
 
-def _apply_attempt(d: Delivery, recorded: Recorded) -> Delivery:
-    """A stalled writer's answer can come after another's readback, so each answer asks for a new one."""
-    now = {recorded.position}
+def _apply_attempt(delivery: Delivery, recorded: Recorded) -> Delivery:
+    """Applies a request to Jira, or its answer. Any other event changes nothing.
+
+    A stalled writer's answer can come after another's readback, so each answer asks for a new one.
+    """
+    attempt = {recorded.position}
     match event := recorded.event:
         case CommentCreateAttempted():
-            creating = {**d.creating, recorded.position: recorded.recorded_at}
-            return d._replace(creating=creating, unanswered=d.unanswered | now, comment=None, unverified=frozenset())
+            creating = {**delivery.creating, recorded.position: recorded.recorded_at}
+            return delivery._replace(
+                creating=creating, unanswered=delivery.unanswered | attempt, comment=None, unverified=frozenset()
+            )
         case CommentCreated():
-            return _answer(d, event.attempt)._replace(comment=event.comment, settled=0)
+            return _note_answer(delivery, event.attempt)._replace(comment=event.comment, settled=0)
         case CommentWriteAttempted():
-            return d._replace(comment=event.comment, unanswered=d.unanswered | now, unverified=d.unverified | now)
+            return delivery._replace(
+                comment=event.comment,
+                unanswered=delivery.unanswered | attempt,
+                unverified=delivery.unverified | attempt,
+            )
         case CommentWritten():
-            return _answer(d, event.attempt)._replace(unverified=d.unverified | {event.attempt})
+            return _note_answer(delivery, event.attempt)._replace(unverified=delivery.unverified | {event.attempt})
         case CommentClearAttempted():
-            return d._replace(unanswered=d.unanswered | now)
+            return delivery._replace(unanswered=delivery.unanswered | attempt)
         case CommentCleared():
-            return _answer(d, event.attempt)._replace(settled=0)
+            return _note_answer(delivery, event.attempt)._replace(settled=0)
         case CommentAttemptRefused():
-            return _answer(d, event.attempt)._replace(unverified=d.unverified - {event.attempt})
-    return d
+            return _note_answer(delivery, event.attempt)._replace(unverified=delivery.unverified - {event.attempt})
+    return delivery
 
 
-def _answer(d: Delivery, attempt: int) -> Delivery:
-    creating = {position: at for position, at in d.creating.items() if position != attempt}
-    return d._replace(creating=creating, unanswered=d.unanswered - {attempt})
+def _note_answer(delivery: Delivery, attempt: int) -> Delivery:
+    creating = {position: at for position, at in delivery.creating.items() if position != attempt}
+    return delivery._replace(creating=creating, unanswered=delivery.unanswered - {attempt})
 
 
 def stopped_by(history: list[Recorded]) -> Recorded | None:

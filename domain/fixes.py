@@ -29,26 +29,26 @@ RUNNER_ERROR_CODES = frozenset(
 """The acquisition errors of Causelog's own runner. Other runners choose their own codes."""
 
 
-def _not_blank(text: str) -> str:
+def _check_not_blank(text: str) -> str:
     if not has_text(text):
         raise ValueError("it is blank; fill it in")
     return text
 
 
-def _tidy(text: str) -> str:
+def _strip_and_mask(text: str) -> str:
     return mask_text(text.strip())
 
 
-def _exact(text: str) -> str:
+def _check_exact_id(text: str) -> str:
     try:
         return check_id(text.strip())
     except SecretInId:
         raise ValueError("it holds a secret, and ids are never masked; choose one without the secret") from None
 
 
-RunId = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
-Masked = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank), AfterValidator(_tidy)]
-Id = Annotated[str, Field(max_length=4000), AfterValidator(_not_blank), AfterValidator(_exact)]
+RunId = Annotated[str, Field(min_length=1), AfterValidator(_check_not_blank)]
+Masked = Annotated[str, Field(max_length=4000), AfterValidator(_check_not_blank), AfterValidator(_strip_and_mask)]
+Id = Annotated[str, Field(max_length=4000), AfterValidator(_check_not_blank), AfterValidator(_check_exact_id)]
 
 
 class Expectations(BaseModel, frozen=True, extra="forbid"):
@@ -141,6 +141,7 @@ class Fix(NamedTuple):
 
 
 def fold_fix(fix: Fix | None, history: Iterable[Recorded]) -> Fix | None:
+    """Applies a fix's events. A new rollout drops what the erased reruns of the last one had shown."""
     for recorded in history:
         if isinstance(event := recorded.event, FixProposed):
             fix = Fix(event)

@@ -12,6 +12,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def parse_toml(data: bytes, name: str) -> Json:
+    """Reads a TOML file's bytes. `name` is what an error calls the file."""
     try:
         return tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -21,6 +22,7 @@ def parse_toml(data: bytes, name: str) -> Json:
 
 
 def validated(model: type[Model], data: Any, name: str) -> Model:
+    """Builds a model from a user's data, or raises a UserError that names `name` and each key at fault."""
     try:
         return model.model_validate(data)
     except ValidationError as error:

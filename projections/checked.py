@@ -37,6 +37,8 @@ class Totals(TypedDict):
 
 
 class Checked:
+    """Judges the steps of any number of runs in memory, and keeps their verdicts."""
+
     def __init__(self, policy: Policy) -> None:
         self.steps: list[CheckedStep] = []
         self.runs: dict[str, RunInMemory] = defaultdict(lambda: RunInMemory(policy))
@@ -69,7 +71,7 @@ class Checked:
             start = run.diagnosis.run.start
             groups[self._models.get(name), start.get("build") if start else None].append(run.diagnosis)
         in_order = sorted(groups, key=lambda names: [name or "" for name in names])
-        return [_total(model, build, groups[model, build]) for model, build in in_order]
+        return [_sum_runs(model, build, groups[model, build]) for model, build in in_order]
 
     def as_json(self) -> Json:
         return {
@@ -80,10 +82,11 @@ class Checked:
 
 
 def support_of(diagnosis: Diagnosis) -> str | None:
+    """Tells how far the evidence supports the run's latest answer. None if it has no answer."""
     return diagnosis.run.answer["support"] if diagnosis.run.answer else None
 
 
-def _total(model: str | None, build: str | None, runs: list[Diagnosis]) -> Totals:
+def _sum_runs(model: str | None, build: str | None, runs: list[Diagnosis]) -> Totals:
     supports = Counter(map(support_of, runs))
     return Totals(
         model=model,

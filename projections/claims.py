@@ -50,14 +50,15 @@ class JudgedClaim(NamedTuple):
 
 
 def scenario_events(history: list[Recorded], name: str) -> list[Recorded]:
+    """Lists the events of one scenario's stream, but for the erased."""
     stream = stream_key(history[0].subject, name) if history else None
-    return [r for r in history if r.originator_id == stream and r.kind is not BodyErased]
+    return [recorded for recorded in history if recorded.originator_id == stream and recorded.kind is not BodyErased]
 
 
 def packets_in(events: list[Recorded]) -> list[Recorded]:
     """Lists the packets, accepted or rejected."""
     others = (recorded for recorded in events if recorded.kind is not QueryRecorded)  # no report is read for this
-    return [r for r in others if isinstance(r.event, StepEvent) and r.event.type == "packet"]
+    return [other for other in others if isinstance(other.event, StepEvent) and other.event.type == "packet"]
 
 
 class Evidence:

@@ -21,31 +21,36 @@ NOW = Cutoff()
 
 
 def until(history: list[Recorded], cutoff: Cutoff) -> list[Recorded]:
+    """Give the part of a run's history that a cutoff leaves."""
     # No cutoff reaches back to before an erasure: the run is a tombstone at every moment.
     if cutoff == NOW or any(recorded.kind is RunErased for recorded in history):
         return history
-    steps = [step for step in whole_steps(history) if _known(step[-1], cutoff)]
+    steps = [step for step in whole_steps(history) if _was_known(step[-1], cutoff)]
     if cutoff.as_of:
-        steps = _happened(steps, cutoff.as_of)
+        steps = _keep_happened(steps, cutoff.as_of)
     return [recorded for step in steps for recorded in step]
 
 
-def _known(last: Recorded, cutoff: Cutoff) -> bool:
+def _was_known(last: Recorded, cutoff: Cutoff) -> bool:
+    """Whether the ledger held a step by the cutoff, given the step's last event."""
     if cutoff.position is not None and last.position > cutoff.position:
         return False
     return cutoff.recorded_by is None or instant(last.recorded_at) <= cutoff.recorded_by
 
 
 def time_of(event: StepEvent) -> datetime | None:
-    """A step's `at`. A rejected step may have one that is no time."""
+    """Read a step's `at`. Gives None if it has none or, as a rejected step may, one that is no time."""
     try:
         return instant(event.at) if event.at else None
     except ValueError:
         return None
 
 
-def _happened(steps: list[list[Recorded]], moment: datetime) -> Iterable[list[Recorded]]:
-    """Each stream stops before its first accepted step that is later. So does whatever needed that step."""
+def _keep_happened(steps: list[list[Recorded]], moment: datetime) -> Iterable[list[Recorded]]:
+    """Yield the steps that had happened by a moment.
+
+    Each stream stops before its first accepted step that is later. So does whatever needed that step.
+    """
     stopped: set[str | None] = set()
     for step in steps:
         event = step[0].event

@@ -12,7 +12,7 @@ _TURNING_POINTS = (RouteFrozen, QuestionAsked, PacketValidated, ReserveReached, 
 
 @dataclass
 class Lane:
-    """Steps are named by their position, as in the timeline."""
+    """One scenario's course. Steps are named by their position, as in the timeline."""
 
     scenario: str
     deadline: datetime
@@ -24,6 +24,7 @@ class Lane:
 
 
 def lanes(history: list[Recorded]) -> list[Lane]:
+    """Trace each scenario's lane, in the order of their routes."""
     found: dict[str | None, Lane] = {}
     for step in whole_steps(history):
         position = step[-1].position

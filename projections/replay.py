@@ -95,7 +95,7 @@ def replay(
         name = name or step[0].subject
         replaying.take([recorded.event for recorded in step])
     after = replaying.after._replace(id=replaying.after.id or name or "")
-    return Replay(after, replaying.changes + replaying.final_changes(), replaying.read_again)
+    return Replay(after, replaying.changes + replaying.find_final_changes(), replaying.read_again)
 
 
 class _Replaying:
@@ -118,7 +118,7 @@ class _Replaying:
             now = self._judge(then[0])
         alike = now is then or list(map(vars, now)) == list(map(vars, then))
         if not alike:
-            self.changes += _step_changes(self.after.steps + 1, then, now)
+            self.changes += _compare_step(self.after.steps + 1, then, now)
         in_step = alike and self.before is self.after  # one fold then serves both
         self.before = fold_events(then, self.before)
         self.after = self.before if in_step else fold_events(now, self.after)
@@ -126,7 +126,7 @@ class _Replaying:
     def _judge(self, recorded: StepEvent) -> list[Event]:
         submission = Submission(recorded.step, 0, recorded.key, recorded.received)  # masked already, and in no queue
         reading = recorded.reading if self._reuses_readings else None
-        events = decide(self.after, submission, self._policy_for(recorded), self._bodies, reading)
+        events = decide(self.after, submission, self._choose_policy(recorded), self._bodies, reading)
         judged = events[0]
         assert isinstance(judged, StepEvent)
         if reading is None and judged.reading is not None:
@@ -135,7 +135,8 @@ class _Replaying:
             self._reuses_readings = False
         return [*events]
 
-    def _policy_for(self, recorded: StepEvent) -> Policy:
+    def _choose_policy(self, recorded: StepEvent) -> Policy:
+        """Gives the policy that the replayed run has frozen, or else the one asked for, or else the recorded one."""
         if self.after.run.policy:
             return self.after.run.policy
         values = recorded.policy if isinstance(recorded, RunStarted | StepRejected) else None
@@ -143,18 +144,23 @@ class _Replaying:
         named = self._policy.rules if self._policy and self._policy.names_rules else None
         return policy.under(self._rules or named or recorded.rules)
 
-    def final_changes(self) -> list[CheckpointChange]:
+    def find_final_changes(self) -> list[CheckpointChange]:
         """Finds the differences in scenarios that stayed open, which no written checkpoint shows."""
         if self.before is self.after:
             return []
         then = {name: checkpoint_of(scenario) for name, scenario in self.before.scenarios.items()}
         now = {name: checkpoint_of(scenario) for name, scenario in self.after.scenarios.items()}
-        shown = {c["scenario"]: (c["before"], c["after"]) for c in self.changes if c["kind"] == "checkpoint"}
-        final = _checkpoint_changes(self.after.steps, then, now)
+        shown = {
+            change["scenario"]: (change["before"], change["after"])
+            for change in self.changes
+            if change["kind"] == "checkpoint"
+        }
+        final = _compare_checkpoints(self.after.steps, then, now)
         return [change for change in final if shown.get(change["scenario"]) != (change["before"], change["after"])]
 
 
-def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[VerdictChange | CheckpointChange]:
+def _compare_step(number: int, then: list[Event], now: list[Event]) -> Iterator[VerdictChange | CheckpointChange]:
+    """Yields how a step's verdict and checkpoints differ, between its recorded events and today's."""
     before, after = then[0], now[0]
     assert isinstance(before, StepEvent) and isinstance(after, StepEvent)
     if (before.verdict.codes, before.waived) != (after.verdict.codes, after.waived):
@@ -167,18 +173,19 @@ def _step_changes(number: int, then: list[Event], now: list[Event]) -> Iterator[
             "before": before.verdict.as_json(),
             "after": after.verdict.as_json(),
         }
-    yield from _checkpoint_changes(number, _written(then), _written(now))
+    yield from _compare_checkpoints(number, _collect_checkpoints(then), _collect_checkpoints(now))
 
 
-def _written(events: list[Event]) -> Checkpoints:
+def _collect_checkpoints(events: list[Event]) -> Checkpoints:
     written = (cast(Checkpoint, event.checkpoint) for event in events if isinstance(event, CheckpointWritten))
     return {checkpoint["scenario"]: checkpoint for checkpoint in written}
 
 
-def _checkpoint_changes(number: int, then: Checkpoints, now: Checkpoints) -> Iterator[CheckpointChange]:
+def _compare_checkpoints(number: int, then: Checkpoints, now: Checkpoints) -> Iterator[CheckpointChange]:
     for scenario in {**then, **now}:
         before, after = then.get(scenario), now.get(scenario)
-        old, new = comparable(before) if before else {}, comparable(after) if after else {}
+        old = comparable(before) if before else {}
+        new = comparable(after) if after else {}
         if fields := [field for field in {**old, **new} if old.get(field) != new.get(field)]:
             yield CheckpointChange(
                 kind="checkpoint", step=number, scenario=scenario, fields=fields, before=before, after=after

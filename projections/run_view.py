@@ -16,7 +16,10 @@ Body = TypeVar("Body", bound=StepBody | None)
 
 
 def run_view(diagnosis: Diagnosis) -> RunView:
-    run, start, revised = diagnosis.run, diagnosis.run.start or {}, diagnosis.run.revised
+    """Show a run with its scenarios, as `show --json` and the API give it."""
+    run = diagnosis.run
+    start = run.start or {}
+    revised = run.revised
     scenarios = [scenario_view(scenario, revised.get(name)) for name, scenario in diagnosis.scenarios.items()]
     return {
         "run": diagnosis.id,
@@ -63,14 +66,19 @@ def state_of(diagnosis: Diagnosis) -> RunState:
 
 
 def needs_human(diagnosis: Diagnosis) -> bool:
-    return diagnosis.run.outcome == "human_required" or any(s.human_required for s in diagnosis.scenarios.values())
+    """Whether the outcome, or any scenario, calls for a person."""
+    if diagnosis.run.outcome == "human_required":
+        return True
+    return any(scenario.human_required for scenario in diagnosis.scenarios.values())
 
 
 def waived_in(diagnosis: Diagnosis) -> list[str]:
+    """List the codes that were waived anywhere in the run."""
     return sorted(diagnosis.run.waived.union(*(scenario.waived for scenario in diagnosis.scenarios.values())))
 
 
 def scenario_view(scenario: Scenario, revised_status: Status | None = None) -> ScenarioView:
+    """Show a scenario: its current checkpoint, with the steps that led to it."""
     checkpoint = checkpoint_of(scenario)
     return {
         **checkpoint,

@@ -47,6 +47,7 @@ class RunSummary:
         self._forget()
 
     def _forget(self) -> None:
+        """Starts afresh on all that an erasure takes away."""
         self.started_by: str | None = None
         """The sender of the accepted `run` step, under whose name the run stands."""
         self.arrival: str | None = None
@@ -123,13 +124,18 @@ class RunSummary:
 
     @property
     def started(self) -> datetime:
-        return instant((self.diagnosis.run.start or {}).get("at") or self.recorded_at)
+        return instant(self._started_at)
+
+    @property
+    def _started_at(self) -> str:
+        """The `at` of its `run` step, or else when its first event was recorded."""
+        return (self.diagnosis.run.start or {}).get("at") or self.recorded_at
 
     def placing(self) -> Placing:
         return {
             "position": self.position,
             "lastPosition": self.last_position,
-            "startedAt": (self.diagnosis.run.start or {}).get("at") or self.recorded_at,
+            "startedAt": self._started_at,
             "updatedAt": self.updated_at,
         }
 

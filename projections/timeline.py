@@ -52,6 +52,7 @@ class TimelineStep(VerdictRecord):
 
 
 def timeline(history: list[Recorded]) -> list[TimelineStep]:
+    """List a run's steps, numbered from 1."""
     entries: list[TimelineStep] = []
     for step in whole_steps(history):
         if isinstance(event := step[0].event, StepEvent):
@@ -66,7 +67,8 @@ def timeline_within(whole: list[Recorded], history: list[Recorded]) -> list[Time
 
 
 def _describe_step(number: int, event: StepEvent, step: list[Recorded]) -> TimelineStep:
-    line = event.violations[0][2] if event.violations else _LINES[event.type](event.content)
+    verdict = event.verdict
+    line = verdict.violations[0].message if verdict.violations else _LINES[event.type](event.content)
     return {
         "step": number,
         "position": step[-1].position,
@@ -80,7 +82,7 @@ def _describe_step(number: int, event: StepEvent, step: list[Recorded]) -> Timel
         "arrival": step[0].arrival,
         "producer": text_field(event.step.get("producer"), "name"),
         "model": text_field(event.step.get("producer"), "model"),
-        **event.verdict.as_json(),
+        **verdict.as_json(),
         "summary": clip(line, _LINE),
         "wroteCheckpoint": isinstance(step[-1].event, CheckpointWritten),
     }

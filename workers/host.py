@@ -19,7 +19,10 @@ logger = structlog.get_logger()
 
 
 class Worker(Protocol):
-    """One whose ticks leave threads running also has `finish(seconds)`, which waits for them at shutdown."""
+    """Background work that is done in ticks.
+
+    One whose ticks leave threads running also has `finish(seconds)`, which waits for them at shutdown.
+    """
 
     name: str
     interval: float
@@ -40,7 +43,7 @@ class Host:
         self._last_problem: str | None = None
         self._stopping, self._stopped = threading.Event(), threading.Event()
         self._threads = [
-            threading.Thread(target=run, name=worker.name, daemon=True) for run in (self._tick, self._keep)
+            threading.Thread(target=run, name=worker.name, daemon=True) for run in (self._tick, self._keep_lease)
         ]
 
     def start(self) -> None:
@@ -62,7 +65,8 @@ class Host:
             with suppress(UserError):
                 self.lease.release()
 
-    def _keep(self) -> None:
+    def _keep_lease(self) -> None:
+        """Takes the lease when it is free and renews it, until the host has stopped."""
         held, failing = False, False
         while True:
             try:
@@ -75,7 +79,8 @@ class Host:
             if held != self.lease.held:
                 held = not held
                 logger.info("lease_taken" if held else "lease_lost", worker=self.worker.name)
-            if self._stopped.wait(self.lease.seconds / 5 if self.lease.held else min(1, self.lease.seconds / 5)):
+            renewal = self.lease.seconds / 5
+            if self._stopped.wait(renewal if self.lease.held else min(1, renewal)):
                 return
 
     def _tick(self) -> None:
@@ -86,9 +91,10 @@ class Host:
                 self.worker.tick(self.lease)
                 self._last_problem = None
             except Exception as error:  # the next tick starts again from durable state
-                self._failed(error)
+                self._note_failure(error)
 
-    def _failed(self, error: Exception) -> None:
+    def _note_failure(self, error: Exception) -> None:
+        """Counts a failed tick, and logs it unless the tick before failed in the same way."""
         self.failures += 1
         if _describe_problem(error) != self._last_problem:
             self._report("worker_failed", error)
@@ -100,7 +106,7 @@ class Host:
 
 
 def _describe_problem(error: Exception) -> str:
-    """Any other message could quote a step."""
+    """Words an error for the log. Of an unexpected one it gives only the type: its message could quote a step."""
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno)
     return str(error) if isinstance(error, UserError) else type(error).__name__
@@ -108,6 +114,7 @@ def _describe_problem(error: Exception) -> str:
 
 @contextmanager
 def running(ledger: Ledger, workers: Iterable[Worker], lease_seconds: float = LEASE_SECONDS) -> Generator[list[Host]]:
+    """Runs the workers for the length of a `with` block, then gives them `STOP_SECONDS` to finish."""
     hosts = [Host(worker, ledger.lease(worker.name, lease_seconds)) for worker in workers]
     for host in hosts:
         host.start()

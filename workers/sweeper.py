@@ -49,9 +49,10 @@ class SweeperSettings(BaseModel):
 
 
 class Sweeper:
-    """`silences` gives, by producer name, how long each of our own runners can be silent while it is alive.
+    """The worker that reserves overdue scenarios, and aborts the runs of our own runners that died.
 
-    Only their runs are aborted. Another runner may come back, and still reconcile what was reserved.
+    `silences` gives, by producer name, how long each of those can be silent while it is alive.
+    Another runner may come back, and still reconcile what was reserved.
     """
 
     name = SWEEPER
@@ -79,7 +80,10 @@ class Sweeper:
                 logger.info("run_swept", run=row["key"], steps=closed)
 
     def _may_be_due(self, row: SummaryRow, now: datetime) -> bool:
-        """Runs that were abandoned for good stay open, and must not cost a turn under the lock at every tick."""
+        """Whether the index suggests that a run needs closing.
+
+        Runs that were abandoned for good stay open, and must not cost a turn under the lock at every tick.
+        """
         deadlines = [instant(one["deadline"]) for one in row["scenarios"] if one["state"] == "open"]
         if deadlines:
             return min(deadlines) < now
@@ -88,26 +92,28 @@ class Sweeper:
         return watched and not row["outcome"] and row["key"] not in self._foreign
 
     def _close(self, batch: Batch, key: str, now: datetime) -> int:
+        """Records the steps that are due in one run, and gives their number."""
         summary = batch.summary(key)
-        steps = self._due(summary, now) if summary else []
-        if summary and summary.diagnosis.run.start and self._longest_silence(summary) is None:
+        steps = self._list_due_steps(summary, now) if summary else []
+        if summary and summary.diagnosis.run.start and self._find_longest_silence(summary) is None:
             self._foreign.add(key)
         for step in steps:
             signed = {**step, "run": batch.diagnosis(key).id, "producer": {"name": "causelog-sweeper"}}
             batch.record(key, to_submission(signed, batch.now), Principal(SWEEPER, "admin"), self._ledger.policy)
         return len(steps)
 
-    def _due(self, summary: RunSummary, now: datetime) -> list[Json]:
+    def _list_due_steps(self, summary: RunSummary, now: datetime) -> list[Json]:
         run, silence = summary.diagnosis.run, now - instant(summary.updated_at)
         if run.start is None or run.is_finished or summary.imported or silence <= self._quiet:
             return []
         if unclosed := [one for one in summary.diagnosis.scenarios.values() if one.is_open]:
             overdue = (one for one in unclosed if one.deadline < now)
             return [{"type": "reserve", "scenario": one.id, "reason": _RESERVE_REASON} for one in overdue]
-        longest = self._longest_silence(summary)
+        longest = self._find_longest_silence(summary)
         is_dead = longest is not None and silence > self._quiet + timedelta(seconds=longest)
         return [{"type": "abort", "reason": _ABORT_REASON}] if is_dead and not run.reconciliation else []
 
-    def _longest_silence(self, summary: RunSummary) -> float | None:
+    def _find_longest_silence(self, summary: RunSummary) -> float | None:
+        """Gives the seconds for which the run's runner may be silent, or None if it is not ours."""
         start = summary.diagnosis.run.start or {}
         return self._silences.get(text_field(start.get("producer"), "name") or "")

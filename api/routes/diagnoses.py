@@ -60,20 +60,25 @@ class Delivered(TypedDict):
 
 @dataclass(frozen=True)
 class Intake:
+    """Turns requests and alerts into queued diagnoses."""
+
     ledger: Ledger
     check: Callable[[Json], None] | None
     """Raises if the runner would refuse a request. None if this server has no runner."""
 
     def ask(self, body: bytes, token: Caller) -> Queued:
+        """Queue the diagnosis that a request's body asks for."""
         request = validated(Asked, parse_json(body), "The body").model_dump(by_alias=True, exclude_none=True)
         if self.check:
             self.check(request)
         return self._enqueue([request], token)[0]
 
     def deliver(self, body: bytes, token: Caller) -> Delivered:
+        """Queue a diagnosis for each firing alert of a webhook's body, and record those that resolved."""
         payload = parse_json(body)
         firing, resolved, ends, unreadable = read_delivery(payload)
-        runs = self._enqueue([{"run": e.run, "alert": e.alert, "since": timestamp(e.since)} for e in firing], token)
+        requests = [{"run": one.run, "alert": one.alert, "since": timestamp(one.since)} for one in firing]
+        runs = self._enqueue(requests, token)
         record_resolutions(self.ledger, ends, token.key)
         if unreadable or payload.get("truncatedAlerts"):  # senders do not show our reply to anyone
             logger.warning("alerts_missed", unreadable=len(unreadable), truncated=bool(payload.get("truncatedAlerts")))
@@ -98,7 +103,9 @@ def diagnosis_routes(intake: Intake) -> APIRouter:
     asked = Asked.model_json_schema(ref_template="#/components/schemas/Step.{model}")
     del asked["$defs"]  # the steps' schemas hold them
 
-    @router.post("/v1/diagnoses", status_code=202, response_model=Queued, responses=known, openapi_extra=_body(asked))
+    @router.post(
+        "/v1/diagnoses", status_code=202, response_model=Queued, responses=known, openapi_extra=_describe_body(asked)
+    )
     async def start_diagnosis(request: Request, token: Runner) -> Response:
         """Queues a diagnosis. Its run can be read once it has started."""
         answer = await run_in_threadpool(intake.ask, await request.body(), token)
@@ -108,7 +115,7 @@ def diagnosis_routes(intake: Intake) -> APIRouter:
         """Queues one diagnosis for each firing alert that has had none since it began, and records resolutions."""
         return reply(await run_in_threadpool(intake.deliver, await request.body(), token))
 
-    alerts = _body({"type": "object", "required": ["alerts"], "properties": {"alerts": {"type": "array"}}})
+    alerts = _describe_body({"type": "object", "required": ["alerts"], "properties": {"alerts": {"type": "array"}}})
     for sender in ("alertmanager", "grafana"):
         add = router.post(
             f"/v1/webhooks/{sender}", name=f"{sender}_webhook", response_model=Delivered, openapi_extra=alerts
@@ -117,6 +124,6 @@ def diagnosis_routes(intake: Intake) -> APIRouter:
     return router
 
 
-def _body(schema: Json) -> Json:
-    """Routes read the body themselves, after the token has passed."""
+def _describe_body(schema: Json) -> Json:
+    """Describe a JSON body for OpenAPI. These routes read it themselves, after the token has passed."""
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}

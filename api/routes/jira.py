@@ -52,30 +52,33 @@ class Prompted(TypedDict):
 
 @dataclass(frozen=True)
 class Webhook:
+    """Turns Jira's events into queued diagnoses."""
+
     ledger: Ledger
     jira: Jira
     secret: str
     has_runner: bool
 
     def take(self, body: bytes, signature: str | None) -> Prompted:
+        """Check an event's signature, and queue a diagnosis if it adds text to a ticket."""
         if not is_signed(body, signature, self.secret):
             raise Unauthorized(f"The signature is missing or wrong. Give Jira the secret that is in {SECRET_VARIABLE}.")
         if (prompt := prompt_in(body)) is None:
-            return _ignored("The event adds no text to a ticket.")
+            return _ignore("The event adds no text to a ticket.")
         try:
             return self._start(prompt)
         except JiraError as error:
             if error.code == "ticket_not_found":
-                return _ignored(error.reason)
+                return _ignore(error.reason)
             logger.warning("jira_webhook_put_off", code=error.code, reason=error.reason)
             raise Unavailable(f"The ticket could not be read. {error.reason}") from None
 
     def _start(self, prompt: Prompt) -> Prompted:
         if check_account(self.jira) in prompt.accounts:
-            return _ignored("The change is Causelog's own, or is to its comment.")
+            return _ignore("The change is Causelog's own, or is to its comment.")
         key = self.jira.issue(prompt.issue).key
         if not self.jira.site.lists(key):
-            return _ignored("The ticket's project is not listed.")
+            return _ignore("The ticket's project is not listed.")
         if not self.has_runner:
             raise Conflict(NO_PROVIDER)
         # Read now, while a failure can still make Jira send the event again.
@@ -86,11 +89,12 @@ class Webhook:
         return {"run": run, "queued": queued, "ignored": None}
 
 
-def _ignored(reason: str) -> Prompted:
+def _ignore(reason: str) -> Prompted:
     return {"run": None, "queued": False, "ignored": reason}
 
 
 def jira_routes(console_url: str, webhook: Webhook | None) -> APIRouter:
+    """Build the routes. Without a `webhook`, every event is refused."""
     router = APIRouter(prefix="/v1", tags=["jira"])
 
     @router.get("/deliveries", response_model=DeliveryOverview)

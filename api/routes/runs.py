@@ -94,14 +94,17 @@ def list_receipts(_: Reader, run: str, cutoff: AtCutoff, services: Wired) -> Res
     """The run's conclusion with each specific marked: where it was found in the evidence, or that it was not."""
     whole = services.ledger.history(run)
     diagnosis = diagnosis_of(until(whole, cutoff), run)
-    if diagnosis.run.erasure is not None:
-        raise Erased("This run was erased.")
+    _check_not_erased(diagnosis)
     return reply(show_receipts(diagnosis, RecordedBodies.of(whole)))
 
 
-def _scenario(diagnosis: Diagnosis, name: str) -> Scenario:
+def _check_not_erased(diagnosis: Diagnosis) -> None:
     if diagnosis.run.erasure is not None:
         raise Erased("This run was erased.")
+
+
+def _find_scenario(diagnosis: Diagnosis, name: str) -> Scenario:
+    _check_not_erased(diagnosis)
     if name not in diagnosis.scenarios:
         raise NotFound(f"This run has no scenario {excerpt(name)} at that cutoff. The run lists its scenarios.")
     return diagnosis.scenarios[name]
@@ -111,13 +114,13 @@ def _scenario(diagnosis: Diagnosis, name: str) -> Scenario:
 def show_checkpoint(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """The scenario's checkpoint, rebuilt from its events, and how it reads back against the one written last."""
     diagnosis = services.ledger.diagnosis(run, cutoff)
-    return reply(scenario_view(_scenario(diagnosis, scenario), diagnosis.run.revised.get(scenario)))
+    return reply(scenario_view(_find_scenario(diagnosis, scenario), diagnosis.run.revised.get(scenario)))
 
 
 @router.get(f"{_SCENARIO}/inventory", response_model=Inventory)
 def show_inventory(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """What the scenario did not learn."""
-    found = _scenario(services.ledger.diagnosis(run, cutoff), scenario)
+    found = _find_scenario(services.ledger.diagnosis(run, cutoff), scenario)
     return reply(Inventory(boundedFailures=list(bounded_failures(found))))
 
 
@@ -125,7 +128,7 @@ def show_inventory(_: Reader, run: str, scenario: str, cutoff: AtCutoff, service
 def list_artifacts(_: Reader, run: str, scenario: str, cutoff: AtCutoff, services: Wired) -> Response:
     """Each ref with its reports. `known` says that an accepted handoff carried it."""
     history = services.ledger.history(run, cutoff)
-    found = _scenario(diagnosis_of(history, run), scenario)
+    found = _find_scenario(diagnosis_of(history, run), scenario)
     bodies = RecordedBodies.of(history)
     return StreamingResponse(write_artifacts(found, bodies), media_type="application/json")
 
@@ -183,13 +186,16 @@ def _show_event(recorded: Recorded) -> FeedEvent:
 def show_scope(request: Request, token: Scoped, services: Wired) -> Response:
     """All that an evidence or a diagnostic token may read."""
     stream = token.scope or ""
-    scenario, start = services.ledger.scenario(stream), services.ledger.aggregate(stream.partition("/")[0], _start)
+    run_key = stream.partition("/")[0]
+    scenario = services.ledger.scenario(stream)
+    start = services.ledger.aggregate(run_key, _find_start)
     if scenario is None or start is None:
         raise Erased("This token's run was erased.")
-    note_shown(request, [stream.partition("/")[0]])
+    note_shown(request, [run_key])
     return reply(scoped_view(token.role, scenario, start.content, start.rules))
 
 
-def _start(_: None, history: Iterable[Recorded]) -> RunStarted | None:
+def _find_start(_: None, history: Iterable[Recorded]) -> RunStarted | None:
+    """Find a run's accepted `run` step. It has the form of a fold, which is what `aggregate` takes."""
     events = (recorded.event for recorded in history)
     return next((event for event in events if isinstance(event, RunStarted)), None)

@@ -26,7 +26,7 @@ _INLINE_MASKED_BYTES = 4 * 2**10
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _ARRIVALS: dict[str, Arrival] = {"api": "api", "gateway": "gateway", "hook": "hook"}
 _STEP = {"$ref": "#/components/schemas/Step"}
-_DESCRIBED = {
+_OPENAPI_REQUEST = {
     "parameters": [
         {"name": "dryRun", "in": "query", "description": "Judge without recording.", "schema": {"type": "boolean"}},
         {
@@ -65,7 +65,7 @@ class VerdictList(TypedDict):
     "/v1/steps",
     response_model=VerdictRecord | VerdictList,
     responses={422: {"model": VerdictRecord, "description": "The step is recorded, and rejected."}},
-    openapi_extra=_DESCRIBED,
+    openapi_extra=_OPENAPI_REQUEST,
 )
 async def send_steps(request: Request, token: Sender) -> Response:
     """One step gets its verdict. An array gets one for each item, and a bad item costs no other."""
@@ -73,11 +73,15 @@ async def send_steps(request: Request, token: Sender) -> Response:
     body = await request.body()
     ledger: Ledger = request.app.state.services.ledger
     now = timestamp(ledger.clock())
-    single, items = _parse(body, now) if _is_quick_to_read(body) else await run_in_threadpool(_parse, body, now)
+    if _is_quick_to_read(body):
+        single, items = _parse(body, now)
+    else:
+        single, items = await run_in_threadpool(_parse, body, now)
     answers = await _answer(ledger, items, token.principal, arrival, dry_run)
     verdicts = [_as_json(answer) for answer in answers]
     if not dry_run:
-        request.app.state.metrics.steps.update("duplicate" if v["duplicate"] else v["verdict"] for v in verdicts)
+        outcomes = ("duplicate" if verdict["duplicate"] else verdict["verdict"] for verdict in verdicts)
+        request.app.state.metrics.steps.update(outcomes)
     if not single:
         return reply(VerdictList(verdicts=verdicts))
     if isinstance(answers[0], UserError):
@@ -107,13 +111,13 @@ def _parse(body: bytes, now: str) -> tuple[bool, list[Submission | UserError]]:
     """Returns whether the body is a single step, and its items, each masked or refused."""
     value = parse_json(body)
     if not isinstance(value, list):
-        return True, [_submission(value, now)]
+        return True, [_read_item(value, now)]
     if len(value) > MAX_REQUEST_STEPS:
         raise TooLarge(f"A request holds at most {MAX_REQUEST_STEPS:,} steps. Send them in several.")
-    return False, [_submission(item, now) for item in value]
+    return False, [_read_item(item, now) for item in value]
 
 
-def _submission(value: Any, now: str) -> Submission | UserError:
+def _read_item(value: Any, now: str) -> Submission | UserError:
     try:
         return to_submission(value, now)
     except UserError as error:
@@ -123,6 +127,7 @@ def _submission(value: Any, now: str) -> Submission | UserError:
 async def _answer(
     ledger: Ledger, items: list[Submission | UserError], sender: Principal, arrival: Arrival, dry_run: bool
 ) -> list[Answer]:
+    """Judges the items that could be read, and gives every item its answer, in the order sent."""
     submissions = [item for item in items if not isinstance(item, UserError)]
     if not submissions:
         judged = []

@@ -24,11 +24,11 @@ _GARBAGE_BYTES = 64 * 2**20
 _WIDE = 6
 """One emoji makes each character of a text take four bytes, in the decoded body and again in the parsed one."""
 _TOO_MANY_VALUES = "This request holds too many JSON values to parse at once. Send it in smaller parts."
-_SAFE = [(b"x-content-type-options", b"nosniff")]
+_SAFETY_HEADERS = [(b"x-content-type-options", b"nosniff")]
 
 
-def _weight(chunk: bytes) -> int:
-    """About what JSON takes in memory once it is parsed. A body of `[],[],[]` takes thirty times its size."""
+def _estimate_weight(chunk: bytes) -> int:
+    """Estimates the memory that JSON takes once parsed. A body of `[],[],[]` takes thirty times its size."""
     values = 90 * chunk.count(b"[") + 180 * chunk.count(b"{") + 64 * chunk.count(b",")
     # The marks may be mere text. No JSON is denser than this, so any one step within its limit gets in.
     return 4 * len(chunk) + min(values, 45 * len(chunk))
@@ -36,11 +36,13 @@ def _weight(chunk: bytes) -> int:
 
 def check_json_weight(body: bytes) -> None:
     """Raises TooLarge for JSON that would take too much memory once it is parsed."""
-    if _weight(body) > MEMORY_BYTES:
+    if _estimate_weight(body) > MEMORY_BYTES:
         raise TooLarge(_TOO_MANY_VALUES)
 
 
 class BodyLimits:
+    """Middleware that keeps the bodies under way within their limits, and counts each reply in the metrics."""
+
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app = app
         self._metrics = metrics
@@ -51,27 +53,31 @@ class BodyLimits:
             return await self._app(scope, receive, send)
         if b"%" in (raw := scope.get("raw_path") or b""):
             scope["path"] = routable(raw)
-        body, started = _Body(self, scope, receive), time.perf_counter()
+        body = _Body(self, scope, receive)
+        started = time.perf_counter()
 
-        async def counted(message: Message) -> None:
+        async def count_and_send(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_SAFE]
+                message["headers"] = [*message.get("headers", ()), *_SAFETY_HEADERS]
                 route = getattr(scope.get("route"), "path_format", "unknown")
                 self._metrics.answered(route, message["status"], time.perf_counter() - started)
             await send(message)
 
         try:
-            await self._app(scope, body.receive, counted)
+            await self._app(scope, body.receive, count_and_send)
         except Exception:
             self._metrics.answered("unknown", 500, time.perf_counter() - started)
             raise
         finally:
             self.held -= body.weight
             if body.weight > _LIGHT_BYTES:
-                self._collect(body.weight)
+                self._collect_garbage(body.weight)
 
-    def _collect(self, weight: int) -> None:
-        """A refusal's traceback keeps the body alive in a cycle, and the collector counts objects, not bytes."""
+    def _collect_garbage(self, weight: int) -> None:
+        """Runs the collector once enough large bodies are done with.
+
+        A refusal's traceback keeps the body alive in a cycle, and the collector counts objects, not bytes.
+        """
         self._released += weight
         if self._released > _GARBAGE_BYTES:
             self._released = 0
@@ -79,8 +85,10 @@ class BodyLimits:
 
 
 class _Body:
-    def __init__(self, gate: BodyLimits, scope: Scope, receive: Receive) -> None:
-        self._gate = gate
+    """One request's body as it arrives, held to its size, its time and the memory that is left."""
+
+    def __init__(self, limits: BodyLimits, scope: Scope, receive: Receive) -> None:
+        self._limits = limits
         self._receive = receive
         self._scope = scope
         # Sign-in and webhooks read a body before they know its sender. Strangers must not use up the writers' room.
@@ -88,10 +96,10 @@ class _Body:
         self._room = MEMORY_BYTES if scope["path"] in _WRITE_LIMITS else MEMORY_BYTES // 2
         self._deadline = asyncio.get_running_loop().time() + BODY_SECONDS
         self._size = self.weight = 0
-        self._whole = self._wide = False
+        self._is_whole = self._is_wide = False
 
     async def receive(self) -> Message:
-        if self._whole:  # a streaming reply listens for the end of the connection
+        if self._is_whole:  # a streaming reply listens for the end of the connection
             return await self._receive()
         if not self._size:
             self._check_size(int(dict(self._scope["headers"]).get(b"content-length", 0)))
@@ -100,8 +108,8 @@ class _Body:
                 message = await self._receive()
         except TimeoutError:
             raise TooSlow(f"The body did not arrive within {BODY_SECONDS:g} seconds. Send it again.") from None
-        self._whole = not message.get("more_body")
-        self._took(message.get("body", b""))
+        self._is_whole = not message.get("more_body")
+        self._count_chunk(message.get("body", b""))
         return message
 
     def _check_size(self, size: int) -> None:
@@ -111,17 +119,19 @@ class _Body:
     def _weigh(self, chunk: bytes) -> int:
         if self._scope["path"] == "/v1/traces":  # these wait as bytes, and only a few are decoded at a time
             return 3 * len(chunk)
-        weight = _weight(chunk)
-        if not self._wide and (not chunk.isascii() or b"\\u" in chunk):
-            self._wide, weight = True, weight + _WIDE * self._size
-        return weight + (_WIDE * len(chunk) if self._wide else 0)
+        weight = _estimate_weight(chunk)
+        if not self._is_wide and (not chunk.isascii() or b"\\u" in chunk):
+            self._is_wide = True
+            weight += _WIDE * self._size  # what came before widens too
+        return weight + (_WIDE * len(chunk) if self._is_wide else 0)
 
-    def _took(self, chunk: bytes) -> None:
+    def _count_chunk(self, chunk: bytes) -> None:
         weight = self._weigh(chunk)
-        self._size, self.weight = self._size + len(chunk), self.weight + weight
-        self._gate.held += weight
+        self._size += len(chunk)
+        self.weight += weight
+        self._limits.held += weight
         self._check_size(self._size)
         if self.weight > MEMORY_BYTES:
             raise TooLarge(_TOO_MANY_VALUES)
-        if self._gate.held > self._room:
+        if self._limits.held > self._room:
             raise Unavailable("The server holds too many large requests. Send this again shortly.")

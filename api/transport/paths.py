@@ -15,7 +15,7 @@ class _Id(Convertor[str]):
         return unquote(value)
 
     def to_string(self, value: str) -> str:
-        return _escaped(value)
+        return _escape(value)
 
 
 def register_convertors() -> None:
@@ -23,10 +23,10 @@ def register_convertors() -> None:
     register_url_convertor("rest", _Id("(?s:.+)"))
 
 
-def _escaped(segment: str) -> str:
+def _escape(segment: str) -> str:
     return segment.replace("%", "%25").replace("/", "%2F")
 
 
 def routable(raw_path: bytes) -> str:
-    """The path decoded, but for the slashes inside a segment, which the server would have turned into separators."""
-    return "/".join(_escaped(unquote_to_bytes(part).decode("utf-8", "replace")) for part in raw_path.split(b"/"))
+    """Decode a path, but for the slashes inside a segment, which the server would have turned into separators."""
+    return "/".join(_escape(unquote_to_bytes(part).decode("utf-8", "replace")) for part in raw_path.split(b"/"))

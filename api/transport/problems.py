@@ -64,7 +64,7 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 5
 
 
 def reply(content: Any, status: int = 200) -> Response:
-    """orjson writes 64-bit integers and NUL exactly."""
+    """Answer with JSON. It is written by orjson, which keeps 64-bit integers and NUL exact."""
     return Response(orjson.dumps(content), status, media_type="application/json")
 
 
@@ -79,10 +79,11 @@ def headers_of(error: errors.UserError) -> dict[str, str]:
 
 
 def problem_of(error: errors.UserError) -> Problem:
-    return _problem(status_of(error), error.code, str(error))
+    return _make_problem(status_of(error), error.code, str(error))
 
 
-def _problem(status: int, code: str, detail: str) -> Problem:
+def _make_problem(status: int, code: str, detail: str) -> Problem:
+    """Build a problem. Its detail may quote the request, so it is masked."""
     detail = mask_text(detail.encode("utf-8", "replace").decode())
     return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
 
@@ -92,6 +93,7 @@ def _respond(problem: Problem, headers: Any = None) -> Response:
 
 
 def refuse(error: errors.UserError) -> Response:
+    """Answer with an error's problem, status and headers."""
     return _respond(problem_of(error), headers_of(error))
 
 
@@ -99,16 +101,24 @@ async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, errors.UserError):
         return refuse(error)
     if isinstance(error, RequestValidationError):
-        found = [f"{'.'.join(map(str, e['loc']))[:100]}: {e['msg']}" for e in error.errors()[:10]]
-        return _respond(_problem(400, "invalid_input", "; ".join(found).replace("Value error, ", "") + "."))
+        return _respond(_make_problem(400, "invalid_input", _describe_invalid_parameters(error)))
     if isinstance(error, HTTPException):
         code = HTTPStatus(error.status_code).name.lower()
-        return _respond(_problem(error.status_code, code, f"{error.detail}. See /openapi.json."), error.headers)
+        return _respond(_make_problem(error.status_code, code, f"{error.detail}. See /openapi.json."), error.headers)
     if isinstance(error, ClientDisconnect):
-        return _respond(_problem(400, "invalid_input", "The request ended before its body did."))
-    return _respond(_problem(500, "internal_error", "The server failed. Its log says where."))
+        return _respond(_make_problem(400, "invalid_input", "The request ended before its body did."))
+    return _respond(_make_problem(500, "internal_error", "The server failed. Its log says where."))
+
+
+def _describe_invalid_parameters(error: RequestValidationError) -> str:
+    reasons = []
+    for problem in error.errors()[:10]:
+        where = ".".join(map(str, problem["loc"]))
+        reasons.append(f"{where[:100]}: {problem['msg']}")
+    return "; ".join(reasons).replace("Value error, ", "") + "."
 
 
 def explain_errors(app: FastAPI) -> None:
+    """Make the application answer every error as problem+json."""
     for kind in (errors.UserError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _explain)

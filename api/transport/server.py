@@ -87,6 +87,7 @@ class Tls(NamedTuple):
 
 
 def checked_tls(cert: Path | None, key: Path | None) -> Tls | None:
+    """Checks that a certificate and its key can serve TLS. Gives None if neither is set."""
     if cert is None and key is None:
         return None
     if cert is None or key is None:
@@ -101,6 +102,7 @@ def checked_tls(cert: Path | None, key: Path | None) -> Tls | None:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Opens the server's socket, or says why it cannot."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -112,7 +114,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def _allow_open_files() -> None:
-    """Under the usual limit of 1,024, idle connections could leave no descriptor for the store."""
+    """Raises the limit on open files. Under the usual 1,024, idle connections could leave none for the store."""
     with suppress(ImportError, ValueError, OSError):
         import resource  # not on Windows
 
@@ -123,7 +125,7 @@ def _allow_open_files() -> None:
 
 
 def serve(app: FastAPI, listener: socket.socket, tls: Tls | None = None) -> None:
-    """Returns after SIGTERM or SIGINT, once the requests under way are answered."""
+    """Serves until SIGTERM or SIGINT, and returns once the requests under way are answered."""
     _allow_open_files()
     config = uvicorn.Config(
         app,

@@ -79,19 +79,19 @@ def text_field(fields: Any, name: str) -> str | None:
     return value if type(value) is str and has_text(value) else None
 
 
-def _integer(digits: str) -> int | str:
+def _parse_integer(digits: str) -> int | str:
     if len(digits) > 20:
         return digits
     number = int(digits)
     return number if -(2**63) <= number < 2**64 else digits
 
 
-def _real(digits: str) -> float | str:
+def _parse_real(digits: str) -> float | str:
     number = float(digits)
     return number if math.isfinite(number) else digits
 
 
-_DECODER = json.JSONDecoder(parse_int=_integer, parse_float=_real, parse_constant=str)
+_DECODER = json.JSONDecoder(parse_int=_parse_integer, parse_float=_parse_real, parse_constant=str)
 
 
 def parse_json(data: bytes) -> Any:
@@ -142,19 +142,19 @@ class UnreadableJson(UserError):
 
 
 def to_submission(value: Any, received: str | None = None) -> Submission:
-    """Raises UserError for what the contract leaves unrecorded."""
+    """Check a step against the limits, mask it and key it. Raises UserError for what is left unrecorded."""
     if not isinstance(value, dict):
         raise UserError('A step is one JSON object, such as {"type": "run", "run": "r1"}.')
     try:
-        content = _content(value)
+        content = _encode(value)
     except orjson.JSONEncodeError:
-        value = _mended(value, MAX_DEPTH)
-        content = _content(value)
-    if _depth_bound(content) > MAX_DEPTH:
+        value = _mend(value, MAX_DEPTH)
+        content = _encode(value)
+    if _estimate_depth(content) > MAX_DEPTH:
         _check_depth(value)
     if may_hold_secret(content):
         value = mask_step(value)
-        content = _content(value)
+        content = _encode(value)
     if text_field(value, "run") is None:
         raise UserError("The step names no run. Add `run`, a text that all steps of one diagnosis share.")
     if is_run_key(value["run"]):
@@ -163,30 +163,34 @@ def to_submission(value: Any, received: str | None = None) -> Submission:
     return Submission(value, len(content), key, received)
 
 
-def _content(step: Json) -> bytes:
+def _encode(step: Json) -> bytes:
+    """Write a step as the JSON by which it is compared. Raises if that is over the size limit."""
     content = orjson.dumps(step, option=orjson.OPT_SORT_KEYS)
     if len(content) > MAX_STEP_BYTES:
         raise TooLarge(f"The step has {len(content):,} bytes, over the limit of 4 MiB. Send a more compact report.")
     return content
 
 
-def _mended(value: Any, depth_left: int) -> Any:
-    """A copy that can be written as UTF-8 JSON."""
+def _mend(value: Any, depth_left: int) -> Any:
+    """Copy a value so that it can be written as UTF-8 JSON."""
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
     if isinstance(value, int) and not isinstance(value, bool):
-        return _integer(str(value))
+        return _parse_integer(str(value))
     if not isinstance(value, dict | list):
         return value
     if not depth_left:
         raise TooDeep
     if isinstance(value, list):
-        return [_mended(item, depth_left - 1) for item in value]
-    return {_mended(key, 0): _mended(item, depth_left - 1) for key, item in value.items()}
+        return [_mend(item, depth_left - 1) for item in value]
+    return {_mend(key, 0): _mend(item, depth_left - 1) for key, item in value.items()}
 
 
-def _depth_bound(content: bytes) -> int:
-    """Each level has a bracket of its own that does not directly follow a sibling's."""
+def _estimate_depth(content: bytes) -> int:
+    """Give a quick upper bound of how deep JSON is nested.
+
+    Each level has a bracket of its own that does not directly follow a sibling's.
+    """
     opened = content.count(b"{") + content.count(b"[")
     return opened if opened <= MAX_DEPTH else opened - content.count(b"],[") - content.count(b"},{")
 
@@ -212,6 +216,7 @@ class ImportKeys:
         self._hashes: dict[str, bytes] = {}
 
     def keyed(self, submission: Submission) -> Submission:
-        line = submission.key.encode() if submission.key else _content(submission.step)
-        running = self._hashes[submission.run] = sha256(self._hashes.get(submission.run, b"") + line).digest()[:16]
+        line = submission.key.encode() if submission.key else _encode(submission.step)
+        running = sha256(self._hashes.get(submission.run, b"") + line).digest()[:16]
+        self._hashes[submission.run] = running
         return submission if submission.key else submission._replace(key=running.hex())

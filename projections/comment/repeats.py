@@ -5,20 +5,23 @@ from collections.abc import Iterable, Sequence
 
 from ...domain.run.records import BoundedFailure
 
-_END = re.compile(r"(?<=[.!?:])\s+")
+_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+")
 
 
-def _sentences(text: str) -> str:
-    """Each sentence on a line of its own, so that `in` finds only whole ones."""
-    return "".join(f"\n{' '.join(sentence.split())}" for sentence in _END.split(text.strip())) + "\n"
+def _split_into_lines(text: str) -> str:
+    """Put each sentence on a line of its own, so that `in` finds only whole ones."""
+    return "".join(f"\n{' '.join(sentence.split())}" for sentence in _SENTENCE_END.split(text.strip())) + "\n"
 
 
 def is_told(text: str | None, told: Iterable[str]) -> bool:
     """Whether one of the texts in `told` has all of `text`, in order."""
-    return bool(text and text.strip()) and any(_sentences(text or "") in _sentences(other) for other in told)
+    return bool(text and text.strip()) and any(
+        _split_into_lines(text or "") in _split_into_lines(other) for other in told
+    )
 
 
 def untold(text: str | None, told: Iterable[str]) -> str | None:
+    """Give a text, unless one of `told` has it already."""
     return None if is_told(text, told) else text
 
 
@@ -31,11 +34,14 @@ def adds_nothing(text: str, others: Iterable[str]) -> bool:
 
 
 def unknowns(failures: Sequence[BoundedFailure]) -> list[str]:
-    """A scenario's bounded failures. One failed query is often there three times: as an error, a status and a gap."""
+    """Word a scenario's bounded failures, each once.
+
+    One failed query is often there three times: as an error, a status and a gap.
+    """
     errors = [failure for failure in failures if failure["kind"] == "acquisition_error"]
     explained = {error.get("queryId") for error in errors}
-    gaps = {failure["detail"]: _sentences(failure["detail"]) for failure in failures if failure["kind"] == "gap"}
-    lines = [_error_line(error, gaps) for error in errors]
+    gaps = {failure["detail"]: _split_into_lines(failure["detail"]) for failure in failures if failure["kind"] == "gap"}
+    lines = [_describe_error(error, gaps) for error in errors]
     for failure in failures:
         is_bare_status = failure["kind"] == "coverage" and failure["code"] == "failed"
         if failure["kind"] == "acquisition_error" or (is_bare_status and failure.get("queryId") in explained):
@@ -45,9 +51,9 @@ def unknowns(failures: Sequence[BoundedFailure]) -> list[str]:
     return lines
 
 
-def _error_line(error: BoundedFailure, gaps: dict[str, str]) -> str:
-    """The gap that repeats the error stands for both, and is taken out of `gaps`."""
-    message, query = _sentences(error["detail"]), error.get("queryId")
+def _describe_error(error: BoundedFailure, gaps: dict[str, str]) -> str:
+    """Word an error. A gap that repeats it stands for both, and is taken out of `gaps`."""
+    message, query = _split_into_lines(error["detail"]), error.get("queryId")
     gap = next((gap for gap, sentences in gaps.items() if message in sentences and (query or "") in gap), None)
     if gap is not None:
         del gaps[gap]

@@ -36,6 +36,7 @@ class Comment:
 
 
 def printable(text: str) -> str:
+    """Make a text safe to show: plain line ends, and no character that could hide or reorder others."""
     return replace_unsafe(re.sub("\r\n?", "\n", text), keep="\t\n").strip()
 
 
@@ -52,17 +53,17 @@ def shortened(comment: Comment, size: int) -> Comment:
     if (dropped := len(comment.details) - count) > 0:
         notice += f" Scenarios left out: {dropped}."
 
-    def entry(whole: Entry) -> Entry:
+    def cut_entry(whole: Entry) -> Entry:
         texts = [text if len(text) <= size else text[:size].rstrip() + _CUT for text in whole.texts[:count]]
         if len(whole.texts) > count:
             texts.append(f"[… and {len(whole.texts) - count} more]")
         return replace(whole, texts=tuple(texts))
 
-    def sections(whole: tuple[Section, ...]) -> tuple[Section, ...]:
-        return tuple(Section(section.title, tuple(map(entry, section.entries))) for section in whole)
+    def cut_sections(whole: tuple[Section, ...]) -> tuple[Section, ...]:
+        return tuple(Section(section.title, tuple(map(cut_entry, section.entries))) for section in whole)
 
-    foot = (Entry(f"{notice} The run has the whole text."), *map(entry, comment.foot))
-    return Comment(sections(comment.head), sections(comment.details[:count]), foot)
+    foot = (Entry(f"{notice} The run has the whole text."), *map(cut_entry, comment.foot))
+    return Comment(cut_sections(comment.head), cut_sections(comment.details[:count]), foot)
 
 
 def listed(texts: tuple[str, ...]) -> str:
@@ -71,21 +72,21 @@ def listed(texts: tuple[str, ...]) -> str:
 
 def plain_text(comment: Comment, width: int | None = None) -> str:
     """The comment for a terminal or a `<pre>`."""
-    text = "\n\n".join(filter(None, map(_plain_section, comment.sections)))
-    return "\n".join(_wrapped(line, width) for line in text.split("\n")) if width else text
+    text = "\n\n".join(filter(None, map(_write_section, comment.sections)))
+    return "\n".join(_wrap(line, width) for line in text.split("\n")) if width else text
 
 
-def _wrapped(line: str, width: int) -> str:
+def _wrap(line: str, width: int) -> str:
     indent = "    " if line.startswith(" ") else "  "
     return textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
-def _plain_section(section: Section) -> str:
+def _write_section(section: Section) -> str:
     title = [section.title, "-" * len(section.title)] if section.title else []
-    return "\n".join([*title, *map(_plain_entry, section.entries)])
+    return "\n".join([*title, *map(_write_entry, section.entries)])
 
 
-def _plain_entry(entry: Entry) -> str:
+def _write_entry(entry: Entry) -> str:
     # Other people's lines are indented, so that none can pass for a label of ours.
     if len(entry.texts) > 1:
         return f"{entry.label}:\n{listed(entry.texts)}".replace("\n", "\n  ")

@@ -65,6 +65,7 @@ def now() -> datetime:
 
 
 def sync(ledger: Ledger, jira: Jira, key: str, clock: Clock = now) -> d.Delivery:
+    """Make one ticket's comment true, and give its delivery. A failure is recorded, then raised."""
     journal = DeliveryJournal(ledger, key)
     try:
         _Sync(journal, jira, clock).run()
@@ -77,8 +78,13 @@ def sync(ledger: Ledger, jira: Jira, key: str, clock: Clock = now) -> d.Delivery
 
 
 class _Sync:
+    """One attempt, with what it has learned so far of the issue, the account and the runs to show."""
+
     def __init__(self, journal: DeliveryJournal, jira: Jira, clock: Clock) -> None:
-        self._journal, self._ledger, self._jira, self._clock = journal, journal.ledger, jira, clock
+        self._journal = journal
+        self._ledger = journal.ledger
+        self._jira = jira
+        self._clock = clock
         self._placeholder = write_body(PLACEHOLDER, jira.site.edition)
         intent = journal.delivery.intent
         self._issue = intent.issue if intent else ""
@@ -100,12 +106,14 @@ class _Sync:
             return
         self._account = check_account(self._jira)
         issue = self._jira.issue(name)
-        self._issue, place = issue.id, d.issue_key(self._jira.site.url, issue.id)
+        self._issue = issue.id
+        place = d.issue_key(self._jira.site.url, issue.id)
         # A request can spend its timeout on connecting, on sending and on the answer.
         with journal.locked(place, 3 * self._jira.site.timeout_seconds + 10):
             self._deliver(issue, place)
 
     def _deliver(self, issue: Issue, place: str) -> None:
+        """Bring the issue to exactly one internal comment of ours with today's text, and record the readback."""
         journal, position = self._journal, self._ledger.size()
         journal.reload()
         body = self._intend(place)
@@ -133,7 +141,10 @@ class _Sync:
         )
 
     def _intend(self, place: str) -> Body:
-        """Renders under the lock and from the log as it is now, so that no older revision can follow a newer one."""
+        """Render the comment, and record the intent to write it.
+
+        This is done under the lock and from the log as it is now, so that no older revision can follow a newer one.
+        """
         journal, site = self._journal, self._jira.site
         self._runs = journal.link(place)
         views = run_views(self._ledger, self._runs)
@@ -147,35 +158,38 @@ class _Sync:
         return body
 
     def _find(self) -> list[PostedComment]:
-        """Our comments, lowest id first. The known one is read by its id, since the list can lag."""
+        """List our comments, lowest id first. The known one is read by its id, since the list can lag."""
         known = self._journal.delivery.comment
         stored = self._jira.comment(self._issue, known) if known else None
         found = [comment for comment in self._jira.comments(self._issue, self._account) if self._is_ours(comment)]
         if stored and not self._is_ours(stored):
             raise JiraError("comment_not_ours", _NOT_OURS)
-        by_id = {int(comment.id): comment for comment in (*found, *filter(None, [stored]))}
+        if stored:
+            found.append(stored)
+        by_id = {int(comment.id): comment for comment in found}
         return [by_id[number] for number in sorted(by_id)]
 
     def _is_ours(self, comment: PostedComment) -> bool:
         return comment.marker is not None and comment.written_by(self._account)
 
     def _create(self) -> list[PostedComment]:
+        """Create the placeholder, unless an earlier create may yet appear. Gives our comments after that."""
         journal, lost = self._journal, self._journal.delivery.creating
         if lost and self._clock() < instant(max(lost.values())) + SETTLING * len(lost):
             reason = "Jira did not answer a request to create the comment. Waiting to see whether it appears."
             raise Delayed("create_unconfirmed", reason, uncertain=False)
         with journal.attempting(d.CommentCreateAttempted()) as attempt:
-            created = self._jira.create(self._issue, self._placeholder, _marker(self._placeholder))
+            created = self._jira.create(self._issue, self._placeholder, _make_marker(self._placeholder))
         journal.record(d.CommentCreated(attempt=attempt, comment=created))
         if ours := self._find():
             return ours
-        raise _gone()
+        raise _explain_deletion()
 
     def _read_internal(self, comment_id: str) -> PostedComment:
-        """Fresh reads that show the comment to be ours and internal."""
+        """Read a comment afresh. Raises unless it is ours and internal."""
         comment = self._jira.comment(self._issue, comment_id)
         if comment is None:
-            raise _gone()
+            raise _explain_deletion()
         visibility = self._read_visibility(comment)
         if visibility == "public":
             raise JiraError("comment_public", _PUBLIC)
@@ -204,6 +218,7 @@ class _Sync:
         return digest(comment.body) == digest(self._placeholder)
 
     def _write(self, comment: PostedComment, body: Body) -> None:
+        """Replace the comment's text, and check what is read back."""
         journal = self._journal
         if self._is_blank(comment):  # if an edit turns a comment public on this site, let it be a harmless one
             with journal.attempting(d.CommentClearAttempted(comment=comment.id)) as attempt:
@@ -213,7 +228,7 @@ class _Sync:
         def put(quietly: bool) -> None:
             self._keep_edit(self._read_internal(comment.id))
             with journal.attempting(d.CommentWriteAttempted(comment=comment.id, digest=digest(body))) as attempt:
-                marker = _marker(body) | {"run": self._shown, "revision": attempt}
+                marker = _make_marker(body) | {"run": self._shown, "revision": attempt}
                 self._jira.update(self._issue, comment.id, body, marker, quietly=quietly)
             journal.record(d.CommentWritten(attempt=attempt))
 
@@ -223,10 +238,17 @@ class _Sync:
 
     def _blank(self, comment: str) -> None:
         body = self._placeholder
-        self._quietly_if_allowed(lambda q: self._jira.update(self._issue, comment, body, _marker(body), quietly=q))
+
+        def put(quietly: bool) -> None:
+            self._jira.update(self._issue, comment, body, _make_marker(body), quietly=quietly)
+
+        self._quietly_if_allowed(put)
 
     def _quietly_if_allowed(self, put: Callable[[bool], None]) -> None:
-        """Only Cloud can edit without an email, and it may refuse that to an account that is no administrator."""
+        """Make an edit with no email to watchers or, where that is refused, with one.
+
+        Only Cloud can edit without an email, and it may refuse that to an account that is no administrator.
+        """
         if self._jira.site.edition == "cloud":
             try:
                 return put(True)
@@ -247,6 +269,7 @@ class _Sync:
             self._journal.keep_edit(comment, run)
 
     def _remove(self, duplicate: PostedComment) -> None:
+        """Delete a duplicate comment, or blank it if we may not."""
         self._read_visibility(duplicate)
         self._keep_edit(duplicate)
         with self._journal.attempting(d.CommentClearAttempted(comment=duplicate.id)) as attempt:
@@ -273,11 +296,11 @@ class _Sync:
         return deleted
 
 
-def _marker(body: Body) -> Json:
+def _make_marker(body: Body) -> Json:
     return {"v": 1, "digest": digest(body)}
 
 
-def _gone() -> Delayed:
+def _explain_deletion() -> Delayed:
     return Delayed("comment_deleted", "The comment was deleted while it was being written.", uncertain=False)
 
 

@@ -14,13 +14,15 @@ from .timing import onsets_of, starts_late
 
 
 def cause_after_effect(packet: Packet, case: Case) -> Violations:
+    """Refuses a conclusion whose mechanisms all start after the results that they are to explain."""
     if packet.status not in ("confirmed", "suspected"):
         return
     support, policy = case.grounded, case.policy
-    mechanisms, results = _best_founded(support, "mechanism"), _best_founded(support, "result")
+    mechanisms, results = _list_best_founded(support, "mechanism"), _list_best_founded(support, "result")
     pairs = [(mechanism, result) for mechanism in mechanisms for result in results]
     # An early mechanism on some unrelated entity does not excuse the late one that is meant.
-    pairs = [(m, r) for m, r in pairs if support.links.related(r.entity, m.entity)] or pairs
+    related = [(cause, effect) for cause, effect in pairs if support.links.related(effect.entity, cause.entity)]
+    pairs = related or pairs
     if pairs and all(starts_late(mechanism, result, policy) for mechanism, result in pairs):
         mechanism, result = pairs[0]
         message = (
@@ -32,7 +34,7 @@ def cause_after_effect(packet: Packet, case: Case) -> Violations:
         )
 
 
-def _best_founded(support: GroundedSupport, role: str) -> list[ReadClaim]:
+def _list_best_founded(support: GroundedSupport, role: str) -> list[ReadClaim]:
     """Lists the observations of a role: the admitted ones, or else the anchored ones, or else all."""
     observed = [support.read(claim) for claim in support.decision.observations if claim.role == role]
     return support.admitted_as(role) or [read for read in observed if read.anchors] or observed
@@ -46,11 +48,13 @@ def _describe_onsets(mechanism: ReadClaim, result: ReadClaim) -> str | None:
 
 
 def rise_too_small(packet: Packet, case: Case) -> Violations:
+    """Refuses `confirmed` where every measured mechanism of a result rose too little to explain it."""
     if packet.status != "confirmed":
         return
     least, calls = case.policy.min_explained_share, _Calls(case.grounded)
     for result, mechanisms in case.grounded.causes.items():
-        shares = [(share, m) for m in mechanisms if (share := _explained_share(m, result, calls)) is not None]
+        computed = ((_compute_share(mechanism, result, calls), mechanism) for mechanism in mechanisms)
+        shares = [(share, mechanism) for share, mechanism in computed if share is not None]
         if shares and all(share < least for share, _ in shares):
             share, mechanism = max(shares, key=lambda pair: pair[0])
             assert mechanism.series and result.series
@@ -64,7 +68,8 @@ def rise_too_small(packet: Packet, case: Case) -> Violations:
             yield Violation("contribution_too_small", mechanism.path, message).with_evidence(says)
 
 
-def _explained_share(mechanism: ReadClaim, result: ReadClaim, calls: "_Calls") -> float | None:
+def _compute_share(mechanism: ReadClaim, result: ReadClaim, calls: "_Calls") -> float | None:
+    """Says how much of a result's rise a mechanism explains, counting each call that one request makes."""
     if mechanism.series is None or result.series is None:
         return None
     share = share_of(mechanism.series, result.series)

@@ -13,31 +13,31 @@ _LONGEST_HINT = 300
 
 
 def statement_not_in_evidence(_: Step, case: Case) -> Violations:
-    for specific in _refused(case):
+    for specific in _list_refused(case):
         if specific.kind != "action":
             verdict = "is contradicted by" if specific.status == "contradicted" else "is not in"
             message = f"The {specific.kind} {excerpt(specific.text)} {verdict} the evidence. Correct it, or remove it."
-            yield Violation("statement_not_in_evidence", specific.path, message).with_evidence(_hint(specific))
+            yield Violation("statement_not_in_evidence", specific.path, message).with_evidence(_write_hint(specific))
 
 
 def action_not_recorded(_: Step, case: Case) -> Violations:
-    for specific in _refused(case):
+    for specific in _list_refused(case):
         if specific.kind == "action":
             message = (
                 f"No recorded call did what {excerpt(specific.text)} reports. "
                 "Record the call, or a person's `action_taken` review, or word it as advice."
             )
-            yield Violation("action_not_recorded", specific.path, message).with_evidence(_hint(specific))
+            yield Violation("action_not_recorded", specific.path, message).with_evidence(_write_hint(specific))
 
 
-def _refused(case: Case) -> list[Specific]:
+def _list_refused(case: Case) -> list[Specific]:
     assert case.reading is not None
     return [
         specific for passage in case.reading.passages.values() for specific in passage.specifics if specific.rejects
     ]
 
 
-def _hint(specific: Specific) -> str | None:
+def _write_hint(specific: Specific) -> str | None:
     if not specific.hint:
         return None
     where = f" (step {specific.hint_step})" if specific.hint_step else ""

@@ -34,9 +34,8 @@ def entity_not_in_evidence(packet: Packet, case: Case) -> Violations:
             name = excerpt(claim.entity.name.narrowest)
             message = f"No request and no report of this claim's refs names {name}. Cite one that does."
             yield Violation("entity_not_in_evidence", f"{path}.entity", message)
-    for index, (dependency, read) in enumerate(
-        zip(packet.dependencies, case.grounded.reading.dependencies, strict=True)
-    ):
+    dependencies = zip(packet.dependencies, case.grounded.reading.dependencies, strict=True)
+    for index, (dependency, read) in enumerate(dependencies):
         if not read.ends_together:
             ends = f"{describe(dependency.from_.name)} and {describe(dependency.to.name)}"
             message = f"No row and no request of these refs names both {ends}. Cite one that does, or drop the path."
@@ -56,6 +55,7 @@ def identity_not_in_evidence(packet: Packet, case: Case) -> Violations:
 
 
 def digest_does_not_carry_rise(packet: Packet, case: Case) -> Violations:
+    """Refuses to blame a digest for CPU if its own series rose too little, or moved the other way."""
     read, least = case.grounded.reading.identity, case.policy.min_explained_share
     if read is None or (packet.workload.attribution, packet.workload.symptom) != ("causal_confirmed", "cpu"):
         return
