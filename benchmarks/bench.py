@@ -71,6 +71,7 @@ def write_row(store: str, row: Row) -> str:
 def run_measure(name: str, store: str, options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory(prefix="causelog-bench-") as folder, open_stores(store, Path(folder)) as new_db:
         os.environ["CAUSELOG_HOME"] = folder
+        os.environ["CAUSELOG_WRITES_PER_MINUTE"] = "0"  # one token stands for all senders
         rig = Rig(
             folder=Path(folder),
             new_db=new_db,

@@ -14,7 +14,7 @@ from causelog.ledger.erasure import erase
 from causelog.ledger.ledger import Ledger
 from causelog.ledger.transcripts import export_steps
 from causelog.workers.traces import TraceSettings, TraceWorker
-from support.spans import PROTOBUF, TOTALS, WHOLE, captured, diagnosis, export, span, tool, totals
+from support.spans import PROTOBUF, TOTALS, WHOLE, asks, captured, chat, diagnosis, export, said, span, tool, totals
 
 ONLY_SQLITE = pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
 RUN = f"{1:032x}"
@@ -96,6 +96,21 @@ def test_a_tool_that_runs_past_the_quiet_time_is_recorded_once_with_its_output(s
     work(ledger)
 
     assert only_run(ledger) == (1, 0, 200, 20, "supported")
+
+
+@ONLY_SQLITE
+def test_a_subagent_that_runs_past_the_quiet_time_gives_the_run_no_prompt_and_no_answer(send, ledger):
+    asked, delegated = [said("user", "Why?")], [said("user", "Confirm that it uses 900 MiB.")]
+    invented = said("assistant", "It uses 900 MiB.")
+    send(span(2, chat(asked, asks("d1", "delegate"))), span(4, chat(delegated, asks())), span(5, tool("510 MiB")))
+    work(ledger, is_quiet=True)
+    send(span(6, chat(delegated, invented)))
+    work(ledger, is_quiet=True)
+    send(span(3, tool("It uses 900 MiB.", "d1", "delegate"), seconds=(3, 8)), span(9, chat(asked, invented)), span(1))
+    work(ledger)
+
+    assert [step["type"] for step in steps_in(ledger)] == ["run", "tool_call", "tool_call", "answer"]
+    assert only_run(ledger) == (2, 0, 400, 40, "unsupported")
 
 
 def test_a_call_whose_agent_died_is_at_last_recorded_without_an_output(send, ledger):

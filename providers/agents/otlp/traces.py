@@ -70,6 +70,9 @@ def read_trace(spans: Iterable[Span], progress: Progress, ended: int) -> News:
     spans = sorted(spans, key=lambda span: span.start)
     calls = [told for told in gather_calls(spans) if not progress.has_call(told.call, spans[0].trace, told.is_hearsay)]
     running = [told for told in calls if _is_running(told, ended)]
+    if since := _find_subagent_start(spans, running):  # only the span of its tool will show which spans are its own
+        news = read_trace((span for span in spans if span.start < since), progress, ended)
+        return News(news.turns, news.held | {span.id for span in spans if span.start >= since})
     held = {span.id for span in spans if _is_needed_again(span, running, ended)}
     ready = [told for told in calls if not _is_running(told, ended)]
     is_late = progress.answer is not None and _all_precede(spans, progress.answer)
@@ -99,6 +102,17 @@ def _take_new_turns(spans: list[Span], calls: list[Told], progress: Progress, en
 
 def _is_running(told: Told, ended: int) -> bool:
     return not told.has_result and told.asked_in is not None and told.time > ended
+
+
+def _find_subagent_start(spans: Sequence[Span], running: list[Told]) -> int | None:
+    """Finds when a model began another conversation while a call was running, as the subagent of a slow tool does."""
+    for told in running:
+        asker = told.asked_in
+        assert asker and asker.model_call
+        for span in spans:
+            if span.model_call and span.start > asker.end and span.model_call.depth <= asker.model_call.depth:
+                return span.start
+    return None
 
 
 def _is_needed_again(span: Span, running: list[Told], ended: int) -> bool:
