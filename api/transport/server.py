@@ -4,7 +4,7 @@ One replica has these limits:
 
 - About 512 MiB for the bodies under way, once parsed. Other routes than `/v1/steps` get none of the second half.
   Past that: 503, or 413 for one request that alone needs more.
-- 32 MiB for a body to `/v1/steps`, and 4 MiB for any other. Past that: 413.
+- 32 MiB for a body to `/v1/steps`, 64 MiB for one to `/v1/traces`, and 4 MiB for any other. Past that: 413.
 - 30 seconds for a body. Past that: 408.
 - 10 seconds and 64 KiB for a request's line and headers. Past that: the connection is closed.
 - 2,000 connections. Past that: new ones are closed.

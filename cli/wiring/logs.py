@@ -1,8 +1,8 @@
 """The server's log: one JSON object a line, on standard error.
 
-Each has `time`, `level` and `event`. No line holds a body, a URL that was asked for, a token or a password. An
-exception is logged as its type, in `error`, and its place, in `frames`: its message could quote a step. There is no
-access log, since the ledger itself records each write with its sender.
+Each line on standard error is a JSON object with `time`, `level` and `event`. No line holds a body, a URL that was
+asked for, a token or a password. An exception is logged as its type, in `error`, and its place, in `frames`: its
+message could quote a step. There is no access log, since the ledger itself records each write with its sender.
 
 - `serving`, `stopped`: the start, with the address and the store, and a clean end.
 - `lease_taken`, `lease_lost`: this replica began or ceased to run `worker`.

@@ -35,7 +35,7 @@ def write_api() -> Iterator[str]:
     yield from section("Who read a run", "ledger.reads")
     yield from section("The console", "api.console", "api.console.visitors")
     yield from section("Limits", "api.transport.server")
-    yield from section("The log", "cli.wiring.logs")
+    yield from section("The server's log", "cli.wiring.logs")
     yield from ("## Metrics", "`/metrics` has these, and the usual `process_*` series on Linux.")
     yield table(("series", "meaning"), [(_name_series(metric), metric.documentation) for metric in metrics])
 

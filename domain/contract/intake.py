@@ -13,14 +13,14 @@ run's id may not be `run:` with 32 hex digits, which is how the ledger names a r
 NUL and 64-bit integers come back exactly. A lone surrogate becomes U+FFFD. `NaN`, `Infinity` and longer integers
 become strings.
 
-A step that is sent again is known by its `id`. If it has:
+A step that is sent again is known by its `id`:
 
-- The `id` and content of an earlier one in its run and scenario: the earlier verdict, with `duplicate: true`.
-  Nothing is written.
-- The `id` of an accepted step, with other content: `step_id_reused`.
-- The `id` of a rejected step, with other content: judged anew.
-- No `id`: always judged. Only `import` recognizes it, by a running hash of its run's lines, so a file that has grown
-  adds just what is new.
+- With the `id` and content of an earlier one in its run and scenario, it gets the earlier verdict, with `duplicate:
+  true`. Nothing is written.
+- With the `id` of an accepted step and other content, it is rejected as `step_id_reused`.
+- With the `id` of a rejected step and other content, it is judged anew.
+- With no `id`, it is always judged. Only `import` recognizes it, by a running hash of its run's lines, so a file
+  that has grown adds just what is new.
 
 Content is compared after masking. Key order and spacing are no content; a given `at` is.
 """

@@ -10,7 +10,7 @@ scenario's current one, beside its route, questions, coverage, handoffs and deci
 - `revisedStatus`: The reconciliation's revision, if any.
 - `artifactRefs`, `waived`: The known refs and the waived codes, sorted.
 - `humanRequired`: True once an accepted packet has a `backend_scale_out` mitigation.
-- `boundedFailures`: the inventory.
+- `boundedFailures`: The inventory of what was not learned.
 
 A gate's reason comes from typed facts, never from its prose:
 
@@ -23,14 +23,16 @@ and its observations are the distinct facts of all accepted handoffs. Of an earl
 survives.
 
 The inventory lists what was not learned, as `{kind, code, round, detail}`. `causelog failures` lists it across runs.
+These are its kinds:
 
-- `acquisition_error`: the error's. There is one for each distinct code, message and `queryId`. Well-formed errors
-  count even in a handoff that was rejected while the scenario was open.
-- `coverage`: the status. There is one for each query whose status is neither `ok` nor `verified_empty`.
-- `gap`: `gap`. There is one for each distinct gap. A `complete` handoff replaces the earlier gaps of its round.
-- `gate`: its reason. There is one for each `bounded_failure` gate of the latest packet, and none after a reserve.
-- `limit`: `round_limit_reached`, `deadline_reserve`, `no_current_handoff`. There is one for each refinement past
-  `max_rounds`; reserve; reserve in a round with no accepted handoff.
+- `acquisition_error`: One for each distinct code, message and `queryId`. Well-formed errors count even in a handoff
+  that was rejected while the scenario was open.
+- `coverage`: One, with its status as the code, for each query whose status is neither `ok` nor `verified_empty`.
+- `gap`: One for each distinct gap. A `complete` handoff replaces the earlier gaps of its round.
+- `gate`: One, with its reason as the code, for each `bounded_failure` gate of the latest packet, and none after a
+  reserve.
+- `limit`: `round_limit_reached` for a refinement past `max_rounds`, `deadline_reserve` for a reserve, and
+  `no_current_handoff` for a reserve in a round with no accepted handoff.
 """
 
 from collections.abc import Iterator, Mapping

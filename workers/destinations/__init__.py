@@ -14,9 +14,9 @@ when a server next runs.
 Only a 2xx within 15 seconds counts, and no redirect is followed. A delivery is tried until it succeeds, across
 restarts and replicas, and one that fails holds up no other run or destination.
 
-- If the answer is none, 408, 429 or 5xx, the next try is after 2 seconds, doubling up to 5 minutes. A `Retry-After`
-  holds the whole destination.
-- If the answer is 410, the next try is none for this message.
+- With no answer, 408, 429 or 5xx, the next try is after 2 seconds, doubling up to 5 minutes. A `Retry-After` holds
+  the whole destination.
+- If the answer is 410, this message is not tried again.
 - If the answer is any other refusal, the next try is after 30 seconds, doubling up to 6 hours, or at a restart.
 
 The server logs `delivery_failed` with the reason, and an alert fires after 15 minutes. Each step is an event in the

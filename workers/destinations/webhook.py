@@ -6,6 +6,8 @@ content. One run's messages come in order.
 - `run.finished`: each time that a run finishes. `data`: the run as it stood then.
 - `run.erased`: a run that was sent, or may have been, is erased. Delete your copy. `data`: `key` and `position`.
 
+The `data` of a finished run has these fields:
+
 - `run`, `key`, `position`, `link`: the run's id and key, the position of its event in the log, and its page, or null
   without a public URL.
 - `alert`, `ticket`, `outcome`, `abortReason`, `resolvedAt`: as in `causelog show`, or null.
