@@ -12,6 +12,7 @@ from ..domain.decide import RunInMemory
 from ..domain.errors import UserError
 from ..domain.run.state import Diagnosis
 from ..domain.values import Json
+from .receipts.conclusion import summarize_receipts
 from .run_view import run_view
 
 
@@ -60,10 +61,11 @@ class Checked:
             self._models[submission.run] = model
 
     def passes(self, strict: bool) -> bool:
-        """Whether no step was rejected and, if `strict`, each run without scenarios ends in a supported answer."""
+        """Whether no step was rejected and, if `strict`, each run without scenarios ends in an answer beyond doubt."""
         conversations = (run.diagnosis for run in self.runs.values() if not run.diagnosis.scenarios)
-        is_supported = all(support_of(one) == "supported" and one.run.is_finished for one in conversations)
-        return all(step.verdict.accepted for step in self.steps) and (is_supported or not strict)
+        if strict and not all(map(_ends_beyond_doubt, conversations)):
+            return False
+        return all(step.verdict.accepted for step in self.steps)
 
     def sum_up(self) -> list[Totals]:
         groups: dict[tuple[str | None, str | None], list[Diagnosis]] = defaultdict(list)
@@ -98,3 +100,9 @@ def _sum_runs(model: str | None, build: str | None, runs: list[Diagnosis]) -> To
         unanswered=supports[None],
         rejected=sum(len(run.rejections) for run in runs),
     )
+
+
+def _ends_beyond_doubt(diagnosis: Diagnosis) -> bool:
+    """Whether a run ends in a supported answer that has no doubtful specific."""
+    is_supported = support_of(diagnosis) == "supported" and diagnosis.run.is_finished
+    return is_supported and summarize_receipts(diagnosis)["tally"]["doubtful"] == 0

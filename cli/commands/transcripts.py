@@ -41,7 +41,12 @@ From = Annotated[FormatName | None, typer.Option("--from", case_sensitive=False,
 Ticket = Annotated[str | None, typer.Option(help="With --from: the ticket of the runs.")]
 Build = Annotated[str | None, typer.Option(help="With --from: the build of the agent.")]
 Model = Annotated[str | None, typer.Option(help="With --from: the model, where the files name none.")]
-Strict = Annotated[bool, typer.Option("--strict", help="Exit 1 also for an answer that is missing or unchecked.")]
+Strict = Annotated[
+    bool,
+    typer.Option(
+        "--strict", help="Exit 1 also for an answer that is missing or unchecked, or has a doubtful specific."
+    ),
+]
 
 
 @app.command()

@@ -23,7 +23,7 @@ def print_check(checked: Checked, is_folder: bool) -> None:
         say()
     else:
         _print_violations(checked.steps)
-        _print_runs(checked)
+        _print_runs(checked, is_folder)
         if len(runs) == 1:
             print_conclusion(runs[0].diagnosis, runs[0].bodies)
             say()
@@ -41,7 +41,7 @@ def _print_violations(steps: Sequence[CheckedStep]) -> None:
         say()
 
 
-def _print_runs(checked: Checked) -> None:
+def _print_runs(checked: Checked, is_folder: bool) -> None:
     runs = [run.diagnosis for run in checked.runs.values()]
     if not runs:
         return
@@ -57,7 +57,11 @@ def _print_runs(checked: Checked) -> None:
         for run in runs
     ]
     columns = ("run", "outcome", "scenarios" if has_scenarios else "answer", "found", "rejected")
-    print_table(columns, rows, whole=("run",))
+    if is_folder:
+        first_places = {step.run: step.where for step in reversed(checked.steps)}
+        columns = (*columns, "where")
+        rows = [(*row, first_places.get(run.id)) for row, run in zip(rows, runs, strict=True)]
+    print_table(columns, rows, whole=("run", "where"))
     say()
 
 

@@ -22,6 +22,8 @@ from ...projections.timeline import TimelineStep
 from .receipts import list_receipts, print_conclusion
 from .terminal import heading, inert, print_fields, print_json, print_table, say, styled
 
+_MOST_REPAIRS = 5
+
 
 def clock(time: str | None) -> str | None:
     """Write a time to the second, in UTC."""
@@ -94,7 +96,9 @@ def _list_particulars(view: RunView) -> dict[str, object]:
 def _format_step(step: TimelineStep) -> tuple[object, ...]:
     happened = styled(step["summary"])
     if codes := codes_of(step):
-        happened = Text.assemble(styled(f"rejected, {', '.join(codes)}. ", "red"), happened)
+        # The summary is the first repair.
+        repairs = [happened, *(styled(violation["message"]) for violation in step["violations"][1:_MOST_REPAIRS])]
+        happened = Text.assemble(styled(f"rejected, {', '.join(codes)}. ", "red"), Text("\n").join(repairs))
     return step["step"], clock(step["at"]), step["scenario"], step["type"], happened
 
 

@@ -104,7 +104,8 @@ def rerun(run: str, recorded: bool, build: str | None, db: str | None, policy: s
 
 
 def _bundled(settings: Settings) -> Equipment:
-    say("The evidence is the bundled synthetic incident's.", style="yellow", stderr=True)
+    notice = "The evidence is the bundled synthetic incident's. Its failed queries are staged, to show what is kept."
+    say(notice, style="yellow", stderr=True)
     return _shown(replace(build_equipment(settings.without("providers")), providers=bundled_providers()))
 
 

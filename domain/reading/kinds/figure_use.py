@@ -20,6 +20,7 @@ _AS_IT_IS = re.compile(
     re.IGNORECASE,
 )
 _IS_REPLACED = re.compile(r"[`* ]{0,3}(?:→|->)")
+_COUNTED = re.compile(r"[*` ]+(?:times|restarts|retries|attempts|errors|failures|pods|replicas|nodes|connections)\b")
 _PLUS_A_SIGNAL = re.compile(r"128 ?\+ ?\d*")
 
 
@@ -30,6 +31,11 @@ def is_taken_as_seen(figure: Figure, sentence: Sentence) -> bool:
 
 def explains_an_exit_code(figure: Figure, sentence: Sentence) -> bool:
     return any(found.start() <= figure.start < found.end() for found in _PLUS_A_SIGNAL.finditer(sentence.text))
+
+
+def is_a_count(figure: Figure, sentence: Sentence) -> bool:
+    """Whether it says how many, as in "restarted 42 times"."""
+    return not figure.units and _COUNTED.match(sentence.text, figure.end) is not None
 
 
 def is_measurement(figure: Figure, sentence: Sentence) -> bool:

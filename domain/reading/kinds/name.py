@@ -8,10 +8,20 @@ from ..evidence.document import Extent
 from ..evidence.index import Part, StepIndex
 from ..findings import Status
 from ..name_forms import find_exactly, find_name, find_respelled, find_token
+from ..stance import Stance
 from ..units import COMPOUND_DURATION, units_of
 from ..words import WORD
 from .lookup import Lookup, Setting
-from .vocabulary import KIND_AFTER, KIND_BEFORE, is_adjective, is_common_knowledge, is_english_compound, is_vocabulary
+from .vocabulary import (
+    KIND_AFTER,
+    KIND_BEFORE,
+    OOM_KILL,
+    SIGN_OF_AN_OOM_KILL,
+    is_adjective,
+    is_common_knowledge,
+    is_english_compound,
+    is_vocabulary,
+)
 
 # Links, placeholders, "24/7" and a subnet are not looked up.
 _PASSED_OVER = re.compile(
@@ -81,6 +91,7 @@ class Name(Lookup):
         self.is_coded = any(character.isdigit() for character in self.name)
         self._has_sibling = False
         self._is_half_seen = False
+        self._is_implied = False  # the evidence says it in other words
 
     @cached_property
     def is_marked_up(self) -> bool:
@@ -117,6 +128,8 @@ class Name(Lookup):
                     self.refute_denial(index, part, *extent)
             elif self.receipt is None and part.origin != "request":
                 self._suggest_sibling(part)
+                if OOM_KILL.fullmatch(self.text) and SIGN_OF_AN_OOM_KILL.search(part.lower):
+                    self._is_implied = True
 
     def is_sure(self) -> bool:
         is_numbered_host = self._has_sibling and re.fullmatch(r"[a-z][a-z_-]{2,}\d+", self.name) is not None
@@ -137,6 +150,9 @@ class Name(Lookup):
         is_json_key = self.sentence.after(self.end, 2) == '":' and not self.is_coded
         if is_json_key or is_common_knowledge(self.text.partition(":")[0]):
             return status == "found"
+        if OOM_KILL.fullmatch(self.text):
+            is_unfounded = status == "doubtful" and self.stance == Stance.STATED and not self._is_implied
+            return status == "found" or is_unfounded
         quote = self.sentence.quote_at(self.start)
         is_surely_a_name = self.is_coded or self.is_marked_up or self.is_given_a_kind or _JOINED.search(self.text)
         is_reason = _CAMEL_CASE.search(self.text) and len(self.text) > 8 and not (quote or self.sentence.verbatim)

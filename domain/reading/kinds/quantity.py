@@ -14,6 +14,7 @@ from ..words import measures, stems
 from .figure import Figure, find_figures
 from .figure_use import (
     explains_an_exit_code,
+    is_a_count,
     is_measurement,
     is_taken_as_seen,
     speaks_of_a_statistic,
@@ -120,7 +121,10 @@ class Quantity(Lookup):
 
     def _search_numbers(self, index: StepIndex, part: Part) -> None:
         is_borrowed = self.is_about_a_sibling(index)
+        is_count = is_a_count(self.figure, self.sentence)
         for number, how, has_unit in numbers_like(part, self.figure, self.may_try):
+            if is_count and number.units and all(unit.dimension != "count" for unit in number.units):
+                continue  # an age of `42m` is not 42 restarts
             row = part.tables.row_at(number.start) if part.origin == "output" else None
             shared = self._shared_words(part, number, header=row[0].title if row else "")
             if row and self._is_in_another_column(part, *row, number):

@@ -35,12 +35,15 @@ _ADJECTIVE = re.compile(
 
 # What a writer knows without the evidence: signals, error numbers, programs, and the fields of a workload's manifest.
 _COMMON_KNOWLEDGE = re.compile(
-    r"SIG[A-Z]{3,5}|E(?:NO|CONN|ADDR|ACCES|PERM|PIPE|TIMED|[MN]FILE|AGAIN|HOST|ROFS)[A-Z]*|NXDOMAIN|OOM(?:-?[Kk]ill\w*)?"
+    r"SIG[A-Z]{3,5}|E(?:NO|CONN|ADDR|ACCES|PERM|PIPE|TIMED|[MN]FILE|AGAIN|HOST|ROFS)[A-Z]*|NXDOMAIN|OOM"
     r"|[a-z]{1,3}|curl|wget|grep|ping|bash|helm|sleep|exec|describe|logs|latest|default|localhost|0\.0\.0\.0|127\.0\.0\.1"
     r"|(?:liveness|readiness|startup)Probes?|node(?:Selector|Affinity|Name)|tolerations|initContainers?|imagePull[A-Z]\w+"
     r"|(?:restart|dns)Policy|(?:target|container|host|node)Port|initialDelaySeconds|env|envFrom|requests|limits|selector"
     r"|(?:spec|resources|metadata|status)(?:\.[A-Za-z]+)*|CoreDNS|kube-(?:proxy|scheduler|dns|apiserver)|kubelet"
 )
+# A kill for lack of memory is also known by its exit code and by the kernel's words.
+OOM_KILL = re.compile(r"OOM-?[Kk]ill\w*")
+SIGN_OF_AN_OOM_KILL = re.compile(r"oom(?<![a-z]oom)|137|out ?of ?memory|sigkill|killed")
 _COMPOUND = re.compile(
     r"(?:^|-)(?:to|of|in|on|off|out|up|by|the|and|non|re|pre|post|self|well|only|time|term|free|wide|high|low|long)(?:-|$)"
 )

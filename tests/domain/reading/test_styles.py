@@ -173,3 +173,16 @@ def test_a_hint_reads_the_unit_from_a_key():
     [refused] = read("It uses 940 MiB.", call("stats", {"memory_bytes": 534773760, "open": 12})).specifics
 
     assert refused.hint == "memory_bytes: 534773760"
+
+
+def test_a_count_does_not_rest_on_a_number_with_a_unit():
+    pods = call("get", "NAME     RESTARTS   AGE\ncart-0   17         42m")
+
+    assert statuses("It restarted 17 times.", pods) == {"17": "found"}
+    assert marks("It restarted 42 times.", pods) == {"42": "doubtful"}
+
+
+def test_an_oom_kill_is_marked_only_where_the_evidence_has_no_sign_of_one():
+    assert marks("It was OOMKilled.", call("describe", "Reason: Error\nExit Code: 1")) == {"OOMKilled": "doubtful"}
+    assert marks("It was OOMKilled.", call("describe", "Reason: Error\nExit Code: 137")) == {}
+    assert marks("It was not OOMKilled.", call("describe", "Reason: Error\nExit Code: 1")) == {}
