@@ -74,7 +74,7 @@ def points_key(holder: Json) -> str | None:
     """The key under which an object holds the points of a series."""
     for key in _POINT_KEYS:
         points = holder.get(key)
-        if type(points) is list and points and _is_point(points[0]):
+        if type(points) is list and _is_point(_first_given(points)):
             return key
     return "value" if "metric" in holder and _is_point(holder.get("value")) else None
 
@@ -148,6 +148,11 @@ def _points(pairs: list[Any]) -> dict[float, float]:
     """Map epoch seconds to values. Some services give their times in milliseconds."""
     points = ((pair[0], _number(pair[1])) for pair in pairs if _is_point(pair))
     return {time / 1000 if time > 1e11 else time: value for time, value in points if value is not None}
+
+
+def _first_given(points: list[Any]) -> Any:
+    """The first item that is not `null`, which some services put where a point is missing."""
+    return next((point for point in points if point is not None), None)
 
 
 def _is_point(pair: Any) -> bool:

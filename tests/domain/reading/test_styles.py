@@ -186,3 +186,10 @@ def test_an_oom_kill_is_marked_only_where_the_evidence_has_no_sign_of_one():
     assert marks("It was OOMKilled.", call("describe", "Reason: Error\nExit Code: 1")) == {"OOMKilled": "doubtful"}
     assert marks("It was OOMKilled.", call("describe", "Reason: Error\nExit Code: 137")) == {}
     assert marks("It was not OOMKilled.", call("describe", "Reason: Error\nExit Code: 1")) == {}
+
+
+def test_a_series_that_starts_with_a_missing_point_is_still_read():
+    points = [None, *([1785852000 + 60 * at, 2.0 if at < 6 else 7.0] for at in range(12))]
+    report = {"series": [{"labels": {"__name__": "cpu_cores"}, "points": points}]}
+
+    assert statuses("CPU rose.", call("range", report)) == {"rose": "found"}
