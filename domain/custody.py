@@ -32,7 +32,7 @@ class RestoreAccepted(Event):
 
 
 def checked_text(text: str, what: str = "reason") -> str:
-    """An operator's words, fit for the log."""
+    """Checks the length of an operator's words, and masks them for the log."""
     if not has_text(text) or len(text) > 2000:
         raise UserError(f"Give a {what} of 1 to 2,000 characters.")
     return mask_text(text.encode("utf-8", "replace").decode())
@@ -75,7 +75,7 @@ def check_erasable(diagnosis: Diagnosis, run: str) -> None:
 
 
 def erase(diagnosis: Diagnosis, reason: str) -> RunErased:
-    """The erasure of a run. A second one destroys the body of the first, and so repeats its reason."""
+    """Gives the event that erases a run. A second one destroys the body of the first, and so repeats its reason."""
     reason = checked_text(reason)
     earlier = diagnosis.run.erasure
     return RunErased(reason=reason if earlier is None else f"{earlier} Erased again: {reason}")

@@ -83,13 +83,21 @@ def fold_token(token: Token | None, history: Iterable[Recorded]) -> Token | None
     for recorded in history:
         event, when = recorded.event, recorded.recorded_at
         if isinstance(event, TokenCreated):
-            made = (when, recorded.sender, event.expires, event.scope)
-            token = Token(recorded.subject, event.role, event.secret_hash, event.name, *made)
+            token = Token(
+                key=recorded.subject,
+                role=event.role,
+                secret_hash=event.secret_hash,
+                name=event.name,
+                created=when,
+                created_by=recorded.sender,
+                expires=event.expires,
+                scope=event.scope,
+            )
         elif token and isinstance(event, TokenRevoked):
             token = token._replace(revoked=when)
     return token
 
 
 def with_minter(token: Token, minter: Token | None) -> Token:
-    """A scoped token is revoked together with the token that minted it."""
+    """Gives a token as it stands beside its minter: a scoped one is revoked together with that."""
     return token._replace(revoked=token.revoked or minter.revoked) if minter and token.is_minted else token

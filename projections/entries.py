@@ -18,7 +18,7 @@ class Entry(NamedTuple):
 
 
 def entity_names(component: str, instance: str | None) -> tuple[str, ...]:
-    """What a filter may call an entity."""
+    """List what a filter may call an entity, its full name last."""
     return (component, instance, f"{component}/{instance}") if instance else (component,)
 
 
@@ -48,7 +48,7 @@ def _list_failures(summary: SummaryRow) -> Iterator[Entry]:
 
 
 def _list_rejections(summary: SummaryRow) -> Iterator[Entry]:
-    """A step is one rejection, however many rules it broke. `code` is the first of them, and `codes` has all."""
+    """Count a step as one rejection, however many rules it broke. `code` is the first, and `codes` has all."""
     for rejected in summary["rejectedSteps"]:
         codes = {"code": rejected["codes"][0], "codes": " ".join(rejected["codes"])}
         labels = {"model": rejected["model"], "provider": rejected["provider"], **codes}
@@ -105,7 +105,8 @@ def split_by_code(entry: Entry, only: RunFilter) -> list[Entry]:
     return [Entry({**entry.labels, "code": code}, entry.amounts) for code in asked]
 
 
-def _named(*fields: str) -> dict[str, tuple[str, ...]]:
+def _filter_by_own_label(*fields: str) -> dict[str, tuple[str, ...]]:
+    """Give filters that each match the label of the same name."""
     return {field: (field,) for field in fields}
 
 
@@ -113,7 +114,7 @@ TALLIES: Mapping[str, Tally] = {
     "failures": Tally(
         _list_failures,
         filters={
-            **_named("provider", "tool", "kind", "status", "attribution"),
+            **_filter_by_own_label("provider", "tool", "kind", "status", "attribution"),
             "failure": ("code",),
             "entity": ("entity", "component", "instance"),
         },
@@ -123,17 +124,19 @@ TALLIES: Mapping[str, Tally] = {
     ),
     "rejections": Tally(
         _list_rejections,
-        filters={**_named("model", "provider"), "violation": ("codes",)},
+        filters={**_filter_by_own_label("model", "provider"), "violation": ("codes",)},
         own_keys=("code", "model", "provider"),
         sums=("count",),
         default="code",
     ),
     "answers": Tally(
         _list_answers,
-        filters=_named("model", "support"),
+        filters=_filter_by_own_label("model", "support"),
         own_keys=("model", "support"),
         sums=("unsupported", "unchecked", "supported", "answers"),
         default="model,build",
     ),
-    "usage": Tally(_list_usage, filters=_named("model"), own_keys=("model",), sums=(*USAGE, "steps"), default="model"),
+    "usage": Tally(
+        _list_usage, filters=_filter_by_own_label("model"), own_keys=("model",), sums=(*USAGE, "steps"), default="model"
+    ),
 }

@@ -26,7 +26,7 @@ _NUMBERED = re.compile(r"\A(\d{1,9})([.)] )")
 
 
 def plain(text: object) -> str:
-    """A sender's text as one line that no Markdown renderer reads as markup, a link or a mention."""
+    """Write a sender's text as one line that no Markdown renderer reads as markup, a link or a mention."""
     line = replace_unsafe(" ".join(str(text).split()))
     return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
 
@@ -39,7 +39,7 @@ def postmortem(name: str, histories: Sequence[list[Recorded]], seal: str | None,
     if leading := shown_run([view for view, _ in runs]):
         lines += ["", "## What was found", "", f"From the run {plain(leading['run'])}.", *_write_findings(leading)]
     lines += _write_moments(list_moments(diagnoses))
-    lines += ["", "## Runs", "", "| Run | Started | Purpose | Build | Outcome | Rejected steps |", "|---" * 6 + "|"]
+    lines += ["", "## Runs", "", *_write_table_head("Run", "Started", "Purpose", "Build", "Outcome", "Rejected steps")]
     for view, _ in runs:
         outcome = "unsupported answer" if is_unsupported(view) else view["outcome"] or "none yet"
         lines.append(
@@ -59,7 +59,11 @@ def _write_moments(moments: Sequence[Moment]) -> list[str]:
     if not moments:
         return ["", "## Timeline", "", "No run recorded a time of the incident itself."]
     rows = [_write_row(timestamp(moment.at), moment.kind, moment.text, moment.run) for moment in moments]
-    return ["", "## Timeline", "", "| At | What | Detail | Run |", "|---" * 4 + "|", *rows]
+    return ["", "## Timeline", "", *_write_table_head("At", "What", "Detail", "Run"), *rows]
+
+
+def _write_table_head(*titles: str) -> list[str]:
+    return [_write_row(*titles), "|---" * len(titles) + "|"]
 
 
 def _write_row(*cells: object) -> str:
@@ -67,7 +71,10 @@ def _write_row(*cells: object) -> str:
 
 
 def _write_list(title: str, items: Iterable[str], none: str | None = None) -> list[str]:
-    bullets = [f"- {plain(item)}" for item in items] or ([f"- {none}"] if none else [])
+    """Write a titled list. An empty one says `none`, or without that is left out."""
+    bullets = [f"- {plain(item)}" for item in items]
+    if not bullets and none:
+        bullets = [f"- {none}"]
     return ["", f"**{title}**", "", *bullets] if bullets else []
 
 
@@ -97,6 +104,8 @@ def _write_receipts(view: RunView) -> Iterator[str]:
 
 
 def _write_run(view: RunView, steps: list[TimelineStep], name_of: NameOf) -> Iterator[str]:
+    """Write one run's section: what it was told and found, its scenarios, and a table of its steps."""
+
     def name_sender(step: TimelineStep) -> str:
         if step["person"]:  # a token can be given anybody's name, so the two must not look alike
             return f"{step['person']}, signed in"
@@ -115,7 +124,7 @@ def _write_run(view: RunView, steps: list[TimelineStep], name_of: NameOf) -> Ite
     for scenario in view["scenarios"]:
         yield from _write_scenario(scenario)
     yield from _write_text("Reply to the customer, as worded", (view["response"] or {}).get("customerReply"))
-    yield from ("", "### Steps", "", "| At | Scenario | Step | By | What happened |", "|---" * 5 + "|")
+    yield from ("", "### Steps", "", *_write_table_head("At", "Scenario", "Step", "By", "What happened"))
     for step in steps:
         codes = ", ".join(dict.fromkeys(violation["code"] for violation in step["violations"]))
         happened = f"Rejected: {codes}" if codes else step["summary"]
@@ -137,8 +146,7 @@ def _write_scenario(scenario: ScenarioView) -> Iterator[str]:
     for title, field in (("Evidence for", "observations"), ("Evidence against", "counterEvidence")):
         yield from _write_list(title, map(cite, scenario[field]), "None.")
     unknown = [f"{failure['code']}: {failure['detail']}" for failure in distinct_failures(scenario["boundedFailures"])]
-    yield from _write_list(
-        "What stayed unknown", [*(decision.get("missingSignals") or ()), *unknown], "Nothing recorded."
-    )
+    missing_signals = decision.get("missingSignals") or ()
+    yield from _write_list("What stayed unknown", [*missing_signals, *unknown], "Nothing recorded.")
     mitigations = (scenario["humanHandoff"] or {}).get("mitigations") or ()
     yield from _write_list("Proposed mitigations", (f"{m['action']} (owner: {m['owner']})" for m in mitigations))

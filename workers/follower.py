@@ -17,7 +17,8 @@ from ..store.tables.leases import OFF, Lease
 _POSITIONS_AT_ONCE = 5000
 _TRIES_A_TICK = 20
 # The first and the longest wait, in seconds. A refusal is tried again too, since rights can take minutes to apply.
-_AFTER_A_DELAY, _AFTER_A_REFUSAL = (2, 300), (30, 6 * 3600)
+_AFTER_A_DELAY = (2, 300)
+_AFTER_A_REFUSAL = (30, 6 * 3600)
 
 
 class Setback(NamedTuple):
@@ -67,7 +68,7 @@ class Backlog:
         return self._owed[key].failures if key in self._owed else 0
 
     def count_failing(self) -> int:
-        """Safe to call from another thread."""
+        """Counts the deliveries whose last try failed. It is safe to call from another thread."""
         return sum(retry.failures > 0 for retry in list(self._owed.values()))
 
     def list_ready(self) -> list[str]:
@@ -76,6 +77,7 @@ class Backlog:
         return sorted(ready, key=lambda key: (self._owed[key].failures > 0, self._owed[key].at))
 
     def put_off(self, key: str, setback: Setback) -> None:
+        """Schedules the next try after a failed one, twice as late each time, and with some jitter."""
         failures = self.count_failures(key)
         first, longest = _AFTER_A_DELAY if setback.passing else _AFTER_A_REFUSAL
         backoff = min(longest, first * 2 ** min(failures, 20)) * random.uniform(1, 1.25)
@@ -85,7 +87,10 @@ class Backlog:
 
 
 class Follower(ABC):
-    """It starts where the log ended when it was turned on. After a crash it may read an event twice."""
+    """A worker that reads the events of some kinds, and delivers what they make due.
+
+    It starts where the log ended when it was turned on. After a crash it may read an event twice.
+    """
 
     interval = 1.0
 
@@ -123,6 +128,7 @@ class Follower(ABC):
                 return
 
     def _follow(self, lease: Lease) -> None:
+        """Reads the log from the lease's position to its end, and moves that position along."""
         position, head = lease.position(), self._ledger.size()
         if position is None or position == OFF:
             position = self._turned_on_at

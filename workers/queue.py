@@ -36,7 +36,10 @@ class QueueSettings(BaseModel):
 
 
 class QueueWorker:
-    """A request stays queued until its run is in the log, and the log takes a run once: so each starts exactly once."""
+    """Runs each queued diagnosis in a thread of its own.
+
+    A request stays queued until its run is in the log, and the log takes a run once: so each starts exactly once.
+    """
 
     name = "queue"
     interval = 0.5
@@ -59,7 +62,7 @@ class QueueWorker:
                 self._running[waiting.key].start()
 
     def finish(self, seconds: float) -> None:
-        """At shutdown. What takes longer is left to the sweeper."""
+        """Waits at shutdown for the diagnoses under way. What takes longer is left to the sweeper."""
         deadline = time.monotonic() + seconds
         for thread in list(self._running.values()):
             thread.join(max(0, deadline - time.monotonic()))
@@ -75,7 +78,7 @@ class QueueWorker:
                 self._give_up(waiting, str(error) if isinstance(error, UserError) else type(error).__name__)
 
     def _give_up(self, waiting: Waiting, problem: str) -> None:
-        """A request that cannot start becomes an aborted run, so it neither vanishes nor blocks the queue."""
+        """Records a request that cannot start as an aborted run, so it neither vanishes nor blocks the queue."""
         run = diagnosis_of(self._ledger.events(waiting.key), waiting.key).run
         if run.start is None and run.erasure is None:
             start = {key: waiting.request.get(key) for key in ("run", "ticket", "context", "alert", "purpose")}

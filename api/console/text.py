@@ -3,6 +3,7 @@
 import re
 import shlex
 from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 import orjson
@@ -12,6 +13,7 @@ from ...domain.text import clip, replace_unsafe
 from ...domain.values import instant, timestamp
 
 _LONGEST_MARKED = 2000
+_SECONDS_IN = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 _TICKED = re.compile(r"`([^`\n]+)`")
 _TONES = {
     "good": "diagnosed confirmed verified ok verified_empty matches read_back correct approved accepted complete",
@@ -26,14 +28,15 @@ _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.s
 
 def visible(text: str) -> str:
     """The text with a sign in place of each hidden character: ␀ for NUL."""
-    return replace_unsafe(text, _sign_for, keep="\t\n\r")
+    return replace_unsafe(text, _choose_sign, keep="\t\n\r")
 
 
-def _sign_for(character: str) -> str:
+def _choose_sign(character: str) -> str:
     return chr(ord("␀") + ord(character)) if character < " " else "\ufffd"
 
 
 def tone(value: str) -> str:
+    """Choose the colour in which a status is shown."""
     return _TONE_OF.get(value, "plain")
 
 
@@ -55,11 +58,11 @@ def shell_word(text: str) -> str:
 
 
 def entity(given: Any) -> str:
-    """As it was sent, where `EntityName` is folded."""
+    """Write an entity's name as it was sent, in its own case."""
     return "/".join(filter(None, (given["component"], given.get("instance"))))
 
 
-def _utc(value: str | datetime) -> str:
+def _write_utc(value: str | datetime) -> str:
     return timestamp(instant(value) if isinstance(value, str) else value)
 
 
@@ -68,30 +71,32 @@ def when(value: str | datetime | None, day: bool = True) -> str:
     if not value:
         return "time unknown"
     try:
-        full = _utc(value)
+        full = _write_utc(value)
     except ValueError:
         return clip(str(value), 40)
     return f"{full[:10]} {full[11:19]} UTC" if day else f"{full[11:19]} UTC"
 
 
 def span(interval: Any) -> str:
-    start, end = _utc(interval["start"]), _utc(interval["end"])
+    """Write an interval, and its day only once if both ends share it."""
+    start, end = _write_utc(interval["start"]), _write_utc(interval["end"])
     return f"{when(start).removesuffix(' UTC')} to {when(end, day=start[:10] != end[:10])}"
 
 
 def lasted(time: timedelta) -> str:
+    """Write a duration in its two largest units, such as `3 h 20 min`."""
     seconds = abs(time.total_seconds())
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"
-    for size, unit, part, small in ((86400, "d", 3600, "h"), (3600, "h", 60, "min"), (60, "min", 1, "s")):
+    for (unit, size), (smaller_unit, smaller_size) in pairwise(_SECONDS_IN.items()):
         if seconds >= size:
-            rest = int(seconds % size // part)
-            return f"{int(seconds // size):,} {unit}" + (f" {rest} {small}" if rest else "")
+            rest = int(seconds % size // smaller_size)
+            return f"{int(seconds // size):,} {unit}" + (f" {rest} {smaller_unit}" if rest else "")
     return f"{seconds:.3g} s"
 
 
 def pretty(value: Any) -> str:
-    """orjson writes 64-bit integers exactly."""
+    """Write a value as indented JSON, with its 64-bit integers exact."""
     return orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
 
 

@@ -36,6 +36,8 @@ class Busy(Delayed):
 
 
 class DeliveryJournal:
+    """Records one sync's events, and keeps the delivery that they fold to."""
+
     def __init__(self, ledger: Ledger, key: str) -> None:
         self.ledger = ledger
         self.delivery = delivery_at(ledger, key)
@@ -43,6 +45,7 @@ class DeliveryJournal:
 
     @contextmanager
     def locked(self, place: str, seconds: float) -> Generator[None]:
+        """Holds the issue's lock. Raises Busy if another writer has it."""
         self._lock = lock = self.ledger.lease(place, seconds)
         if not lock.acquire():
             raise Busy
@@ -55,7 +58,7 @@ class DeliveryJournal:
         self.delivery = delivery_at(self.ledger, self.delivery.key)
 
     def record(self, event: Event) -> int:
-        """Gives the event's position."""
+        """Records an event, and gives its position. A fenced one raises Busy if another writer has overtaken us."""
 
         def decide(history: list[Recorded]) -> list[Event]:
             if isinstance(event, d.FENCED) and d.delivery_of(self.delivery.key, history).fence != self.delivery.fence:
@@ -72,7 +75,10 @@ class DeliveryJournal:
 
     @contextmanager
     def attempting(self, event: Event) -> Generator[int]:
-        """The attempt is durable before the request leaves, so that a crash cannot hide what Jira may have done."""
+        """Records an attempt around a request to Jira, and its refusal if that is certain.
+
+        The attempt is durable before the request leaves, so that a crash cannot hide what Jira may have done.
+        """
         self.check_running()
         if not (self._lock and self._lock.acquire()):  # renewed, so that it outlasts the request
             raise Busy
@@ -90,6 +96,8 @@ class DeliveryJournal:
             self.record(failure)
 
     def expose(self, comment: str) -> None:
+        """Records that a comment was read back as public, and stops all writes, in one transaction."""
+
         def work(batch: Batch) -> None:
             batch.append(self.delivery.key, [d.CommentExposed(comment=comment)], WRITER)
             batch.append(d.SWITCH, [d.JiraWritesStopped(delivery=self.delivery.key)], WRITER)
@@ -106,6 +114,7 @@ class DeliveryJournal:
         return set(self.delivery.runs).union(*(delivery_at(self.ledger, key).runs for key in others))
 
     def keep_edit(self, comment: PostedComment, run: str) -> None:
+        """Records a person's edit of the comment, masked and only once, on the run whose text they edited."""
         edit = d.CommentEditKept(
             comment=comment.id,
             editor=comment.update_author and comment.update_author.id,

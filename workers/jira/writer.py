@@ -63,9 +63,12 @@ _RECHECK = 2 * SETTLING
 
 
 class JiraWriter(Follower):
+    """The worker that keeps each ticket's comment in step with the log."""
+
     def __init__(self, ledger: Ledger, jira: Jira, clock: Clock = now) -> None:
         super().__init__(ledger, WRITER, _FOLLOWED, clock)
-        self._jira, self._clock = jira, clock
+        self._jira = jira
+        self._clock = clock
 
     def _select(self, after: int, last: int) -> list[Recorded]:
         reopenings = deliveries.find_reopenings(self._ledger, after, last)
@@ -85,7 +88,10 @@ class JiraWriter(Follower):
             self._take_stock()
 
     def _note(self, news: Recorded) -> None:
-        """A live run's outcome, answer or filing makes its ticket due. All else only refreshes a comment it is in."""
+        """Record that a run's ticket is due, if this event makes it so.
+
+        A live run's outcome, answer or filing does. All else only refreshes a comment that the run is in.
+        """
         start, arrival = deliveries.start_of(self._ledger, news.subject) or ({}, "")
         if is_import(news.arrival) or not self._jira.site.lists(start.get("ticket") or ""):
             return
@@ -111,6 +117,7 @@ class JiraWriter(Follower):
                 self._watch(delivery)
 
     def _watch(self, delivery: d.Delivery) -> None:
+        """Put a delivery in the backlog if it is owed, and take it out if not."""
         if not delivery.is_owed:
             self.backlog.forget(delivery.key)
         elif delivery.state == "verified" and delivery.verified_at:
@@ -135,7 +142,7 @@ class JiraWriter(Follower):
 
 
 def request_sync(ledger: Ledger, site: Site, ticket: str, sender: str) -> str:
-    """A person's word that the comment may show any of the ticket's finished runs. Gives the delivery's key."""
+    """Record a person's word that the comment may show any of the ticket's finished runs. Gives the delivery's key."""
     if not site.write:
         raise UserError("Writing to Jira is turned off. Remove `write = false` from [jira] in causelog.toml.")
     if not site.lists(ticket):
