@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...values import Json
 from ..findings import How, Origin, Place, Receipt
+from ..units import units_of
 from ..words import WORD, lowered
 from .series import child_path, points_key
 
@@ -77,7 +78,9 @@ class Document:
         """Give an extent with a few whole words of its line on each side."""
         line_start, line_end = self.line_around(start, end)
         before = re.findall(r"\S+\s*", self.text[line_start:start])[-4:]
-        after = re.findall(r"\s*\S+", self.text[end:line_end])[:3]
+        after = re.findall(r"\s*\S+", self.text[end:line_end])[:4]
+        if len(after) == 4 and not (after[2][-1].isdigit() and units_of(after[3].strip(" ,."))):
+            after.pop()  # a fourth word is only for the unit of a figure
         excerpt = "".join(before)[-40:] + self.text[start:end][:100] + "".join(after)[:30]
         return " ".join(excerpt.replace("\0", "").split())
 

@@ -193,3 +193,9 @@ def test_a_series_that_starts_with_a_missing_point_is_still_read():
     report = {"series": [{"labels": {"__name__": "cpu_cores"}, "points": points}]}
 
     assert statuses("CPU rose.", call("range", report)) == {"rose": "found"}
+
+
+def test_a_hint_does_not_part_a_figure_from_its_unit():
+    [refused] = read("It takes 640 GiB.", call("du", "wal 412 GiB, tables 88 GiB in all")).specifics
+
+    assert refused.hint == "wal 412 GiB, tables 88 GiB"
