@@ -9,8 +9,8 @@
    is widened.
 3. **Locate.** Each of the playbook's `causes` takes a round, until one settles it. A candidate is compared with its
    own level just before the onset, so what was already high did not rise.
-4. **Inspect** the workload that this points to, or else the instance itself: what changed, and which checks fit. A
-   host or a TiDB server that points to no workload is not inspected.
+4. **Inspect** the workload that this points to, or else the instance itself: what changed, and which checks fit. Of a
+   host, it reads reboots, the kernel and the count of cores. Of a server, such as TiDB's, its restarts and its pod.
 
 - `confirmed`: The signal is abnormal for two samples or more, the cause came first, and a second query agrees. A
   part or a dependency must also carry the policy's `min_explained_share` (half) of the rise.

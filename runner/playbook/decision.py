@@ -80,7 +80,7 @@ class Decider:
         if not symptom.unusual:
             return [f"A change in the {title} of {case.place} beyond its usual variation."]
         is_named = bool(self._route["entity"].get("instance"))
-        if not is_named and self._playbook.instance_label == "instance":  # the report may mean a host that we lack
+        if not is_named and self._playbook.is_of_servers:  # the report may mean a host that we lack
             return [f"What ties {case.place} to the report, which does not name it."]
         if is_named and symptom.among > 1:
             return [f"What ties {symptom.name} to the report, which fits several instances."]

@@ -43,6 +43,12 @@ class Findings:
             "interval": self.symptom.interval,
         }
 
+    def claim_symptom_as_mechanism(self) -> Json:
+        """Write the claim that the instance itself is at fault. It is not direct: a symptom shows no cause."""
+        signal = self.playbook.signal
+        claim = self.claim(self.symptom.state(signal), self.symptom.sources, "mechanism", signal.evidence_class)
+        return {**claim, "basis": "aggregate"}
+
     def claim_sighting(self, sighting: Sighting, gauge: Gauge, role: str, entity: Json) -> Json:
         """Write a claim about a sign, in its own interval."""
         claim = self.claim(f"{sighting.describe(gauge)}.", sighting.sources, role, gauge.evidence_class, entity)

@@ -11,6 +11,7 @@ from .spec import NEAR_CAPACITY, Gauge
 from .wording import amount, between, number
 
 _STEADY_GAINS = 5
+_ROUNDING = 1.02
 
 
 class QueryRef(BaseModel):
@@ -102,7 +103,9 @@ class Sighting(Movement):
     def describe(self, gauge: Gauge) -> str:
         if gauge.shape != "limit" or self.capacity is None:
             return super().describe(gauge)
-        highest, limit = amount(max(self.values), gauge.unit), amount(self.capacity, gauge.unit)
+        # Just after a limit is cut, a rate still holds some of the use from before.
+        possible = [value for value in self.values if value <= _ROUNDING * self.capacity] or self.values
+        highest, limit = amount(max(possible), gauge.unit), amount(self.capacity, gauge.unit)
         return f"The {gauge.title} of {self.name} reached {highest}, with a limit of {limit}"
 
 
@@ -225,7 +228,7 @@ class Condition(BaseModel):
 
 
 class Change(BaseModel):
-    """A change to a workload's specification."""
+    """A change to a workload's specification, or to a host or a server."""
 
     workload: str
     statement: str
@@ -239,6 +242,8 @@ class Change(BaseModel):
 class Inspection(BaseModel):
     changes: list[Change] = []
     conditions: list[Condition] = []
+    guessed_workload: str | None = None
+    """The workload that was inspected, where only its name or its timing ties it to the suspect."""
 
 
 class Measurements(BaseModel):

@@ -28,9 +28,11 @@ class RouteNotes(BaseModel):
     workload: str | None = None
     """The instance's workload, where it has another name."""
     namespace: str | None = None
+    workload_namespaces: tuple[str, ...] = ()
+    """Where the instance's workload may run, if none has its name."""
 
     def as_meta(self) -> Json:
-        """`related` brings the workload and the namespace into the scenario's scope."""
+        """`related` brings the workload and the namespaces into the scenario's scope."""
         meta = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
-        related = [name for name in (self.workload, self.namespace) if name]
+        related = [name for name in (self.workload, self.namespace, *self.workload_namespaces) if name]
         return {**meta, "related": related} if related else meta

@@ -1,4 +1,4 @@
-"""What changed in a workload, as kube-state-metrics shows it: replicas, limits, images and rollouts."""
+"""What changed: a workload's replicas, limits, images and rollouts, a host's cores and kernel, or a server's start."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,6 +59,28 @@ _VERSIONS = (
         ' or kube_statefulset_status_update_revision{statefulset=~"$instance"})',
     ),
 )
+_CORES = _Setting("cores", "count of cores", "", 'count(node_cpu_seconds_total{instance=~"$host",mode="idle"})')
+_KERNEL = _Version("kernels", "kernel", "release", "hosts", 'count by (release) (node_uname_info{instance=~"$host"})')
+_HOST_UPTIME = 'time() - max(node_boot_time_seconds{instance=~"$host"})'
+_SERVER_UPTIME = (
+    'min(redis_uptime_in_seconds{instance=~"$instance"})'
+    ' or time() - max(process_start_time_seconds{instance=~"$instance"})'
+)
+
+
+def find_server_changes(study: Study, name: str, frame: Frame) -> list[Change]:
+    """Find the restarts of a server or a host within the frame, and a host's new kernel or size."""
+    target, is_host = study.target(name), study.playbook.component == "host"
+    changes: list[Change] = []
+    if is_host:
+        if found := study.read(Topic(_CORES.id, f"the {_CORES.title} of {name}"), [_CORES.query], target, frame):
+            changes += _find_new_values(name, _CORES, found)
+        if found := study.read(Topic(_KERNEL.id, f"the {_KERNEL.title} of {name}"), [_KERNEL.query], target, frame):
+            changes += _find_new_versions(name, _KERNEL, found)
+    uptime = _HOST_UPTIME if is_host else _SERVER_UPTIME
+    if found := study.read(Topic("uptime", f"the uptime of {name}", "s"), [uptime], target, frame):
+        changes += _find_restarts(name, found)
+    return changes
 
 
 def find_changes(study: Study, target: Target, frame: Frame) -> list[Change]:
@@ -98,6 +120,17 @@ def _find_new_versions(workload: str, version: _Version, found: Found) -> Iterat
                 figure = f"The count of {version.counts} with it was {number(trace.values[time])}."
                 yield Change(
                     workload=workload, statement=statement, figure=figure, time=time, source=found.source, can_harm=True
+                )
+
+
+def _find_restarts(name: str, found: Found) -> Iterator[Change]:
+    for trace in found.traces:
+        for (_, before), (time, uptime) in pairwise(trace.values.items()):
+            if uptime < before:
+                statement = f"{name} was back from a restart {at_time(time)}."
+                figure = f"Its uptime was {amount(uptime, 's')}."
+                yield Change(
+                    workload=name, statement=statement, figure=figure, time=time, source=found.source, can_harm=True
                 )
 
 

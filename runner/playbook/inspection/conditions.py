@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from ...execution.names import host_of
 from ..excursions import Excursion
-from ..measurements import Condition, Host, Symptom
+from ..measurements import Condition, Host, Sighting, Symptom
 from ..signs import GaugeReading, find_support, read_gauge, sum_up_by_workload
-from ..spec import Check
+from ..spec import Check, Sign
 from ..study import Notes, Topic
 from ..symptom import Trouble
 from ..templates import Target
@@ -56,12 +56,18 @@ def measure_check(
     host = _find_host(chosen.trace, hosts) if "$node" in template or "$database" in template else None
     narrowed = replace(target, culprit=first.name, nodes=host.spellings if host else ())
     support = find_support(study, notes, check.id, more_signs, narrowed, frame, symptom.start)
-    if any(sign.required and not seen for sign, seen in zip(more_signs, support, strict=True)):
+    # A rate crosses a threshold only once most of its range lies within the trouble.
+    latest = symptom.onset + symptom.step + frame.rate
+    if not all(_is_satisfied(sign, seen, latest) for sign, seen in zip(more_signs, support, strict=True)):
         return None
-    if "$namespace" not in template:
-        return Condition(check=check.id, first=first, support=support, host=host, tied=True)
-    namesake = _find_namesake(first.name, trouble, target)
-    return Condition(check=check.id, first=first, support=support, tied=False, named_after=namesake)
+    is_found_by_name = "$named" in template or "$namespace" in template
+    namesake = _find_namesake(first.name, trouble, target) if is_found_by_name else None
+    is_tied = "$namespace" not in template and not namesake
+    return Condition(check=check.id, first=first, support=support, host=host, tied=is_tied, named_after=namesake)
+
+
+def _is_satisfied(sign: Sign, seen: Sighting | None, latest: float) -> bool:
+    return not sign.required or (seen is not None and (sign.may_follow or seen.onset <= latest))
 
 
 def _find_candidates(reading: GaugeReading, symptom: Symptom, earliest: float) -> Iterator[_Candidate]:
@@ -89,9 +95,11 @@ def _find_host(trace: Trace, hosts: Sequence[Host]) -> Host | None:
 
 
 def _find_namesake(name: str, trouble: Trouble, target: Target) -> str | None:
-    """Find the workload that something is named after, as `search-redis` is after `search`."""
+    """Find another workload that something is named after: `web-admin-tls` is after `web-admin`, and not `web`."""
     topic = Topic("workloads", f"the workloads of {target.namespace}")
     found = trouble.study.read(topic, [_WORKLOADS], target, trouble.during)
     workloads = [trace.labels.get("deployment", "") for trace in found.traces] if found else []
     short_name = re.split(r"[.:]", name)[0]
-    return next((one for one in workloads if one != short_name and f"-{one}-" in f"-{short_name}-"), None)
+    held = [one for one in workloads if one != short_name and f"-{one}-" in f"-{short_name}-"]
+    longest = max(held, key=len, default=None)
+    return longest if longest != target.names[0] else None

@@ -8,9 +8,10 @@ from ..measurements import Host, Inspection
 from ..study import Found, Notes, Topic
 from ..symptom import Trouble
 from ..templates import Target, match_if_present
-from ..trace import Trace
-from .changes import find_changes
+from ..trace import Frame, Trace
+from .changes import find_changes, find_server_changes
 from .conditions import measure_check
+from .consumers import Workload, find_stopped_workload
 
 CHANGE_HISTORY_SECONDS = 3600
 _MARGIN_SECONDS = 300
@@ -24,18 +25,31 @@ _SESSIONS = (
 def inspect(name: str, trouble: Trouble, notes: Notes) -> None:
     """Measure what changed in a suspect, and each of the playbook's checks."""
     study = trouble.study
-    own_name = host_of(name)
-    workload = study.route.workload if name == trouble.symptom.name and study.route.workload else own_name
-    target = Target([workload], matchers=study.route.matchers)
     history = trouble.frame_from(trouble.symptom.onset - CHANGE_HISTORY_SECONDS - _MARGIN_SECONDS)
-    topic = Topic("pods", f"the pods of {workload}", follow="pod,namespace,node,host_ip")
+    inspection = notes.measured.inspection = Inspection()
+    is_server = study.playbook.is_of_servers and name == trouble.symptom.name
+    if is_server:
+        inspection.changes += find_server_changes(study, name, history)
+    if not (is_server and study.playbook.component == "host"):
+        _inspect_workload(name, trouble, notes, inspection, history)
+    for change in inspection.changes:
+        notes.add_fact(change.statement, change.source)
+
+
+def _inspect_workload(name: str, trouble: Trouble, notes: Notes, inspection: Inspection, history: Frame) -> None:
+    study, own_name = trouble.study, host_of(name)
+    workload = _find_workload(name, trouble)
+    if study.playbook.workload_named_alike and study.wanted:
+        return
+    target = Target([workload.name], matchers=study.route.matchers)
+    topic = Topic("pods", f"the pods of {workload.name}", follow="pod,namespace,node,host_ip")
     found = study.read(topic, [_PODS], target, history)
     databases = _find_databases(trouble, target)
     if study.wanted:
         return
-    pods = _choose_pods(found, study.route.namespace)
+    pods = _choose_pods(found, workload.namespace)
     if found and not pods:
-        notes.gaps.append(f"{workload} has pods in several namespaces, and nothing tells which are meant.")
+        notes.gaps.append(f"{workload.name} has pods in several namespaces, and nothing tells which are meant.")
         return
     nodes = _list_nodes(found, pods) if found else []
     namespace = pods[0].labels.get("namespace") if pods else study.route.namespace
@@ -47,13 +61,21 @@ def inspect(name: str, trouble: Trouble, notes: Notes) -> None:
         pod_matchers=[match_if_present("namespace", namespace)] if namespace and pods else [],
     )
 
-    inspection = notes.measured.inspection = Inspection(changes=find_changes(study, target, history) if found else [])
-    for change in inspection.changes:
-        notes.add_fact(change.statement, change.source)
+    if study.playbook.workload_named_alike and workload.name != own_name:
+        inspection.guessed_workload = workload.name
+    if found:
+        inspection.changes += find_changes(study, target, history)
     for check in study.playbook.checks:
         checked = target if "$pods" in check.signs[0].queries[0] else replace(target, names=[own_name])
         if condition := measure_check(check, trouble, notes, checked, [*nodes, *databases]):
             inspection.conditions.append(condition)
+
+
+def _find_workload(name: str, trouble: Trouble) -> Workload:
+    route = trouble.study.route
+    if name != trouble.symptom.name:
+        return Workload(host_of(name), route.namespace)
+    return find_stopped_workload(trouble) or Workload(route.workload or host_of(name), route.namespace)
 
 
 def _choose_pods(found: Found | None, namespace: str | None) -> list[Trace]:

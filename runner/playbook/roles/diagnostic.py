@@ -1,6 +1,7 @@
 """The playbook's Diagnostic Agent. It asks about each cause until one settles it, and then inspects the suspect."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ....domain.contract.policy import Policy
 from ....domain.contract.verdict import Violation
@@ -20,6 +21,14 @@ from .author import PlaybookAuthor
 _WEAKER = {"confirmed": "suspected", "suspected": "inconclusive", "ruled_out": "inconclusive"}
 
 
+@dataclass(frozen=True)
+class _Visit:
+    """A suspect to inspect, and the explanation that a finding there would deepen."""
+
+    suspect: Suspect
+    lead: Explanation | None = None
+
+
 class PlaybookDiagnostic(PlaybookAuthor):
     role = "diagnostic"
 
@@ -33,9 +42,9 @@ class PlaybookDiagnostic(PlaybookAuthor):
         self._graph: Graph | None = None
         self._was_cut_short = False
         """Whether a query about a cause failed, or a limit left some dependencies out."""
-        self._leads: list[Explanation] | None = None
-        """The explanations whose suspects are still to be inspected."""
-        self._inspected: Explanation | None = None
+        self._visits: list[_Visit] | None = None
+        """The inspections that are still to be asked for."""
+        self._inspected: _Visit | None = None
         self._deepened: Explanation | None = None
 
     async def ask(self) -> Draft:
@@ -63,7 +72,8 @@ class PlaybookDiagnostic(PlaybookAuthor):
             self._weigh(case)
             question = self._choose_question(case) if rounds_left else None
             best = self._deepened or self._choose_best() or self._explain_at_home(case)
-            rivals = [one for one in self._explained if one is not best and one is not self._inspected]
+            lead = self._inspected.lead if self._inspected else None
+            rivals = [one for one in self._explained if one is not best and one is not lead]
             packet = self._decider.decide(case, best, rivals)
         if "timed_out" in statuses and packet["status"] == "inconclusive" and not question:
             raise AgentError("The provider did not answer in time, and no decision can rest on what it had sent.")
@@ -87,8 +97,7 @@ class PlaybookDiagnostic(PlaybookAuthor):
     def _weigh(self, case: Findings) -> None:
         """Take in the answer to the open question."""
         if self._inspected:
-            is_home = self._inspected not in self._explained
-            self._deepened = explain_inspection(case, self._inspected, is_home)
+            self._deepened = explain_inspection(case, self._inspected.suspect, self._inspected.lead)
         elif self._causes and (explanation := method_of(self._causes.pop(0)).explain(case)):
             self._explained.append(explanation)
 
@@ -101,38 +110,41 @@ class PlaybookDiagnostic(PlaybookAuthor):
             return None
         best = self._choose_best()
         is_settled = best is not None and not self._decider.list_lacks(best)
-        if self._leads is None:
+        if self._visits is None:
             if self._causes and not is_settled and operation_of(self._causes[0]) not in case.measured.closed_operations:
                 return _ask_about_cause(self._causes[0], case.place)
-            home = None if is_settled else self._explain_at_home(case)
-            self._leads = [lead for lead in (best, home) if lead]
-        while self._leads:
-            lead = self._leads.pop(0)
-            if lead.suspect:
-                self._inspected = lead
-                return {"question": inspection.ask_about(lead.suspect.name), "stopCondition": inspection.STOP_CONDITION}
-        return None
+            self._visits = self._plan_visits(case, best, is_settled)
+        if not self._visits:
+            return None
+        self._inspected = self._visits.pop(0)
+        name = self._inspected.suspect.name
+        return {"question": inspection.ask_about(name), "stopCondition": inspection.STOP_CONDITION}
+
+    def _plan_visits(self, case: Findings, best: Explanation | None, is_settled: bool) -> list[_Visit]:
+        """Inspect the workload that a cause points to, and the instance itself unless that settled it."""
+        home = Suspect(case.symptom.name, case.entity)
+        visits = [_Visit(best.suspect, best)] if best and best.suspect else []
+        if not is_settled and self._explain_at_home(case):
+            return [*visits, _Visit(home)]
+        return visits or ([] if self._was_cut_short else [_Visit(home, best)])
 
     def _explain_at_home(self, case: Findings) -> Explanation | None:
         """Point to the instance itself, which is all that is left when nothing else explains its signal."""
         itself = self._playbook.itself or _make_default_itself(self._playbook)
         if not (itself and case.symptom.unusual):
             return None
-        symptom, signal = case.symptom, self._playbook.signal
-        moved = symptom.state(signal)
-        # The symptom is no evidence of its own cause.
-        claim = case.claim(moved, symptom.sources, "mechanism", signal.evidence_class) | {"basis": "aggregate"}
+        claim = case.claim_symptom_as_mechanism()
         doubts = [fill_in(itself.needs, case.place)]
         if self._was_cut_short:
             doubts.append("The other causes, which could not all be measured.")
         return Explanation(
             culprit=case.place,
-            statement=f"{fill_in(itself.says, case.place)} {moved}",
+            statement=f"{fill_in(itself.says, case.place)} {claim['statement']}",
             boundary=fill_in(itself.boundary, case.place),
             advice=itself,
             claims=[claim],
             doubts=tuple(doubts),
-            suspect=Suspect(symptom.name, case.entity),
+            suspect=Suspect(case.symptom.name, case.entity),
         )
 
 

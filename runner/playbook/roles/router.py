@@ -54,7 +54,7 @@ class PlaybookRouter(PlaybookAuthor):
             candidates = tickets.match_ticket(report, await _list_options(self._playbooks, providers, report, survey))
         if not any(candidate.is_known for candidate in candidates) and (earlier := self._repeat(report, survey)):
             return earlier
-        return [await candidate.write_route(report) for candidate in _settle_providers(candidates, report)]
+        return [await candidate.write_route(report) for candidate in _keep_first_provider(candidates)]
 
     def _repeat(self, report: Report, survey: Survey) -> list[Json]:
         """In a rerun whose report names no known instance, the original's routes say which incident it was."""
@@ -91,22 +91,36 @@ async def _list_options(
     options = [
         Option(playbook, directory, listed) for (playbook, directory), listed in zip(pairs, listings, strict=True)
     ]
-    holding = {option.directory.provider for option in options if holds_cluster(report, option.listed)}
-    options = [option for option in options if not holding or option.directory.provider in holding]
+    chosen = await _choose_by_cluster(directories, options, report)
+    options = [option for option in options if option.directory in chosen]
+    if len(chosen) > 1 and list_clusters(report):
+        options = [_doubt_cluster(option, report) for option in options]
     return sorted(
         options, key=lambda option: len(option.playbook.operations - survey.providers[option.directory.provider])
     )
 
 
-def _settle_providers(candidates: Sequence[Candidate], report: Report) -> list[Candidate]:
-    """Keep one provider for each instance, and doubt it where another could as well hold the report's cluster."""
-    settled: dict[tuple[str, str | None], Candidate] = {}
+async def _choose_by_cluster(
+    directories: Sequence[Directory], options: Sequence[Option], report: Report
+) -> Sequence[Directory]:
+    """Choose those whose series have the report's cluster or, of those that do not say, those that raised its alert."""
+    if len(directories) < 2 or not list_clusters(report):
+        return directories
+    verdicts = [(option.directory, holds_cluster(report, option.listed)) for option in options]
+    if holding := [one for one in directories if (one, True) in verdicts]:
+        return holding
+    possible = [one for one in directories if (one, False) not in verdicts] or directories
+    return [one for one in possible if await one.has_alert()] or possible
+
+
+def _doubt_cluster(option: Option, report: Report) -> Option:
+    if holds_cluster(report, option.listed):
+        return option
+    return replace(option, ambiguity=f"Whether the provider {option.directory.provider} holds the alert's cluster.")
+
+
+def _keep_first_provider(candidates: Sequence[Candidate]) -> list[Candidate]:
+    kept: dict[tuple[str, str | None], Candidate] = {}
     for candidate in candidates:
-        first = settled.setdefault(candidate.key, candidate)
-        provider = first.option.directory.provider
-        is_open = list_clusters(report) and not holds_cluster(report, first.option.listed)
-        if is_open and provider != candidate.option.directory.provider:
-            settled[candidate.key] = replace(
-                first, ambiguity=f"Whether the provider {provider} holds the alert's cluster."
-            )
-    return list(settled.values())
+        kept.setdefault(candidate.key, candidate)
+    return list(kept.values())

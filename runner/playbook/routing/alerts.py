@@ -7,18 +7,20 @@ from typing import NamedTuple
 from ....domain.text import normalize
 from ....providers import promql
 from ...agents import Survey
-from ..spec import Playbook
+from ..spec import SERVICES, Playbook
 from ..telemetry import FAMILIES, expand
 from .candidates import Candidate, Option
 from .instances import Instance
 from .naming import find_hinted, find_labelled, find_named
 from .report import Report
+from .tickets import match_front_doors, match_other_signals
 
 _SAME_SIGNAL = 0.5
 _MAX_RECORDING_RULES = 4
 _FAILURE = re.compile(r"^\(?5|error|fail", re.IGNORECASE)
 _TIMER_COUNTS = {family.requests: f"{family.timer}_count" for family in FAMILIES}
 """A family's counter of requests says the same as its timer's count."""
+_PROBE_WORDS = ("probe", "blackbox", "uptime", "synthetic")
 _SCRAPE_LABELS = frozenset({"job", "instance", "pod", "container", "node", "host"})
 """Nearly every series has these, so they alone do not tell what an alert is about."""
 
@@ -57,6 +59,7 @@ def may_fit(playbook: Playbook, report: Report, rule: set[str]) -> bool:
         or _compare_rule(playbook, rule) > 0
         or is_worded
         or _has_own_label(playbook, report)
+        or (playbook.instances == SERVICES and _is_from_probe(report))
     )
 
 
@@ -66,7 +69,22 @@ def match_alert(report: Report, options: Sequence[Option], rule: set[str]) -> li
     best = max((fit for fit, _ in fits), default=None)
     chosen = [candidate for fit, candidate in fits if fit == best]
     readable = [one for one in chosen if one.is_known or (one.instance is None and one.option.instances)]
+    if _is_from_probe(report) and all(one.option.playbook.instances == SERVICES for one in chosen):
+        named = [one for one in chosen if one.is_known]
+        # A probe sees a failure from outside, and cannot tell which of the service's signals shows it.
+        readable = named + match_other_signals(options, named) or match_front_doors(report, options)
     return readable or chosen[:1]
+
+
+def _is_from_probe(report: Report) -> bool:
+    return report.count_in_alert_name(_PROBE_WORDS) > 0 or "blackbox" in report.labels.get("job", "")
+
+
+def _may_be_meant(option: Option, report: Report) -> bool:
+    """A word such as "hot" does not point to a kind of server that the provider lacks, and the alert never mentions."""
+    playbook = option.playbook
+    is_mentioned = report.count_in_text([playbook.component]) > 0 or _has_own_label(playbook, report)
+    return bool(option.instances) or is_mentioned or not playbook.general
 
 
 def _fit_option(option: Option, report: Report, rule: set[str]) -> Iterable[tuple[_Fit, Candidate]]:
@@ -84,7 +102,7 @@ def _fit_option(option: Option, report: Report, rule: set[str]) -> Iterable[tupl
         fit = _Fit(
             is_listed=is_listed,
             rule_likeness=likeness,
-            is_in_name=name_words > 0,
+            is_in_name=name_words > 0 and _may_be_meant(option, report),
             is_known=is_known,
             is_in_text=is_worded,
             has_own_word=report.count_in_alert_name(playbook.words) > 0,

@@ -10,6 +10,14 @@ from ..templates import match_if_present
 from .instances import CLUSTER_LABELS, NAMESPACE_LABELS, Instance, Labels, Listed
 from .report import Report
 
+_STAGES = (
+    ("prod", "production", "prd"),
+    ("staging", "stage", "stg", "pre-prod", "preprod", "non-prod", "nonprod"),
+    ("dev", "development", "sandbox"),
+    ("test", "testing", "qa", "uat"),
+)
+"""The usual names of each stage of deployment."""
+
 
 @dataclass(frozen=True)
 class Confinement:
@@ -23,10 +31,12 @@ def list_clusters(report: Report) -> dict[str, str]:
 
 
 def choose_providers(report: Report, providers: Sequence[str]) -> Sequence[str]:
-    """Choose the provider that has the alert, or else those named after its cluster, or else all."""
+    """Choose the provider that has the alert, or else those named after its cluster, or else those of its stage."""
     if report.provider and report.provider in providers:
         return [report.provider]
     clusters = list_clusters(report).values()
+    if stages := _name_stages(" ".join(clusters)):
+        providers = [name for name in providers if _name_stages(name) <= stages] or providers
     named = [name for name in providers if any(_holds_word(name, cluster) for cluster in clusters)]
     in_ticket = [name for name in providers if _holds_word(report.context, name)]
     return named or (in_ticket if not report.alert and len(providers) > 1 else []) or providers
@@ -68,6 +78,10 @@ def confine(report: Report, instance: Instance | None, listed: Listed) -> Confin
     elif len(namespaces) > 1:
         ambiguity = "Which namespace the report means."
     return Confinement(tuple(matchers), namespace, ambiguity)
+
+
+def _name_stages(name: str) -> set[str]:
+    return {spellings[0] for spellings in _STAGES if any(_holds_word(name, word) for word in spellings)}
 
 
 def _find_namespace(labels: Labels) -> str | None:

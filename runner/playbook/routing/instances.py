@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from ....domain.values import Span
 from ....providers.base import Series
+from ....providers.promql import any_of
 from ...agents import Survey
 from ...execution.names import workload_of
 from ..spec import SERVICES, Listing, Playbook
@@ -86,11 +87,20 @@ class Directory:
             listed.add(listing, rows, workload_of if playbook.is_by_workload and listing.label.endswith("pod") else str)
         return listed
 
-    async def list_workloads(self) -> list[str]:
+    async def list_workloads(self) -> dict[str, Instance]:
         listed = Listed()
         for listing in _WORKLOADS:
             listed.add(listing, await self._look_up(listing))
-        return list(listed.instances)
+        return listed.instances
+
+    async def has_alert(self) -> bool:
+        """Whether the provider's own rules raised the report's alert, and not only for another cluster."""
+        if not self._report.alert_name:
+            return False
+        selector = f'ALERTS{{alertname=~"{any_of([self._report.alert_name])}"}}'
+        rows = await self._look_up(Listing(selector=selector, label="alertname"))
+        labels = self._report.labels
+        return any(all(labels.get(name, value) == value for name, value in row.items()) for row in rows)
 
     async def _list_services(self) -> Listed:
         listings = [_make_listing(family) for family in FAMILIES]

@@ -16,7 +16,7 @@ def match_ticket(report: Report, options: Sequence[Option]) -> list[Candidate]:
         report = main
     options = sorted(options, key=lambda option: -_count_words(option, report, option.playbook.component))
     if named := _match_named(report, options) or _match_hinted(report, options):
-        return named + _match_subjects(report, options, named) + _match_other_signals(options, named)
+        return named + _match_subjects(report, options, named) + match_other_signals(options, named)
     if unworded := _match_unworded(report, options):
         return _match_subjects(report, options, []) + unworded
     return _match_unnamed(report, options)
@@ -47,7 +47,7 @@ def _match_subjects(report: Report, options: Sequence[Option], taken: Sequence[C
     return candidates
 
 
-def _match_other_signals(options: Sequence[Option], named: Sequence[Candidate]) -> list[Candidate]:
+def match_other_signals(options: Sequence[Option], named: Sequence[Candidate]) -> list[Candidate]:
     """People call a service slow that fails, and down that is slow, so its other signals are read too."""
     services = [one.instance for one in named if one.instance and one.option.playbook.instances == SERVICES]
     return [
@@ -81,15 +81,15 @@ def _match_unnamed(report: Report, options: Sequence[Option]) -> list[Candidate]
     worded = [option for option in options if report.count_in_text(option.playbook.words)]
     with_data = [option for option in worded if option.instances]
     if host := find_unknown_host(report.text):
-        on_hosts = [option for option in with_data or worded if option.playbook.instance_label == "instance"]
+        on_hosts = [option for option in with_data or worded if option.playbook.is_of_servers]
         if on_hosts:
             return [Candidate(on_hosts[0], Instance(host))]
     others = [option for option in with_data if option.playbook.instances != SERVICES]
-    candidates = [*_match_front_doors(report, options), *(_hint_or_leave_open(option, report) for option in others)]
+    candidates = [*match_front_doors(report, options), *(_hint_or_leave_open(option, report) for option in others)]
     return candidates or [Candidate(option) for option in worded[:1]]
 
 
-def _match_front_doors(report: Report, options: Sequence[Option]) -> list[Candidate]:
+def match_front_doors(report: Report, options: Sequence[Option]) -> list[Candidate]:
     """Start where users' requests come in, for a ticket such as "The site is down". With no such place, read all."""
     services = [option for option in options if option.playbook.instances == SERVICES and option.instances]
     if not any(_count_words(option, report) for option in services):

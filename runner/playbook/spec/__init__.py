@@ -2,7 +2,7 @@
 
 from .causes import Breakdown, Callers, Cause, Commits, Dependencies, TopSqlCause, operation_of
 from .checks import SHIPPED, Advice, Check, Itself
-from .gauges import NEAR_CAPACITY, Gauge
+from .gauges import NEAR_CAPACITY, Gauge, Sign
 from .loading import load_playbooks
 from .playbook import SERVICES, Listing, Playbook
 
@@ -21,6 +21,7 @@ __all__ = [
     "Itself",
     "Listing",
     "Playbook",
+    "Sign",
     "TopSqlCause",
     "load_playbooks",
     "operation_of",

@@ -31,16 +31,17 @@ class Check(Advice):
 
     A check is a condition with up to four `signs`. The first must have begun with the trouble, at most
     `lead_minutes` before it. A further sign, or a change, confirms it. The first of a playbook's `checks` that fits
-    is taken.
+    is taken. It stays suspected if it ended long before the trouble did, or if it lies outside the workload, and the
+    workload was changed just before the onset.
 
     The shipped checks are tied to a workload in these ways:
 
-    - `oom-kill`, `crash-loop`, `throttling`, `bad-config`, `no-replicas`: its pods, which are named after it.
+    - `oom-kill`, `crash-loop`, `memory-limit`, `throttling`, `bad-config`, `no-replicas`: its pods, by their names.
     - `neighbour`: the nodes of its pods.
     - `pool`, `no-consumers`, `message-surge`: its own name as `application`, `job` or `consumergroup`.
-    - `database-cpu`, `database-disk`: PostgreSQL sessions whose user or application has its name.
+    - `database-cpu`, `database-disk`, `held-wal`: PostgreSQL sessions whose user or application has its name.
     - `cache-eviction`, `cache-misses`, `certificate`: a name that holds its own, as `search-redis` does. One that
-      only shares its namespace is suspected, unless it is named after another workload.
+      only shares its namespace is suspected, unless it is named after another workload. The longest name counts.
     """
 
     id: Id
@@ -49,6 +50,8 @@ class Check(Advice):
     component: Text
     label: Text
     lead_minutes: int = Field(default=10, ge=1, le=60)
+    follows_changes: bool = True
+    """Whether a change to the workload can bring it about."""
     signs: tuple[Sign, ...] = Field(min_length=1, max_length=4)
 
 

@@ -77,4 +77,6 @@ class Sign(Gauge):
     """One of the series in which a condition shows."""
 
     required: bool = False
-    """Whether it must be abnormal too."""
+    """Whether it must be abnormal too, by the onset."""
+    may_follow: bool = False
+    """Whether a required sign may become abnormal after the onset."""

@@ -46,7 +46,9 @@ class Playbook(Table):
     narrow_by: tuple[Text, ...] = ()
     """The alert's labels that narrow the signal, such as `mountpoint`."""
     workload_named_alike: bool = False
-    """Whether the workload that runs an instance may only share a word with its name."""
+    """Whether an instance's workload may have another name. It is then the only one that stopped at the onset, or else
+    the one that shares most words with the instance. What is found in such a workload is never more than suspected.
+    """
     step_seconds: int = Field(default=60, ge=15, le=900)
     rate_seconds: int = Field(default=120, ge=1)
     baseline_hours: float = Field(default=3, gt=0, le=160)
@@ -54,7 +56,7 @@ class Playbook(Table):
     signal: Signal
     causes: tuple[Annotated[Cause, Field(discriminator="method")], ...] = Field(default=(), max_length=4)
     """Each takes a round, until one settles it."""
-    checks: tuple[Annotated[Check, BeforeValidator(find_shipped_check)], ...] = Field(default=(), max_length=12)
+    checks: tuple[Annotated[Check, BeforeValidator(find_shipped_check)], ...] = Field(default=(), max_length=16)
     """Names of shipped checks, or tables of your own."""
     itself: Itself | None = None
 
@@ -77,3 +79,8 @@ class Playbook(Table):
     def is_by_workload(self) -> bool:
         """Whether its series are those of pods, and its instances their workloads."""
         return self.instance_label == "workload"
+
+    @property
+    def is_of_servers(self) -> bool:
+        """Whether its instances are scrape targets: hosts, or single servers."""
+        return self.instance_label == "instance"

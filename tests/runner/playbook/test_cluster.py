@@ -116,6 +116,69 @@ def disk():
         yield from level("pg_replication_slots_active", after(-30, int(not is_held), 1), **labels)
 
 
+def full_disks():
+    for service, host in {"books": "pg-full", "notes": "pg-held"}.items():
+        labels = {"instance": f"{host}:9100", "mountpoint": "/data", "fstype": "ext4"}
+        yield from istio("unknown", service, failing=FAILING)
+        yield from level("pg_stat_activity_count", steady(3), instance=f"{host}:9187", usename=service)
+        yield from level("node_filesystem_size_bytes", steady(200 * GIB), **labels)
+        yield from level("node_filesystem_avail_bytes", lambda t: max(0, 80 - minutes_since(-60)(t)) * GIB, **labels)
+    slot = {"instance": "pg-held:9187", "slot_name": "sink"}
+    yield from level("pg_replication_slots_pg_wal_lsn_diff", lambda t: min(80, minutes_since(-60)(t)) * GIB, **slot)
+
+
+def crashes():
+    """`exiting` fails by itself. `young` has just been killed, and is not yet restarted."""
+    exiting, young = ({"namespace": "shop", "pod": pod_of(name), "container": "app"} for name in ("exiting", "young"))
+    yield from deployment("exiting") + istio("unknown", "exiting", failing=FAILING) + deployment("young")
+    yield from level("kube_pod_container_status_restarts_total", lambda t: -(-minutes_since(20)(t) // 3), **exiting)
+    yield from level("kube_pod_container_status_restarts_total", steady(0), **young)
+    yield from level("kube_pod_container_status_terminated_reason", after(34, 1, None), reason="OOMKilled", **young)
+    yield from level("container_memory_working_set_bytes", lambda t: (100 + minutes_since(20)(t) * 25) * MIB, **young)
+    yield from level("kube_pod_container_resource_limits", steady(512 * MIB), resource="memory", **young)
+
+
+def more_queues():
+    """No workload shares a word with `notices`. `audit` is sent six times as much as before."""
+    yield from deployment("postman", replicas=after(34, 0, 2), namespace="jobs") + deployment("indexer")
+    pod = {"namespace": "shop", "pod": pod_of("indexer"), "container": "app"}
+    yield from level("kube_pod_container_status_restarts_total", lambda t: -(-minutes_since(1)(t) // 3), **pod)
+    for group, minute in {"notices": 34, "audit": 10, "indexer-group": 1}.items():
+        labels = {"consumergroup": group, "topic": "clicks"}
+        yield from level("kafka_consumergroup_lag", lambda t, m=minute: 40 + 3000 * minutes_since(m)(t), **labels)
+    yield from rate("kafka_consumergroup_current_offset", steady(10), consumergroup="audit", topic="clicks")
+
+
+def cold_caches():
+    """`shelf-admin-redis` holds the name of `shelf`, but is another workload's."""
+    for name in ("atlas", "shelf"):
+        yield from deployment(name, namespace="maps") + istio("unknown", name, SLOW, namespace="maps")
+    yield from deployment("shelf-admin", namespace="maps")
+    for instance in ("atlas-redis:9121", "shelf-admin-redis:9121"):
+        yield from rate("redis_keyspace_misses_total", after(20, 70, 3), instance=instance, namespace="maps")
+        yield from rate("redis_keyspace_hits_total", after(20, 30, 97), instance=instance, namespace="maps")
+
+
+def servers():
+    yield from level("up", after(20, 0, 1), instance="gone:8080", job="gone")
+    yield from level("certmanager_certificate_expiration_timestamp_seconds", steady(T0 + 5 * 86400), name="soon-tls")
+    yield from rate("node_cpu_seconds_total", after(20, 3, 0.4), instance="booted:9100", cpu="0", mode="user")
+    yield from level("node_boot_time_seconds", after(18, T0 + 18 * 60, T0 - 86400), instance="booted:9100")
+    yield from rate("process_cpu_seconds_total", after(20, 3, 0.4), instance="sql-0.peer.db.svc:10080", job="tidb")
+    yield from level("kube_pod_info", steady(1), pod="sql-0", namespace="db")
+    for image, exists in {"tidb:v7": after(18, None, 1), "tidb:v8": after(18, 1, None)}.items():
+        yield from level("kube_pod_container_info", exists, pod="sql-0", namespace="db", image=image)
+
+
+def coincidences():
+    """`moved` was rolled out as its neighbour began to spin. The pool of `brief` was full for two minutes."""
+    yield from deployment("moved", node="busy", rolled_out=20) + istio("unknown", "moved", SLOW)
+    yield from istio("unknown", "brief", SLOW)
+    blip = {"pending": between(20, 22, 5, 0), "active": between(20, 22, 10, 3), "max": steady(10)}
+    for metric, value in blip.items():
+        yield from level(f"hikaricp_connections_{metric}", value, application="brief")
+
+
 def namesakes():
     yield from istio("unknown", "twin", cluster="prod") + istio("unknown", "twin", SLOW, cluster="staging")
     yield from istio("unknown", "pair", namespace="blue") + istio("unknown", "pair", SLOW, namespace="green")
@@ -125,7 +188,8 @@ def namesakes():
 @pytest.fixture(scope="module")
 def real(tmp_path_factory):
     parts = (changes, out_of_memory, throttling, neighbours, pool, cache, certificate, lost_traffic, queue, disk)
-    lines = [line for part in (*parts, database, namesakes) for line in part()]
+    parts += (database, full_disks, crashes, more_queues, cold_caches, servers, coincidences, namesakes)
+    lines = [line for part in parts for line in part()]
     with prometheus(tmp_path_factory.mktemp("prometheus"), lines) as url, httpx.Client(base_url=url) as client:
         yield Prometheus(client)
 
@@ -197,11 +261,43 @@ def told(result):
             "confirmed",
             ["The replication slot cdc accounts for nearly all", "between 08:31 and 09:36", "to 66 GiB"],
         ),
+        ("Many5xx", {"service": "books"}, "suspected", ["/data is full, on the database host that books uses"]),
+        ("Many5xx", {"service": "notes"}, "confirmed", ["sink is a replication slot", "80 GiB"]),
+        ("Many5xx", {"service": "exiting"}, "suspected", ["exiting has containers that exit and restart"]),
+        ("OOMKilled", {"pod": pod_of("young")}, "confirmed", ["young runs out of memory", "crashes of young went"]),
+        ("MemoryHigh", {"pod": pod_of("young")}, "confirmed", ["young grows towards", "500 MiB, with a limit of 512"]),
+        ("Lag", {"consumergroup": "notices"}, "suspected", ["postman had its replica count changed from 2 to 0"]),
+        ("Lag", {"consumergroup": "indexer-group"}, "suspected", ["indexer has containers that exit"]),
+        ("Lag", {"consumergroup": "audit"}, "suspected", ["clicks is sent more messages", "from 10 to 60 messages/s"]),
+        ("HighLatency", {"service": "atlas"}, "suspected", ["atlas-redis:9121 misses more lookups", "3% to 70%"]),
+        ("HighLatency", {"service": "shelf"}, "suspected", ["shelf itself is where the rise begins"]),
+        ("HighCpu", {"instance": "booted:9100"}, "suspected", ["booted:9100 was back from a restart at 09:19 UTC"]),
+        ("HighCpu", {"instance": "sql-0.peer.db.svc:10080"}, "suspected", ["sql-0 got the new image tidb:v8"]),
     ],
 )
 def test_a_page_is_explained_with_its_true_figures(page, alert, labels, status, sentences):
     found, statement = told(page(alert, **labels))
     assert (found, [sentence for sentence in sentences if sentence not in statement]) == (status, [])
+
+
+@pytest.mark.parametrize(
+    ("service", "doubt"), [("moved", "Whether a change is the cause instead"), ("brief", "Why the trouble went on")]
+)
+def test_a_condition_that_may_be_a_coincidence_is_not_confirmed(page, service, doubt):
+    scenario = page("HighLatency", service=service).scenario
+    assert (scenario["status"], doubt in scenario["decision"]["missingSignals"][0]) == ("suspected", True)
+
+
+@pytest.mark.parametrize(
+    ("alert", "labels", "measured"),
+    [
+        ("TargetDown", {"job": "gone"}, "The up flag of gone:8080 went from 1 to 0 between 09:21 and 09:36"),
+        ("CertificateExpiresSoon", {"name": "soon-tls"}, "The validity left of soon-tls was 4.97 days"),
+    ],
+)
+def test_trouble_with_no_known_cause_is_declined_with_its_figures(page, alert, labels, measured):
+    reply = page(alert, **labels).view["response"]["customerReply"]
+    assert reply.startswith(f"Something is wrong, but we could not establish its cause. {measured}"), reply
 
 
 def test_a_rollout_at_the_onset_is_blamed_and_not_a_callee_that_fails_far_more_often_than_its_caller(page):

@@ -84,10 +84,10 @@ def alerted(tmp_path, real):
     return alerted
 
 
-def test_a_cpu_hotspot_is_confirmed_on_the_right_instance_after_one_refinement(alerted):
+def test_a_cpu_hotspot_is_confirmed_on_the_right_instance_after_a_refinement_and_an_inspection(alerted):
     result = alerted("web-1")
     scenario, decision = result.scenario, result.scenario["decision"]
-    assert (result.view["outcome"], scenario["status"], scenario["round"]) == ("diagnosed", "confirmed", 2)
+    assert (result.view["outcome"], scenario["status"], scenario["round"]) == ("diagnosed", "confirmed", 3)
     assert {claim["entity"]["instance"] for claim in decision["observations"]} == {"web-1:9100"}
     assert decision["mechanism"]["statement"].startswith("The process api accounts for")
     assert decision["mechanism"]["explainedShare"] > 0.9

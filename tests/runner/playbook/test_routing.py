@@ -66,6 +66,7 @@ def chosen(routes):
         ("HighCpu", {"node": "worker-a"}, "host-cpu", "10.0.0.1:9100"),
         ("IstioHigh5xx", {"destination_service_name": "cart-svc"}, "service-errors", "cart"),
         ("CartLatencyHigh", {}, "service-latency", "cart"),
+        ("NodeHot", {"node": "worker-a"}, "host-cpu", "10.0.0.1:9100"),
         ("P1", {"consumergroup": "billing"}, "queue-lag", "billing"),
     ],
 )
@@ -109,3 +110,31 @@ def test_an_alert_is_read_from_the_provider_of_its_cluster():
     assert [one["provider"] for one in (*by_name, *route(labelled, alert=alert))] == ["prod-eu", "b"]
     (unsure,) = route({"a": ESTATE, "b": ESTATE}, alert=alert)
     assert "holds the alert's cluster" in unsure["meta"]["ambiguity"]
+
+
+@pytest.mark.parametrize(
+    "providers",
+    [
+        {"staging": ESTATE, "main": ESTATE},
+        {"staging": ESTATE, "main": []},
+        {"other": [{**row, "cluster": "staging"} for row in ESTATE], "main": ESTATE},
+        {"other": ESTATE, "main": [*ESTATE, row("ALERTS", alertname="HighCpu")]},
+    ],
+    ids=["by its name", "though only it has the host", "by its series", "by who raised the alert"],
+)
+def test_a_provider_of_another_stage_is_passed_over(providers):
+    alert = {"alertName": "HighCpu", "labels": {"instance": "batch-1:9100", "cluster": "prod"}}
+    assert [(one["provider"], one["meta"].get("ambiguity")) for one in route(providers, alert=alert)] == [
+        ("main", None)
+    ]
+
+
+def test_the_only_provider_that_has_the_host_may_still_be_of_another_cluster():
+    alert = {"alertName": "HighCpu", "labels": {"instance": "batch-1:9100", "cluster": "prod"}}
+    (unsure,) = route({"a": ESTATE, "b": []}, alert=alert)
+    assert "holds the alert's cluster" in unsure["meta"]["ambiguity"]
+
+
+def test_a_failed_probe_is_traced_from_every_signal_of_the_front_door():
+    routes = chosen(route(alert={"alertName": "ProbeFailed", "labels": {"job": "blackbox"}}))
+    assert sorted(routes) == [(f"service-{signal}", "web") for signal in ("errors", "latency", "traffic")]

@@ -98,7 +98,7 @@ def slow_commits(alerted):
 def test_the_digest_that_rose_is_the_cause_and_not_the_one_that_ranks_first(hot):
     scenario = hot({"steady": lambda _: 6, "new": between(20, 30, 4.5, 0), "": lambda _: 0.5})
     decision = scenario["decision"]
-    assert (scenario["status"], scenario["attribution"], scenario["round"]) == ("confirmed", "causal_confirmed", 1)
+    assert (scenario["status"], scenario["attribution"], scenario["round"]) == ("confirmed", "causal_confirmed", 2)
     assert (decision["workload"]["identity"]["digest"], decision["mechanism"]["explainedShare"]) == ("new", 0.9)
 
 
@@ -114,7 +114,7 @@ def test_the_digest_that_rose_is_the_cause_and_not_the_one_that_ranks_first(hot)
 )
 def test_a_rise_that_no_digest_carries_is_refined_to_thread_pools_and_not_confirmed(hot, digests):
     scenario = hot(digests)
-    assert (scenario["status"], scenario["round"]) == ("suspected", 2)
+    assert (scenario["status"], scenario["round"]) == ("suspected", 3)
     assert "thread pool rocksdb:low accounts for nearly all" in scenario["decision"]["mechanism"]["statement"]
 
 
