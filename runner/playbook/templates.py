@@ -2,10 +2,10 @@
 
 `$rate` is `rate_seconds` as a duration. Every selector must hold one of these patterns for `=~`:
 
-- `$instance`, `$host` stands for the instance; its host on any port.
-- `$pods`, `$named` stands for the pods of a workload with that name; any name that holds it.
-- `$namespace`, `$node`, `$database` stands for in a check: the workload's namespace, nodes and database hosts.
-- `$culprit` stands for in a further sign: the value of `label` that the first sign or the breakdown found.
+- `$instance` is the instance, and `$host` its host on any port.
+- `$pods` is the pods of a workload with that name, and `$named` any name that holds it.
+- In a check, `$namespace`, `$node` and `$database` are the workload's namespace, nodes and database hosts.
+- In a further sign, `$culprit` is the value of `label` that the first sign or the breakdown found.
 
 With `instances = "$services"` and `instance_label = "service"`, a query may be `$latency`, `$errors`, `$calls`,
 `$edges_from` or `$edges_to`, which read the request metrics.

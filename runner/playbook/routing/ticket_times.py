@@ -1,6 +1,7 @@
 """When a ticket says that the trouble began. A time is read one way or reported as unread, never guessed.
 
 `--since` overrides the ticket. A start with no single reading is reported as a gap, and the last hour is diagnosed.
+These wordings give these starts:
 
 - `2026-07-30T09:25Z`, `Jul 30 5:25 PM UTC+8`, `11:25 CEST yesterday`, `09:25-09:40 UTC`: that time.
 - `since 09:25 UTC`: the last such time before the ticket was written, or before the cutoff.
