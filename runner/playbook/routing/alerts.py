@@ -34,6 +34,8 @@ class _Fit(NamedTuple):
     is_known: bool
     is_in_text: bool
     has_own_word: bool
+    names_unknown_instance: bool
+    """An alert about a service that the metrics lack is a gap, and no reason to read a server that it never names."""
     has_data: bool
     shared_labels: int
     name_words: int
@@ -106,6 +108,7 @@ def _fit_option(option: Option, report: Report, rule: set[str]) -> Iterable[tupl
             is_known=is_known,
             is_in_text=is_worded,
             has_own_word=report.count_in_alert_name(playbook.words) > 0,
+            names_unknown_instance=not is_known and _has_own_label(playbook, report),
             has_data=bool(option.instances),
             shared_labels=shared if is_worded else 0,
             name_words=name_words + report.count_in_alert_name([playbook.component]),
