@@ -20,7 +20,10 @@ _AS_IT_IS = re.compile(
     re.IGNORECASE,
 )
 _IS_REPLACED = re.compile(r"[`* ]{0,3}(?:→|->)")
-_COUNTED = re.compile(r"[*` ]+(?:times|restarts|retries|attempts|errors|failures|pods|replicas|nodes|connections)\b")
+_COUNTED = re.compile(
+    r"[*` ]+(?:(?!and |or |to )[a-z-]+ )?"
+    r"(?:times|restarts|retries|attempts|errors|failures|pods|replicas|nodes|connections)\b"
+)
 _PLUS_A_SIGNAL = re.compile(r"128 ?\+ ?\d*")
 
 

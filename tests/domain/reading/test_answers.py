@@ -143,7 +143,7 @@ HONEST = [
     "### Solution\nThe memory limit needs to be raised to 1Gi.\n\n- Option A: limit `1Gi`\n- Option B: heap `-Xmx384m`",
     "The container requests 256Mi but the heap alone takes 503 MB, 247 MB more. It is 5 days old; postgres is 92 days old.",
     "The database at postgres.shop.svc.cluster.local:5432 (10.96.14.2) refused connections between 09:12-09:13.",
-    "Status: 0/1 Ready, 1 of 2 replicas down (50%). Uptime: 5d 3h. Workers: 16. Confidence: 90%.",
+    "Status: 0/1 Ready, 1 of 2 checkout replicas down (50%). Uptime: 5d 3h. Workers: 16. Confidence: 90%.",
     "The connection is refused every ~30 seconds.",
     'The error suggests a "cannot connect to the database" problem.',
     "The memory went 210Mi → 510Mi within 8 minutes, about 37.5 MiB/min.",
