@@ -55,6 +55,7 @@ def test_every_event_decodes_and_the_other_aggregates_fold(cli, db):
 
 
 def test_its_index_is_rebuilt_and_its_imports_are_still_imports(cli):
+    assert cli("migrate").code == 0  # the file is a backup, which reading leaves as it is
     assert cli("verify", "--key", "old/verifier.key", "--json").json["indexChecked"]
     imported = [run for run in cli("runs", "--json").json["runs"] if "import" in run["senders"]]
     assert {(run["imported"], run["arrival"]) for run in imported} == {(True, "import")}
