@@ -10,10 +10,11 @@ _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udff
 
 
 def prefilter(pattern: str) -> Callable[[str | bytes], bool]:
-    """Whether a text, or its UTF-8, holds `pattern` in any case.
+    r"""Whether a text, or its UTF-8, holds `pattern` in any case.
 
     A quick test before slow patterns: `re` tries each alternative at each position, and pydantic's Rust engine
-    answers in one linear pass.
+    answers in one linear pass. Write a word's edge as `(?-u:\b)`: a plain `\b` makes it hundreds of times slower
+    on text that is not ASCII.
     """
     return SchemaValidator(core_schema.str_schema(pattern=f"(?i){pattern}")).isinstance_python
 

@@ -40,7 +40,7 @@ STEM = f"(?:{_STEMS})"
 HINT = (
     r'pass(?:[^ea]|$)|pw|secret|token(?:[^s]|s[^"]|s":[^0-9]|s$|$)|auth(?:[^o]|oriz|$)|cred|cookie|psk|sessid|jsessionid'
     rf"|_pat(?:[^a-z]|$)|密码|口令|密钥|(?:{_KEY_OWNERS})[-_. ]?key|(?-i:_KEY)|\.key|salt|pepper"
-    r"""|(?:\b|\\[nt])key[\\"' ]*[:=][\\"' ]*[\w+/-]{12}"""
+    r"""|(?:(?-u:\b)|\\[nt])key[\\"' ]*[:=][\\"' ]*[\w+/-]{12}"""
 )
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|密码|口令|密钥")
