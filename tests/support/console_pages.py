@@ -23,11 +23,14 @@ class Element:
 
     def all(self, selector):
         """By `#id`, `.class` or tag."""
-        return [element for element in self.walk() if selector in element._selectors()]
+        return [element for element in self.walk() if element._matches(selector)]
 
-    def _selectors(self):
-        classes = (self.attributes.get("class") or "").split()
-        return {self.tag, f"#{self.attributes.get('id')}", *(f".{name}" for name in classes)}
+    def _matches(self, selector):
+        if selector.startswith("#"):
+            return self.attributes.get("id") == selector[1:]
+        if selector.startswith("."):
+            return selector[1:] in (self.attributes.get("class") or "").split()
+        return self.tag == selector
 
     def one(self, selector):
         found = self.all(selector)
