@@ -13,6 +13,7 @@ from ..values import Json
 
 Mode = Literal["payload", "ticket", "auto_discovery"]
 Status = Literal["confirmed", "suspected", "ruled_out", "inconclusive"]
+ClaimRole = Literal["result", "mechanism", "corroboration"]
 Lifecycle = Literal["complete", "partial", "failed"]
 
 
@@ -200,13 +201,26 @@ class CitationRecord(TypedDict):
 
 class ClaimRecord(CitationRecord):
     statement: str
-    role: Literal["result", "mechanism", "corroboration"]
+    role: ClaimRole
     evidenceClass: str
     basis: str
     entity: EntityRecord
     interval: IntervalRecord
     quote: NotRequired[str | None]
     capacityBoundary: NotRequired[bool | None]
+
+
+# `from` is a keyword, so this one cannot be written as a class.
+DependencyRecord = TypedDict(
+    "DependencyRecord",
+    {"from": EntityRecord, "to": EntityRecord, "refs": list[str], "queryIds": NotRequired[list[str] | None]},
+)
+
+
+class GateRecord(TypedDict):
+    gate: str
+    status: str
+    evidence: str
 
 
 class MechanismRecord(TypedDict):
@@ -252,7 +266,7 @@ class PacketBody(StepBody):
     status: Status
     observations: NotRequired[list[ClaimRecord] | None]
     counterEvidence: NotRequired[list[ClaimRecord] | None]
-    dependencies: NotRequired[list[Json] | None]
+    dependencies: NotRequired[list[DependencyRecord] | None]
     mechanism: NotRequired[MechanismRecord | None]
     alternative: NotRequired[str | None]
     trigger: NotRequired[str | None]
@@ -261,7 +275,7 @@ class PacketBody(StepBody):
     impact: NotRequired[ImpactRecord | None]
     missingSignals: NotRequired[list[str] | None]
     workload: WorkloadRecord
-    gates: NotRequired[list[Json] | None]
+    gates: NotRequired[list[GateRecord] | None]
     monitoringSemantics: NotRequired[Json | None]
     humanHandoff: NotRequired[HumanHandoffRecord | None]
     evidenceRefinement: Json

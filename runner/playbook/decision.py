@@ -4,7 +4,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from ...domain.contract.policy import Policy
-from ...domain.run.records import RouteRecord
+from ...domain.run.records import (
+    ClaimRecord,
+    MitigationRecord,
+    RouteRecord,
+)
 from ...domain.text import normalize
 from ...domain.values import Json
 from ..agents import Incident
@@ -36,11 +40,11 @@ class Decider:
         symptom = case.symptom
         result = self._claim_result(case)
         is_abnormal = symptom.unusual or symptom.is_near_capacity
-        observations = [result] if is_abnormal else []
+        observations: list[ClaimRecord] = [result] if is_abnormal else []
         counter = [result] if symptom.covers_window and not is_abnormal else []
         for rival in rivals:
             if best and not rival.suspect and (rival.share or 0) >= self._policy.min_explained_share:
-                observations += [{**claim, "role": "corroboration"} for claim in rival.claims]
+                observations += map(_make_corroboration, rival.claims)
             elif not rival.dependencies:
                 counter += rival.claims
         doubts = self._list_doubts_of_result(case)
@@ -67,7 +71,7 @@ class Decider:
         attribution = "not_applicable" if self._playbook.operations == {"metric_range"} else "unresolved"
         return {"status": "inconclusive", "workload": {"attribution": attribution}}
 
-    def _claim_result(self, case: Findings) -> Json:
+    def _claim_result(self, case: Findings) -> ClaimRecord:
         symptom, signal = case.symptom, self._playbook.signal
         sources = symptom.sources if signal.shape == "limit" or not symptom.unusual else [symptom.source]
         return case.claim(symptom.state(signal), sources, "result", signal.evidence_class)
@@ -127,7 +131,7 @@ class Decider:
             "gates": best.gates,
         }
 
-    def _fit_ruleset(self, claim: Json) -> Json:
+    def _fit_ruleset(self, claim: ClaimRecord) -> ClaimRecord:
         older = _CLASSES_IN_RULESET_1.get(claim["evidenceClass"]) if self._policy.rules == 1 else None
         return {**claim, "evidenceClass": older} if older else claim
 
@@ -179,7 +183,7 @@ class Decider:
             "humanHandoff": handoff if mitigations or active else None,
         }
 
-    def _claim_capacity(self, case: Findings) -> Json | None:
+    def _claim_capacity(self, case: Findings) -> ClaimRecord | None:
         """Claim that the signal still stands near its capacity. Only then could more of it help."""
         symptom, signal = case.symptom, self._playbook.signal
         if not (symptom.ongoing and symptom.capacity and symptom.is_near_capacity):
@@ -188,7 +192,7 @@ class Decider:
         text = f"{case.place} reached {amount(highest, signal.unit)} of its {amount(symptom.capacity, signal.unit)}."
         return {**case.claim(text, symptom.sources, "corroboration", signal.evidence_class), "capacityBoundary": True}
 
-    def _ask_for_capacity(self, place: str) -> Json:
+    def _ask_for_capacity(self, place: str) -> MitigationRecord:
         if normalize(self._route.get("tier")) in self._policy.customer_managed_tiers:
             return {"action": f"Evaluate more capacity for {place}.", "owner": "the customer", "kind": "other"}
         action = (
@@ -201,3 +205,7 @@ def _name_status(doubts: Sequence[str]) -> str:
     if not doubts:
         return "confirmed"
     return "suspected" if len(doubts) == 1 else "inconclusive"
+
+
+def _make_corroboration(claim: ClaimRecord) -> ClaimRecord:
+    return {**claim, "role": "corroboration"}

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...domain.values import Json
+from ...domain.run.records import (
+    ClaimRecord,
+    ClaimRole,
+    DependencyRecord,
+    EntityRecord,
+    GateRecord,
+    WorkloadRecord,
+)
 from .measurements import Graph, Measurements, QueryRef, Sighting, Symptom, cite
 from .spec import Advice, Gauge, Playbook
 
@@ -18,7 +25,7 @@ class Findings:
     playbook: Playbook
     measured: Measurements
     symptom: Symptom
-    entity: Json
+    entity: EntityRecord
     graph: Graph | None = None
     """The calls that an earlier round observed."""
 
@@ -27,11 +34,16 @@ class Findings:
 
     @property
     def place(self) -> str:
-        return self.entity["instance"]
+        return self.entity.get("instance") or self.symptom.name
 
     def claim(
-        self, statement: str, sources: Sequence[QueryRef], role: str, evidence_class: str, entity: Json | None = None
-    ) -> Json:
+        self,
+        statement: str,
+        sources: Sequence[QueryRef],
+        role: ClaimRole,
+        evidence_class: str,
+        entity: EntityRecord | None = None,
+    ) -> ClaimRecord:
         """Write a claim about the symptom's interval."""
         return {
             "statement": statement,
@@ -43,13 +55,13 @@ class Findings:
             "interval": self.symptom.interval,
         }
 
-    def claim_symptom_as_mechanism(self) -> Json:
+    def claim_symptom_as_mechanism(self) -> ClaimRecord:
         """Write the claim that the instance itself is at fault. It is not direct: a symptom shows no cause."""
         signal = self.playbook.signal
         claim = self.claim(self.symptom.state(signal), self.symptom.sources, "mechanism", signal.evidence_class)
         return {**claim, "basis": "aggregate"}
 
-    def claim_sighting(self, sighting: Sighting, gauge: Gauge, role: str, entity: Json) -> Json:
+    def claim_sighting(self, sighting: Sighting, gauge: Gauge, role: ClaimRole, entity: EntityRecord) -> ClaimRecord:
         """Write a claim about a sign, in its own interval."""
         claim = self.claim(f"{sighting.describe(gauge)}.", sighting.sources, role, gauge.evidence_class, entity)
         return {**claim, "interval": sighting.interval}
@@ -60,7 +72,7 @@ class Suspect:
     """A workload, or the like, that is worth inspecting."""
 
     name: str
-    entity: Json
+    entity: EntityRecord
 
 
 @dataclass(frozen=True)
@@ -69,26 +81,26 @@ class Explanation:
     statement: str
     boundary: str
     advice: Advice
-    claims: list[Json]
+    claims: list[ClaimRecord]
     share: float | None = None
     doubts: tuple[str, ...] = ()
     """The signals without which it cannot be confirmed, whatever its share."""
     asks_why: bool = False
     """Its one doubt is why its suspect failed."""
-    counter: list[Json] = field(default_factory=list[Json])
-    dependencies: list[Json] = field(default_factory=list[Json])
+    counter: list[ClaimRecord] = field(default_factory=list[ClaimRecord])
+    dependencies: list[DependencyRecord] = field(default_factory=list[DependencyRecord])
     suspect: Suspect | None = None
     trigger: str | None = None
-    workload: Json = field(default_factory=lambda: {"attribution": "not_applicable"})
+    workload: WorkloadRecord = field(default_factory=lambda: {"attribution": "not_applicable"})
     """Where it has a `symptom`, a confirmation makes it `causal_confirmed`."""
-    gates: list[Json] = field(default_factory=list[Json])
+    gates: list[GateRecord] = field(default_factory=list[GateRecord])
 
     @property
     def is_minor(self) -> bool:
         return self.share is not None and self.share < MINOR_SHARE
 
 
-def link(start: Json, end: Json, *sources: QueryRef) -> Json:
+def link(start: EntityRecord, end: EntityRecord, *sources: QueryRef) -> DependencyRecord:
     """Write an observed path between two entities."""
     return {"from": start, "to": end, **cite(*sources)}
 

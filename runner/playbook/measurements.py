@@ -5,7 +5,10 @@ from statistics import fmean, median_high, median_low
 
 from pydantic import BaseModel
 
-from ...domain.values import Json
+from ...domain.run.records import (
+    CitationRecord,
+    IntervalRecord,
+)
 from ...providers.reports import iso
 from .spec import NEAR_CAPACITY, Gauge
 from .wording import amount, between, number
@@ -19,7 +22,7 @@ class QueryRef(BaseModel):
     ref: str
 
 
-def cite(*sources: QueryRef) -> Json:
+def cite(*sources: QueryRef) -> CitationRecord:
     """Write the fields by which a claim rests on these queries."""
     distinct = {source.query_id: source.ref for source in sources}
     return {"refs": list(distinct.values()), "queryIds": list(distinct)}
@@ -85,7 +88,7 @@ class Sighting(Movement):
         return self.points[-1][0]
 
     @property
-    def interval(self) -> Json:
+    def interval(self) -> IntervalRecord:
         return {"start": iso(self.start), "end": iso(self.end)}
 
     @property

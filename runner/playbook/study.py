@@ -8,8 +8,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ...domain.run.records import RouteRecord
-from ...domain.values import Json, Span
+from ...domain.run.records import FactRecord, RouteRecord
+from ...domain.values import Span
 from ...providers.base import MetricRange, Request
 from ...providers.report_models import MetricReport
 from ..agents import Query, Result
@@ -31,11 +31,11 @@ class Notes:
     """A handoff in the making."""
 
     measured: Measurements = field(default_factory=Measurements)
-    facts: list[Json] = field(default_factory=list[Json])
+    facts: list[FactRecord] = field(default_factory=list[FactRecord])
     gaps: list[str] = field(default_factory=list[str])
 
     def add_fact(self, statement: str, *sources: QueryRef) -> None:
-        fact = {"statement": statement, "refs": [source.ref for source in sources]}
+        fact: FactRecord = {"statement": statement, "refs": [source.ref for source in sources]}
         if fact not in self.facts:
             self.facts.append(fact)
 

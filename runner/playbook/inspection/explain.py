@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ....domain.values import Json
+from ....domain.run.records import (
+    ClaimRecord,
+    ClaimRole,
+    DependencyRecord,
+    EntityRecord,
+)
 from ....providers.reports import iso
 from ..excursions import PAUSE_SECONDS
 from ..explanation import Explanation, Findings, Suspect, link
@@ -80,7 +85,7 @@ class _Deepening:
 
     def blame_condition(self, condition: Condition) -> Explanation:
         check = self._find_check(condition)
-        entity = {"component": check.component, "instance": condition.first.name}
+        entity: EntityRecord = {"component": check.component, "instance": condition.first.name}
         claims, links = self._claim_condition(check, condition, entity)
         effect = self._describe_effect()
         # A playbook's signal may be the check's own first sign, which is then said once.
@@ -110,7 +115,7 @@ class _Deepening:
     def suspect_condition(self, condition: Condition) -> Explanation:
         """What is known comes first, and then what only shares a namespace and a time with it."""
         check = self._find_check(condition)
-        entity = {"component": check.component, "instance": condition.first.name}
+        entity: EntityRecord = {"component": check.component, "instance": condition.first.name}
         claims, _ = self._claim_condition(check, condition, entity)
         sentences = [self._describe_effect(), "At the same time, in its namespace:", self._say(check, condition)]
         lead = self.lead
@@ -126,12 +131,14 @@ class _Deepening:
             suspect=self.suspect,
         )
 
-    def _claim_condition(self, check: Check, condition: Condition, entity: Json) -> tuple[list[Json], list[Json]]:
+    def _claim_condition(
+        self, check: Check, condition: Condition, entity: EntityRecord
+    ) -> tuple[list[ClaimRecord], list[DependencyRecord]]:
         """Claim each sign that was seen, with the paths from the suspect to where it was seen."""
         first, host = condition.first, condition.host
-        node = {"component": "node", "instance": host and host.name}
+        node: EntityRecord = {"component": "node", "instance": host and host.name}
         if self._is_in_guessed_workload(check):
-            links: list[Json] = []
+            links: list[DependencyRecord] = []
         elif host:
             links = [link(self.suspect.entity, node, host.source), link(node, entity, first.source)]
         else:
@@ -143,13 +150,13 @@ class _Deepening:
                 claims.append(self.case.claim_sighting(seen, sign, "corroboration", where))
         return claims, links
 
-    def _claim_change(self, change: Change, role: str) -> Json:
+    def _claim_change(self, change: Change, role: ClaimRole) -> ClaimRecord:
         statement = f"{change.statement} {change.figure}".strip()
         claim = self.case.claim(statement, [change.source], role, "change", self._name_changed(change))
         end = max(change.time, self.case.symptom.end)
         return {**claim, "interval": {"start": iso(change.time - self.case.symptom.step), "end": iso(end)}}
 
-    def _list_doubts(self, check: Check, condition: Condition, support: Sequence[Json]) -> tuple[str, ...]:
+    def _list_doubts(self, check: Check, condition: Condition, support: Sequence[ClaimRecord]) -> tuple[str, ...]:
         """List the first thing that is missing. A lead that asked only why its suspect failed has its answer now."""
         if all(claim["entity"] == self.case.entity for claim in support):
             return ("A second kind of evidence for the same condition.",)
@@ -173,7 +180,7 @@ class _Deepening:
         guess = self.inspection.guessed_workload
         return f" Only its name or its timing ties {guess} to {self.suspect.name}." if guess else ""
 
-    def _name_changed(self, change: Change) -> Json:
+    def _name_changed(self, change: Change) -> EntityRecord:
         is_the_server = self.case.playbook.is_of_servers and self.suspect.entity == self.case.entity
         return self.case.entity if is_the_server else {"component": "workload", "instance": change.workload}
 

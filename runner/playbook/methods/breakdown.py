@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ....domain.run.records import EntityRecord
 from ...execution.names import workload_of
 from ..explanation import MINOR_SHARE, Explanation, Findings, Suspect, link
 from ..measurements import Part
@@ -34,7 +35,7 @@ class BreakdownMethod:
             return None
         cause, top = self.cause, case.measured.parts[0]
         leading, *runner_up = claim_parts(case, self._name_part, cause.evidence_class)
-        entity = {"component": cause.part, "instance": top.name}
+        entity: EntityRecord = {"component": cause.part, "instance": top.name}
         signs = [(sign, seen) for sign, seen in zip(cause.signs, top.support, strict=False) if seen]
         support = [case.claim_sighting(seen, sign, "corroboration", entity) for sign, seen in signs]
         is_independent = cause.evidence_class != case.playbook.signal.evidence_class

@@ -4,7 +4,9 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from ....domain.values import Json
+from ....domain.run.records import (
+    EntityRecord,
+)
 from ..explanation import Explanation, Findings, Suspect, link, share_of
 from ..measurements import LostCalls
 from ..spec import Callers
@@ -40,7 +42,7 @@ class CallerMethod:
         if not (lost := case.measured.lost_calls):
             return None
         top, signal = lost[-1], case.playbook.signal
-        entities: list[Json] = [case.entity, *({"component": calls.name} for calls in lost)]
+        entities: list[EntityRecord] = [case.entity, *({"component": calls.name} for calls in lost)]
         moved = f"The calls from {top.name} to {top.callee} {top.moved(signal)}"
         path = " → ".join([*(calls.name for calls in reversed(lost)), case.place])
         return Explanation(

@@ -4,7 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean, median_low
 
-from ....domain.values import Json
+from ....domain.run.records import (
+    GateRecord,
+    WorkloadRecord,
+)
 from ....providers.base import SlowQuery
 from ....providers.report_models import SlowQueryReport, SlowRecord
 from ..explanation import Explanation, Findings, name_share, share_of
@@ -143,12 +146,21 @@ def _list_doubts(group: CommitGroup, share: float | None) -> tuple[str, ...]:
     return ()
 
 
-def _attribute(group: CommitGroup) -> tuple[Json, list[Json]]:
+def _attribute(group: CommitGroup) -> tuple[WorkloadRecord, list[GateRecord]]:
     proven = bool(group.link_key and group.digest)
-    workload: Json = {"attribution": "identity_proven" if proven else "correlated", "transactionShape": group.shape}
-    if proven:
-        identity = {"digest": group.digest, "sql": group.statement, "linkage": "prev_stmt", "linkKey": group.link_key}
-        workload |= {"symptom": "commit_latency", "identity": identity | cite(group.source)}
+    workload: WorkloadRecord = {
+        "attribution": "identity_proven" if proven else "correlated",
+        "transactionShape": group.shape,
+    }
+    if group.link_key and group.digest:
+        workload["symptom"] = "commit_latency"
+        workload["identity"] = {
+            "digest": group.digest,
+            "sql": group.statement,
+            "linkage": "prev_stmt",
+            "linkKey": group.link_key,
+            **cite(group.source),
+        }
     linkage = f"The COMMIT's own record, {group.link_key}, holds the statement. The digest is the COMMIT's."
     return workload, [
         _make_gate("identity", linkage if proven else None, "No COMMIT record links a statement by a stable id."),
@@ -156,5 +168,5 @@ def _attribute(group: CommitGroup) -> tuple[Json, list[Json]]:
     ]
 
 
-def _make_gate(name: str, evidence: str | None, lack: str) -> Json:
+def _make_gate(name: str, evidence: str | None, lack: str) -> GateRecord:
     return {"gate": name, "status": "admitted" if evidence else "bounded_failure", "evidence": evidence or lack}

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 
-from ....domain.values import Json
+from ....domain.run.records import (
+    EntityRecord,
+)
 from ..explanation import MINOR_SHARE, Explanation, Findings, Suspect, link, name_share, share_of
 from ..measurements import Edge, Graph, Service, Symptom
 from ..spec import Dependencies
@@ -47,7 +49,7 @@ class DependencyMethod:
         symptom, signal, graph = case.symptom, case.playbook.signal, flow.graph
         path = flow.find_paths(symptom.name)[origin.name]
         # The contract links instances of one component by a single call only, so a dependency is a component.
-        entities: list[Json] = [case.entity, *({"component": name} for name in path[1:])]
+        entities: list[EntityRecord] = [case.entity, *({"component": name} for name in path[1:])]
         claims = [
             case.claim(f"{origin.describe(signal)}.", [origin.source], "mechanism", signal.evidence_class, entities[-1])
         ]

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, median_low
 
-from ....domain.values import Json
+from ....domain.run.records import (
+    ClaimRecord,
+)
 from ..explanation import Findings, name_share, share_of
 from ..measurements import Part, QueryRef, Symptom
 from ..study import Notes
@@ -57,7 +59,7 @@ def share_of_part(part: Part, symptom: Symptom) -> float:
     return share_of(part.rise, fmean(whole[time] for time, _ in part.points) - symptom.level)
 
 
-def claim_parts(case: Findings, name_part: NamePart, evidence_class: str) -> list[Json]:
+def claim_parts(case: Findings, name_part: NamePart, evidence_class: str) -> list[ClaimRecord]:
     """Claim the leading part, then the runner-up if it rose noticeably too."""
     top, *rest = case.measured.parts
     notable = [part for part in rest[:1] if share_of_part(part, case.symptom) >= _NOTABLE_SHARE]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ....domain.run.records import IdentityRecord
 from ....providers.base import SlowQuery, TopSql
 from ....providers.report_models import CpuUsage, SlowQueryReport, TopSqlReport
 from ..explanation import Explanation, Findings
@@ -55,7 +56,7 @@ class TopSqlMethod:
             return None
         top = case.measured.parts[0]
         leading, *runner_up = claim_parts(case, _name_digest, "top_sql")
-        identity = {"digest": top.name, "sql": top.sql, "linkage": "top_sql", **cite(top.source)}
+        identity: IdentityRecord = {"digest": top.name, "sql": top.sql, "linkage": "top_sql", **cite(top.source)}
         return Explanation(
             culprit=top.name,
             statement=state_share(case, top, _name_digest),

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from ....domain.contract.policy import Policy
 from ....domain.contract.verdict import Violation
-from ....domain.run.records import HandoffRecord, RouteRecord
+from ....domain.run.records import (
+    EntityRecord,
+    HandoffRecord,
+    RouteRecord,
+)
 from ....domain.values import Json
 from ...agents import AgentError, Draft, Incident
 from ..decision import Decider
@@ -90,7 +94,7 @@ class PlaybookDiagnostic(PlaybookAuthor):
             workload["attribution"] = "identity_proven"
         return self.draft({**draft.body, "status": weaker, "missingSignals": lacks, "workload": workload})
 
-    def _name_entity(self, symptom: Symptom) -> Json:
+    def _name_entity(self, symptom: Symptom) -> EntityRecord:
         routed = self._route["entity"]
         return {"component": routed["component"], "instance": routed.get("instance") or symptom.name}
 

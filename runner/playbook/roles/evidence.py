@@ -37,7 +37,7 @@ class PlaybookEvidence(PlaybookAuthor):
     async def handoff(self, objective: Objective, results: Sequence[Result]) -> Draft:
         notes = self._measure(objective, results)
         for result in results:
-            if result.operation == "attachment" and result.report:
+            if result.operation == "attachment" and result.report and result.ref:
                 said = f"The attachment {result.report['name']} was supplied. A playbook does not read it."
                 notes.facts.append({"statement": said, "refs": [result.ref]})
         notes.gaps += self._list_unread(results)

@@ -7,7 +7,9 @@ from itertools import zip_longest
 
 from pydantic import ValidationError
 
-from ....domain.run.records import RouteRecord
+from ....domain.run.records import (
+    RouteRecord,
+)
 from ....domain.text import normalize
 from ....domain.values import Json
 from ...agents import ClosedScenario, Draft, Incident, Survey

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from ....domain.run.records import AlertRecord
+from ....domain.run.records import AlertRecord, IntervalRecord
 from ....domain.text import normalize
-from ....domain.values import Json, instant, timestamp
+from ....domain.values import instant, timestamp
 from ...agents import FoundAlert, Incident
 from ..trace import LEAD_SECONDS
 from .ticket_times import TicketTimes, read_ticket_times
@@ -64,7 +64,7 @@ class Report:
         return {name: value for name, value in labels.items() if value}
 
     @cached_property
-    def window(self) -> Json:
+    def window(self) -> IntervalRecord:
         if since := self.times.start:
             start, end = since - timedelta(seconds=LEAD_SECONDS), since + _WINDOW
         else:
