@@ -9,7 +9,7 @@ run: $(VENV)/.run
 	$(BIN)/causelog serve --demo $(ARGS)
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
